@@ -1,0 +1,88 @@
+package lake
+
+import "github.com/dowser/dowser/types"
+
+// TableName names a table within the lake.
+type TableName struct {
+	Schema, Name string
+}
+
+// Snapshot is one frozen version of a table. Nothing reachable from it ever
+// changes, and an unchanged table yields the same pointer again, so work that
+// depends on a snapshot can be cached by that pointer.
+type Snapshot struct {
+	Table TableName
+	// Location is where the table lies, relative to the lake, with forward
+	// slashes. It outlives a move of the lake.
+	Location string
+	// Root is the absolute folder that the paths of Files start from.
+	Root    string
+	Columns []Column
+	// Files are sorted by path.
+	Files []*File
+	// Warnings tell of files that were left out, for every statement that reads the table.
+	Warnings []*types.Error
+}
+
+// Column is a column of a table.
+type Column struct {
+	Name string
+	Type types.Type
+	// ID says which columns of two snapshots hold the same data. In plain
+	// Parquet that is the name; formats with field ids use those.
+	ID string
+	// Partition is set when the values come from File.Partition, not from the files' contents.
+	Partition bool
+}
+
+// Identity is equal for two files only when they hold the same rows.
+type Identity struct {
+	// Path is relative to the table's Root, with forward slashes.
+	Path string `json:"path"`
+	Size int64  `json:"size"`
+	// Stamp is opaque, and changes whenever the file is written again.
+	Stamp string `json:"stamp"`
+}
+
+// File is a data file of a snapshot.
+type File struct {
+	Identity
+	Rows      int64
+	RowGroups int
+	// Layout is shared, by pointer, among the snapshot's files with the same physical schema.
+	Layout *Layout
+	// Partition holds the file's value of each partition column, at the column's
+	// place in Snapshot.Columns. It is nil in a table without partitions.
+	Partition []types.Value
+	// Stats has an entry for each of Snapshot.Columns, partition columns too.
+	Stats []ColumnStats
+}
+
+// Layout says where a table's columns lie in a file.
+type Layout struct {
+	// Fields are the file's top-level columns in its own order, each with the
+	// type that it would have in a table of this file alone.
+	Fields []types.Field
+	// Position gives each of Snapshot.Columns its place in Fields, or Absent.
+	Position []int
+}
+
+// Absent is the Position of a column that a file lacks. It reads as NULL, or
+// as the partition value.
+const Absent = -1
+
+// ColumnStats bounds the values of one column in one file. Its zero value
+// promises nothing.
+type ColumnStats struct {
+	// Min and Max enclose every value that is not NULL, under types.Compare,
+	// in the table column's type. Either is NULL when unknown. A float column
+	// that may hold NaN has no Max.
+	Min, Max types.Value
+	// NoNulls and OnlyNulls are set when that is certain.
+	NoNulls, OnlyNulls bool
+	// Ordered is set when the row groups hold ascending ranges of the column,
+	// so that a filter on it skips most of them. It only guides cost.
+	Ordered bool
+	// Bytes is the column's compressed size.
+	Bytes int64
+}

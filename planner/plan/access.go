@@ -1,0 +1,40 @@
+package plan
+
+import (
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/types"
+)
+
+// Plan is a query with its parameter values and a way to read each table.
+type Plan struct {
+	Query  *Query
+	Params []types.Value
+	// Access has an entry for every Scan in the query.
+	Access map[*Scan]*Access
+	// BucketJoins lists, for a Product, the pairs of its inputs that are joined bucket by bucket.
+	BucketJoins map[*Product][]*BucketJoin
+}
+
+// Access is one way to get a Scan's rows: those of Index, if any, and those of Files.
+type Access struct {
+	Index *IndexRead
+	Files []*lake.File
+}
+
+// IndexRead is the part of an index that an Access reads.
+type IndexRead struct {
+	Index *index.Snapshot
+	Files []*index.File
+	// Excluded are the IDs of the index's sources that have left the table. Their rows are dropped.
+	Excluded []int32
+}
+
+// BucketJoin joins two indexed scans one part at a time. A file of either
+// index belongs to part (its bucket mod Parts).
+type BucketJoin struct {
+	Left, Right *Scan
+	// LeftKeys and RightKeys are the columns that the query requires to be equal, in pairs.
+	LeftKeys, RightKeys []*Column
+	Parts               int
+}

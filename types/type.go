@@ -1,0 +1,147 @@
+// Package types holds what every other folder shares: SQL types, values with
+// their order, hash and text form, row streams, and errors with a SQLSTATE.
+package types
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Kind is a type without its parameters. Stored formats name kinds by text,
+// so the numbers may change.
+type Kind uint8
+
+// The kinds. Unknown is the type of a quoted literal, NULL or parameter until
+// its context gives it one.
+const (
+	Unknown Kind = iota
+	Bool
+	Int2
+	Int4
+	Int8
+	// Numeric is an exact decimal of at most MaxPrecision digits.
+	Numeric
+	// Quotient is a numeric that has no fixed scale, such as an average.
+	// Clients see numeric; the engine holds a double.
+	Quotient
+	Float4
+	Float8
+	Text
+	Varchar
+	Char
+	Bytea
+	Date
+	Time
+	Timestamp
+	TimestampTZ
+	Interval
+	UUID
+	JSON
+	JSONB
+	Array
+	// Struct and Map reach clients as jsonb.
+	Struct
+	Map
+)
+
+// MaxPrecision is the most digits that a Numeric holds.
+const MaxPrecision = 38
+
+// Type is a SQL type. Treat it as immutable: copies share Fields.
+type Type struct {
+	Kind Kind
+	// Precision and Scale bound a Numeric. A zero Precision is the bare word
+	// "numeric", which takes both from the value that is given to it.
+	Precision, Scale int
+	// Computed marks a Numeric whose bounds were worked out, not declared.
+	// Clients are told no type modifier for it.
+	Computed bool
+	// Length bounds a Varchar or Char, in characters. Zero is no bound.
+	Length int
+	// Fields holds a Struct's fields, an Array's element, or a Map's key and value.
+	Fields []Field
+}
+
+// Field is a named part of a nested type.
+type Field struct {
+	Name string
+	Type Type
+}
+
+// Of returns the type of a kind that needs no parameters.
+func Of(k Kind) Type { return Type{Kind: k} }
+
+// NumericOf returns numeric(precision, scale).
+func NumericOf(precision, scale int) Type {
+	return Type{Kind: Numeric, Precision: precision, Scale: scale}
+}
+
+// ArrayOf returns the type of lists of elem.
+func ArrayOf(elem Type) Type { return Type{Kind: Array, Fields: []Field{{Type: elem}}} }
+
+// MapOf returns the type of maps from key to value.
+func MapOf(key, value Type) Type {
+	return Type{Kind: Map, Fields: []Field{{Name: "key", Type: key}, {Name: "value", Type: value}}}
+}
+
+// StructOf returns the type of records with the given fields.
+func StructOf(fields ...Field) Type { return Type{Kind: Struct, Fields: fields} }
+
+// Elem returns an Array's element type.
+func (t Type) Elem() Type { return t.Fields[0].Type }
+
+// Equal reports whether both types hold the same values in the same way.
+func (t Type) Equal(o Type) bool {
+	return t.Kind == o.Kind && t.Precision == o.Precision && t.Scale == o.Scale && t.Length == o.Length &&
+		slices.EqualFunc(t.Fields, o.Fields, func(a, b Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
+}
+
+// IsInteger reports whether k is smallint, integer or bigint.
+func (k Kind) IsInteger() bool { return k >= Int2 && k <= Int8 }
+
+// IsExact reports whether k is an integer or an exact decimal.
+func (k Kind) IsExact() bool { return k >= Int2 && k <= Numeric }
+
+// IsFloat reports whether values of k are held in floating point.
+func (k Kind) IsFloat() bool { return k >= Quotient && k <= Float8 }
+
+// IsNumber reports whether k is any kind of number.
+func (k Kind) IsNumber() bool { return k >= Int2 && k <= Float8 }
+
+// IsString reports whether k is text, varchar or char.
+func (k Kind) IsString() bool { return k >= Text && k <= Char }
+
+// IsNested reports whether values of k contain other values.
+func (k Kind) IsNested() bool { return k >= Array && k <= Map }
+
+var kindNames = [...]string{
+	Unknown: "unknown", Bool: "boolean", Int2: "smallint", Int4: "integer", Int8: "bigint",
+	Numeric: "numeric", Quotient: "numeric", Float4: "real", Float8: "double precision",
+	Text: "text", Varchar: "character varying", Char: "character", Bytea: "bytea",
+	Date: "date", Time: "time without time zone", Timestamp: "timestamp without time zone",
+	TimestampTZ: "timestamp with time zone", Interval: "interval", UUID: "uuid",
+	JSON: "json", JSONB: "jsonb", Array: "array", Struct: "struct", Map: "map",
+}
+
+// String returns Postgres's name for the kind.
+func (k Kind) String() string { return kindNames[k] }
+
+// String returns the type as messages spell it.
+func (t Type) String() string {
+	switch {
+	case t.Kind == Array:
+		return t.Elem().String() + "[]"
+	case t.Kind.IsNested():
+		parts := make([]string, len(t.Fields))
+		for i, f := range t.Fields {
+			parts[i] = f.Name + " " + f.Type.String()
+		}
+		return fmt.Sprintf("%s(%s)", t.Kind, strings.Join(parts, ", "))
+	case t.Precision > 0 && !t.Computed:
+		return fmt.Sprintf("%s(%d,%d)", t.Kind, t.Precision, t.Scale)
+	case t.Length > 0:
+		return fmt.Sprintf("%s(%d)", t.Kind, t.Length)
+	}
+	return t.Kind.String()
+}

@@ -1,0 +1,219 @@
+package lake
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// pendingPrefix starts the name of a file that is not committed yet.
+const pendingPrefix = ".pending-"
+
+// Disk is a Store in a local folder.
+type Disk struct {
+	root string
+}
+
+// NewDisk returns the Store in the folder root. It makes folders only when
+// first written to, so it can stand for a place that is read-only.
+func NewDisk(root string) *Disk {
+	if abs, err := filepath.Abs(root); err == nil {
+		root = abs
+	}
+	return &Disk{root: root}
+}
+
+// Path returns the absolute path of a key. No key leads outside the root.
+func (d *Disk) Path(key string) string {
+	return filepath.Join(d.root, filepath.FromSlash(path.Clean("/"+key)))
+}
+
+// List returns every committed object below a folder, sorted by key.
+func (d *Disk) List(ctx context.Context, folder string) ([]Object, error) {
+	objects, err := d.appendObjects(ctx, nil, folder)
+	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Key, b.Key) })
+	return objects, err
+}
+
+func (d *Disk) appendObjects(ctx context.Context, objects []Object, folder string) ([]Object, error) {
+	entries, err := d.entries(folder)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		key := path.Join(folder, entry.Name())
+		switch {
+		case entry.IsDir():
+			if objects, err = d.appendObjects(ctx, objects, key); err != nil {
+				return nil, err
+			}
+		case !strings.HasPrefix(entry.Name(), pendingPrefix):
+			object, err := d.Stat(ctx, key)
+			if err == nil {
+				objects = append(objects, object)
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				return nil, err
+			}
+		}
+	}
+	return objects, ctx.Err()
+}
+
+// Folders returns the names of the folders directly inside a folder, sorted.
+func (d *Disk) Folders(_ context.Context, folder string) ([]string, error) {
+	entries, err := d.entries(folder)
+	var names []string
+	for _, entry := range entries {
+		if entry.IsDir() {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+func (d *Disk) entries(folder string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(d.Path(folder))
+	if isMissing(err) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+// Stat describes one object.
+func (d *Disk) Stat(_ context.Context, key string) (Object, error) {
+	info, err := os.Stat(d.Path(key))
+	if isMissing(err) || err == nil && info.IsDir() {
+		return Object{}, &fs.PathError{Op: "stat", Path: d.Path(key), Err: fs.ErrNotExist}
+	}
+	if err != nil {
+		return Object{}, err
+	}
+	return Object{Key: key, Size: info.Size(), Stamp: versionOf(info).String()}, nil
+}
+
+// Open opens one object for reading.
+func (d *Disk) Open(_ context.Context, key string) (Reader, error) {
+	file, err := os.Open(d.Path(key))
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return diskReader{File: file, size: info.Size()}, nil
+}
+
+// Create begins an object under a temporary name beside its place.
+func (d *Disk) Create(_ context.Context, key string) (Writer, error) {
+	target := d.Path(key)
+	folder := filepath.Dir(target)
+	if err := makeFolder(folder); err != nil {
+		return nil, err
+	}
+	// Not os.CreateTemp: its files are private, and other users read a lake.
+	pending := filepath.Join(folder, pendingPrefix+rand.Text())
+	file, err := os.OpenFile(pending, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	return &diskWriter{file: file, target: target}, nil
+}
+
+// Delete removes an object.
+func (d *Disk) Delete(_ context.Context, key string) error {
+	if err := os.Remove(d.Path(key)); !isMissing(err) {
+		return err
+	}
+	return nil
+}
+
+type diskReader struct {
+	*os.File
+	size int64
+}
+
+func (r diskReader) Size() int64 { return r.size }
+
+type diskWriter struct {
+	file   *os.File
+	target string
+}
+
+func (w *diskWriter) Write(p []byte) (int, error) { return w.file.Write(p) }
+
+// Commit gives the file its name with link(2), which, unlike rename(2), fails
+// when the name is taken.
+func (w *diskWriter) Commit() error {
+	err := w.file.Sync()
+	if err == nil {
+		err = os.Link(w.file.Name(), w.target)
+	}
+	w.Abort()
+	if err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(w.target))
+}
+
+// Abort drops the temporary name. A failure leaves only a file that List ignores.
+func (w *diskWriter) Abort() {
+	_ = w.file.Close()
+	_ = os.Remove(w.file.Name())
+}
+
+// makeFolder makes a folder and its missing parents, durably.
+func makeFolder(folder string) error {
+	if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	parent := filepath.Dir(folder)
+	if err := makeFolder(parent); err != nil {
+		return err
+	}
+	if err := os.Mkdir(folder, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return syncFolder(parent)
+}
+
+func syncFolder(folder string) error {
+	file, err := os.Open(folder)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// isMissing reports whether err says that nothing lies at a path.
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// version tells one state of a local file from another. Its change time
+// cannot be set by a writer, so it also moves when size and time are kept.
+type version struct {
+	inode             uint64
+	size              int64
+	modified, changed int64 // nanoseconds since 1970
+}
+
+func versionOf(info fs.FileInfo) version {
+	v := version{size: info.Size(), modified: info.ModTime().UnixNano()}
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		v.inode, v.changed = stat.Ino, changeTime(stat)
+	}
+	return v
+}
+
+func (v version) String() string {
+	return fmt.Sprintf("%x-%x-%x-%x", v.inode, v.size, v.modified, v.changed)
+}

@@ -19,6 +19,8 @@ const (
 	DivisionByZero               Code = "22012"
 	IntervalFieldOverflow        Code = "22015"
 	InvalidRegularExpression     Code = "2201B"
+	InvalidArgumentForLogarithm  Code = "2201E"
+	InvalidArgumentForPower      Code = "2201F"
 	InvalidRowCountInLimit       Code = "2201W"
 	InvalidRowCountInOffset      Code = "2201X"
 	CharacterNotInRepertoire     Code = "22021"

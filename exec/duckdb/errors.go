@@ -1,0 +1,111 @@
+package duckdb
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/dowser/dowser/types"
+)
+
+// An error that has a SQLSTATE crosses the engine as "DOWSER:<code>:<message>",
+// followed by its detail and hint if it has them. SQL raises one with error().
+const (
+	raisedPrefix    = "DOWSER:"
+	raisedSeparator = "\x1f"
+)
+
+var raised = regexp.MustCompile(`(?s)^` + raisedPrefix + `([0-9A-Z]{5}):(.*)`)
+
+func raise(err *types.Error) string {
+	parts := []string{err.Message, err.Detail, err.Hint}
+	for i, part := range parts {
+		parts[i] = strings.ToValidUTF8(strings.NewReplacer("\x00", " ", raisedSeparator, " ").Replace(part), "?")
+	}
+	return raisedPrefix + string(err.Code) + ":" + strings.Join(parts, raisedSeparator)
+}
+
+// translation gives a SQLSTATE to the errors of one of DuckDB's classes.
+type translation struct {
+	// class is what precedes " Error: ". Empty is any.
+	class   string
+	pattern *regexp.Regexp
+	code    types.Code
+	// message is Postgres's wording, if it is known. DuckDB's becomes the detail.
+	message string
+}
+
+func when(class, pattern string, code types.Code, message string) translation {
+	return translation{class: class, pattern: regexp.MustCompile(pattern), code: code, message: message}
+}
+
+// translations are tried in order. What none matches is a fault in the SQL
+// that Dowser printed, or in the engine.
+var translations = []translation{
+	when("Out of Memory", `max_temp_directory_size`, types.DiskFull, "out of space for temporary files"),
+	when("Out of Memory", ``, types.OutOfMemory, "out of memory"),
+	when("INTERRUPT", ``, types.QueryCanceled, "canceling statement due to user request"),
+	when("Permission", ``, types.InsufficientPrivilege, ""),
+	when("IO", `No files found|No such file`, types.UndefinedFile, ""),
+	when("IO", `No space left`, types.DiskFull, ""),
+	when("IO", `Permission denied`, types.InsufficientPrivilege, ""),
+	when("IO", ``, types.IOError, ""),
+
+	when("Conversion", `^Could not convert string ["']\s*[-+]?\d+\s*["'] to INT`, types.NumericValueOutOfRange, ""),
+	when("Conversion", `^(date|time|timestamp) field value out of range`, types.DatetimeFieldOverflow, ""),
+	when("Conversion", `^invalid (date|time|timestamp) field format|^Could not convert string .* to INTERVAL`, types.InvalidDatetimeFormat, ""),
+	when("Conversion", `^Could not convert string|^Malformed JSON|^Type VARCHAR`, types.InvalidTextRepresentation, ""),
+	when("", `^Overflow in \w+ of INT16|destination type INT16`, types.NumericValueOutOfRange, "smallint out of range"),
+	when("", `^Overflow in \w+ of INT32|destination type INT32`, types.NumericValueOutOfRange, "integer out of range"),
+	when("", `^Overflow in \w+ of INT64|destination type INT64`, types.NumericValueOutOfRange, "bigint out of range"),
+	when("", `^Overflow in \w+ of DECIMAL|^(Could not cast|Casting) value .* DECIMAL`, types.NumericValueOutOfRange, "numeric field overflow"),
+	when("Conversion", `^Unimplemented type for cast`, types.CannotCoerce, ""),
+	when("Conversion", `(?i)date|timestamp|interval`, types.DatetimeFieldOverflow, ""),
+	when("Conversion", `(?i)out of range|overflow|^Failed to cast decimal`, types.NumericValueOutOfRange, ""),
+	when("Conversion", ``, types.DataException, ""),
+	when("", `(?i)^(division|modulo) by zero`, types.DivisionByZero, "division by zero"),
+	when("Out of Range", `logarithm`, types.InvalidArgumentForLogarithm, ""),
+	when("Out of Range", `square root`, types.InvalidArgumentForPower, ""),
+	when("Out of Range", `(?i)date|timestamp|interval`, types.DatetimeFieldOverflow, ""),
+	when("Out of Range", ``, types.NumericValueOutOfRange, ""),
+
+	when("", `^More than one row returned by a subquery`, types.CardinalityViolation,
+		"more than one row returned by a subquery used as an expression"),
+	when("", `^Like pattern must not end with escape`, types.InvalidEscapeSequence, "LIKE pattern must not end with escape character"),
+	when("", `^Invalid escape string`, types.InvalidEscapeSequence, "invalid escape string"),
+	when("", `^(missing [\])]|unexpected \)|invalid (escape sequence|character class|perl operator|repetition size)|bad repetition|no argument for repetition|trailing \\)`,
+		types.InvalidRegularExpression, "invalid regular expression"),
+	when("", `^Malformed JSON`, types.InvalidTextRepresentation, ""),
+	when("", `^LIMIT/OFFSET cannot be negative`, types.InvalidRowCountInLimit, ""),
+	when("", `^Max expression depth|(?i)^maximum recursion depth`, types.StatementTooComplex, "statement is too complex"),
+	when("", `^Invalid string encoding|^Invalid unicode`, types.CharacterNotInRepertoire, ""),
+	when("", `(?i)parquet|magic bytes|TProtocolException|TTransportException|decompress|corrupt|^Failed to read file|^Out of buffer`, types.DataCorrupted, ""),
+	when("Invalid Input", ``, types.InvalidParameterValue, ""),
+	when("Not implemented", ``, types.FeatureNotSupported, ""),
+}
+
+// translate turns the text of one of DuckDB's errors into Postgres's terms.
+func translate(text string) *types.Error {
+	class, message, ok := strings.Cut(text, " Error: ")
+	if !ok {
+		class, message = "", text
+	}
+	// What follows is an echo of the SQL, which the user did not write.
+	message, _, _ = strings.Cut(message, "\n\nLINE ")
+	if match := raised.FindStringSubmatch(message); match != nil {
+		err := &types.Error{Code: types.Code(match[1])}
+		err.Message, message, _ = strings.Cut(match[2], raisedSeparator)
+		err.Detail, err.Hint, _ = strings.Cut(message, raisedSeparator)
+		return err
+	}
+	// Later lines are advice on DuckDB's settings, or a stack trace.
+	line, _, _ := strings.Cut(message, "\n")
+	for _, t := range translations {
+		if (t.class == "" || t.class == class) && t.pattern.MatchString(message) {
+			if t.message == "" {
+				return &types.Error{Code: t.code, Message: line}
+			}
+			return &types.Error{Code: t.code, Message: t.message, Detail: line}
+		}
+	}
+	return types.Errorf(types.InternalError, "the engine failed: %s", line)
+}

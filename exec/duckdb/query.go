@@ -1,0 +1,147 @@
+package duckdb
+
+import (
+	"context"
+
+	capi "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/dowser/dowser/types"
+)
+
+// Query is one statement that returns rows.
+type Query struct {
+	SQL string
+	// Types gives each column's type, and so the Kind of its values. With
+	// none, or for an Unknown, the engine's own type decides.
+	Types []types.Type
+	// Zone is the IANA name of the time zone. Empty is UTC.
+	Zone string
+}
+
+// Query starts q and streams its rows. The context governs the stream's whole
+// life, during which it may be left idle for any length of time.
+func (e *Engine) Query(ctx context.Context, q Query) (types.Rows, error) {
+	if err := checkText(q.SQL); err != nil {
+		return nil, err
+	}
+	conn, err := e.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &stream{conn: conn}
+	if err := s.open(q); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// stream is a running query, and also its current batch.
+type stream struct {
+	conn    *connection // nil once closed
+	result  *capi.Result
+	chunk   capi.DataChunk
+	columns []vector
+	length  int
+	err     error
+}
+
+func (s *stream) open(q Query) error {
+	if q.Zone != "" && q.Zone != "UTC" {
+		if err := s.conn.exec("SET SESSION TimeZone = " + quote(q.Zone)); err != nil {
+			if s.conn.ctx.Err() != nil {
+				return err
+			}
+			return types.Errorf(types.InvalidParameterValue, "time zone %q not recognized", q.Zone)
+		}
+	}
+	if err := s.conn.run(func() error { return s.start(q.SQL) }); err != nil {
+		return err
+	}
+	return s.describe(q.Types)
+}
+
+func (s *stream) start(sql string) error {
+	var statement capi.PreparedStatement
+	defer capi.DestroyPrepare(&statement)
+	if capi.Prepare(s.conn.handle, sql, &statement) == capi.StateError {
+		return translate(capi.PrepareError(statement))
+	}
+	var pending capi.PendingResult
+	defer capi.DestroyPending(&pending)
+	if capi.PendingPreparedStreaming(statement, &pending) == capi.StateError {
+		return translate(capi.PendingError(pending))
+	}
+	s.result = new(capi.Result)
+	if capi.ExecutePending(pending, s.result) == capi.StateError {
+		return translate(capi.ResultError(s.result))
+	}
+	return nil
+}
+
+// describe settles how each column of the result is read.
+func (s *stream) describe(want []types.Type) error {
+	s.columns = make([]vector, capi.ColumnCount(s.result))
+	if want == nil {
+		want = make([]types.Type, len(s.columns))
+	}
+	if len(want) != len(s.columns) {
+		return types.Errorf(types.InternalError, "the engine returned %d columns in place of %d", len(s.columns), len(want))
+	}
+	for i := range s.columns {
+		var err error
+		if s.columns[i], err = newVector(capi.ColumnLogicalType(s.result, capi.IdxT(i)), want[i]); err != nil {
+			return types.Errorf(types.InternalError, "column %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+// Next implements types.Rows.
+func (s *stream) Next() (types.Batch, error) {
+	for s.conn != nil {
+		if s.err = s.conn.run(s.fetch); s.err != nil || s.chunk.Ptr == nil {
+			s.Close()
+		} else if s.length > 0 {
+			return s, nil
+		}
+	}
+	return nil, s.err
+}
+
+// fetch replaces the chunk with the next one, which is nil at the end.
+func (s *stream) fetch() error {
+	capi.DestroyDataChunk(&s.chunk)
+	if s.chunk = capi.FetchChunk(*s.result); s.chunk.Ptr == nil {
+		if message := capi.ResultError(s.result); message != "" {
+			return translate(message)
+		}
+		return nil
+	}
+	s.length = int(capi.DataChunkGetSize(s.chunk))
+	return attachAll(s.columns, s.chunk, s.length)
+}
+
+// Close implements types.Rows.
+func (s *stream) Close() {
+	if s.conn == nil {
+		return
+	}
+	capi.DestroyDataChunk(&s.chunk)
+	if s.result != nil {
+		capi.DestroyResult(s.result)
+	}
+	s.conn.close()
+	s.conn, s.columns, s.length = nil, nil, 0
+}
+
+// Len implements types.Batch.
+func (s *stream) Len() int { return s.length }
+
+// Value implements types.Batch.
+func (s *stream) Value(row, column int) types.Value {
+	if uint(row) >= uint(s.length) {
+		panic("duckdb: row is outside the batch")
+	}
+	return s.columns[column].value(row)
+}

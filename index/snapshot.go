@@ -1,6 +1,9 @@
 package index
 
 import (
+	"slices"
+	"sync/atomic"
+
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 )
@@ -30,6 +33,8 @@ type Definition struct {
 	Location string
 	Keys     []Column
 	Included []Column
+	// FixedBuckets is the bucket count that was asked for. Zero leaves it to each full build.
+	FixedBuckets int
 }
 
 // Snapshot is one stable version of an index with its manifest loaded. It
@@ -38,7 +43,7 @@ type Snapshot struct {
 	// ID is the index's identity, which a later index of the same name does not share.
 	ID string
 	Definition
-	// Version is the number of the log entry.
+	// Version is the number of the log entry that first named the manifest.
 	Version int64
 	// Buckets is the number of hash buckets. A row's is types.Bucket of its keys.
 	Buckets int
@@ -46,6 +51,49 @@ type Snapshot struct {
 	Sources []Source
 	// Files are sorted by bucket.
 	Files []*File
+
+	lastDrift atomic.Pointer[tableDrift]
+}
+
+// Columns returns the keys and then the included columns, which is their order in the index's files.
+func (d *Definition) Columns() []Column { return slices.Concat(d.Keys, d.Included) }
+
+// Drift is how a table's files differ from those that an index has read. An
+// overwritten file is in both lists. Callers share the lists and must not change them.
+type Drift struct {
+	Appended []*lake.File
+	Deleted  []Source
+}
+
+type tableDrift struct {
+	table *lake.Snapshot
+	Drift
+}
+
+// Drift compares the index's sources with a table's files, as sets.
+func (s *Snapshot) Drift(table *lake.Snapshot) Drift {
+	if last := s.lastDrift.Load(); last != nil && last.table == table {
+		return last.Drift
+	}
+	unmatched := make(map[lake.Identity]bool, len(s.Sources))
+	for _, source := range s.Sources {
+		unmatched[source.Identity] = true
+	}
+	var drift Drift
+	for _, f := range table.Files {
+		if !unmatched[f.Identity] {
+			drift.Appended = append(drift.Appended, f)
+		}
+		delete(unmatched, f.Identity)
+	}
+	for _, source := range s.Sources {
+		if unmatched[source.Identity] {
+			drift.Deleted = append(drift.Deleted, source)
+		}
+	}
+	drift.Appended, drift.Deleted = slices.Clip(drift.Appended), slices.Clip(drift.Deleted)
+	s.lastDrift.Store(&tableDrift{table, drift})
+	return drift
 }
 
 // Source is a table file that an index has read.
@@ -68,4 +116,7 @@ type File struct {
 	Checksum uint32
 	// Stats has an entry for each column of the file. Only the keys have bounds.
 	Stats []lake.ColumnStats
+
+	// verdict is what Check found when it last read the file.
+	verdict atomic.Pointer[verdict]
 }

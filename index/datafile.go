@@ -1,0 +1,99 @@
+package index
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/dowser/dowser/lake"
+)
+
+// FileWriter writes one data file, and keeps its size and checksum.
+type FileWriter struct {
+	out  lake.Writer
+	file *File
+}
+
+// CreateFile begins a data file in a bucket. It is part of the index only if it is given to Commit.
+func (op *Operation) CreateFile(bucket int) (*FileWriter, error) {
+	key := fmt.Sprintf("%s/part-%05d_%05d.parquet", dataFolder(op.id, op.began), op.files.Add(1)-1, bucket)
+	out, err := op.store.Create(op.ctx, key)
+	if err != nil {
+		return nil, writeError(key, err)
+	}
+	return &FileWriter{out: out, file: &File{Key: key, Path: op.store.Path(key), Bucket: bucket}}, nil
+}
+
+// Write implements io.Writer.
+func (w *FileWriter) Write(p []byte) (int, error) {
+	n, err := w.out.Write(p)
+	w.file.Bytes += int64(n)
+	w.file.Checksum = crc32.Update(w.file.Checksum, castagnoli, p[:n])
+	return n, writeError(w.file.Key, err)
+}
+
+// Finish stores the file. The caller fills in its Rows, RowGroups and Stats.
+func (w *FileWriter) Finish() (*File, error) { return w.file, writeError(w.file.Key, w.out.Commit()) }
+
+// Abort discards the file. After Finish it does nothing.
+func (w *FileWriter) Abort() { w.out.Abort() }
+
+// verdict says whether a data file had the right checksum when it had this stamp.
+type verdict struct {
+	stamp  string
+	intact bool
+}
+
+// Check returns an error, fit to be a warning, unless the files of ix are
+// present and undamaged. It reads a file once, and again only if its stamp changes.
+func (r *Repository) Check(ctx context.Context, ix *Snapshot, files []*File) error {
+	for _, f := range files {
+		if err := r.checkFile(ctx, f); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			return unusable(ix.Name, err)
+		}
+	}
+	return nil
+}
+
+func (r *Repository) checkFile(ctx context.Context, f *File) error {
+	object, err := r.store.Stat(ctx, f.Key)
+	if err != nil {
+		return readError(f.Key, err)
+	}
+	if object.Size != f.Bytes {
+		return damaged(f.Key, fmt.Errorf("it has %d bytes, not %d", object.Size, f.Bytes))
+	}
+	v := f.verdict.Load()
+	if v == nil || v.stamp != object.Stamp {
+		sum, err := r.checksum(ctx, f)
+		if err != nil {
+			return err
+		}
+		v = &verdict{stamp: object.Stamp, intact: sum == f.Checksum}
+		f.verdict.Store(v)
+	}
+	if !v.intact {
+		return damaged(f.Key, errChecksum)
+	}
+	return nil
+}
+
+func (r *Repository) checksum(ctx context.Context, f *File) (uint32, error) {
+	in, err := r.store.Open(ctx, f.Key)
+	if err != nil {
+		return 0, readError(f.Key, err)
+	}
+	defer in.Close()
+	var sum uint32
+	buf := make([]byte, min(f.Bytes, 256<<10))
+	for done := int64(0); done < f.Bytes; done += int64(len(buf)) {
+		buf = buf[:min(int64(len(buf)), f.Bytes-done)]
+		if n, err := in.ReadAt(buf, done); n < len(buf) {
+			return 0, shortRead(f.Key, done+int64(n), f.Bytes, err)
+		}
+		sum = crc32.Update(sum, castagnoli, buf)
+	}
+	return sum, nil
+}

@@ -1,0 +1,181 @@
+package index
+
+import (
+	"cmp"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/types"
+)
+
+// manifest lists what one version of an index has read and holds.
+type manifest struct {
+	Hash    string         `json:"hash"`
+	Buckets int            `json:"buckets"`
+	Columns []storedColumn `json:"columns"`
+	Sources []storedSource `json:"sources"`
+	Files   []storedFile   `json:"files"`
+}
+
+type storedSource struct {
+	ID int32 `json:"id"`
+	lake.Identity
+	Rows int64 `json:"rows"`
+}
+
+type storedFile struct {
+	// Path is relative to the index's folder.
+	Path      string        `json:"path"`
+	Bucket    int           `json:"bucket"`
+	Rows      int64         `json:"rows"`
+	RowGroups int           `json:"row_groups"`
+	Bytes     int64         `json:"bytes"`
+	Checksum  uint32        `json:"checksum"`
+	Stats     []storedStats `json:"stats"`
+}
+
+type storedStats struct {
+	Min       *string `json:"min,omitempty"`
+	Max       *string `json:"max,omitempty"`
+	NoNulls   bool    `json:"no_nulls,omitempty"`
+	OnlyNulls bool    `json:"only_nulls,omitempty"`
+	Ordered   bool    `json:"ordered,omitempty"`
+	Bytes     int64   `json:"bytes"`
+}
+
+// lineageColumns is the number of columns that follow the definition's in a data file.
+const lineageColumns = 2
+
+func storeManifest(id string, c Contents) *manifest {
+	m := &manifest{
+		Hash: types.HashName, Buckets: c.Buckets, Columns: storeColumns(c.Definition.Columns()),
+		Sources: make([]storedSource, len(c.Sources)), Files: make([]storedFile, len(c.Files)),
+	}
+	for i, s := range c.Sources {
+		m.Sources[i] = storedSource(s)
+	}
+	for i, f := range c.Files {
+		m.Files[i] = storedFile{
+			Path: strings.TrimPrefix(f.Key, id+"/"), Bucket: f.Bucket,
+			Rows: f.Rows, RowGroups: f.RowGroups, Bytes: f.Bytes, Checksum: f.Checksum,
+		}
+		for _, s := range f.Stats {
+			m.Files[i].Stats = append(m.Files[i].Stats, storedStats{
+				Min: storeBound(s.Min), Max: storeBound(s.Max),
+				NoNulls: s.NoNulls, OnlyNulls: s.OnlyNulls, Ordered: s.Ordered, Bytes: s.Bytes,
+			})
+		}
+	}
+	return m
+}
+
+// fill gives ix, which has its ID and Definition, the manifest's contents.
+func (m *manifest) fill(ix *Snapshot, store lake.Store) error {
+	columns, err := loadColumns(m.Columns)
+	if err != nil {
+		return err
+	}
+	same := func(a, b Column) bool { return a.ID == b.ID && a.Type.Equal(b.Type) }
+	if m.Buckets < 1 || !slices.EqualFunc(columns, ix.Columns(), same) {
+		return errors.New("it does not fit the index's definition")
+	}
+	ix.Buckets = m.Buckets
+	for _, s := range m.Sources {
+		ix.Sources = append(ix.Sources, Source(s))
+	}
+	for _, f := range m.Files {
+		if !fs.ValidPath(f.Path) || f.Bucket < 0 || f.Bucket >= m.Buckets || len(f.Stats) != len(columns)+lineageColumns {
+			return fmt.Errorf("its record of %q is not valid", f.Path)
+		}
+		stats, err := loadStats(f.Stats, ix.Keys)
+		if err != nil {
+			return err
+		}
+		key := ix.ID + "/" + f.Path
+		ix.Files = append(ix.Files, &File{
+			Key: key, Path: store.Path(key), Bucket: f.Bucket,
+			Rows: f.Rows, RowGroups: f.RowGroups, Bytes: f.Bytes, Checksum: f.Checksum, Stats: stats,
+		})
+	}
+	slices.SortStableFunc(ix.Files, func(a, b *File) int { return cmp.Compare(a.Bucket, b.Bucket) })
+	return nil
+}
+
+func loadStats(stored []storedStats, keys []Column) ([]lake.ColumnStats, error) {
+	stats := make([]lake.ColumnStats, len(stored))
+	for i, s := range stored {
+		stats[i] = lake.ColumnStats{NoNulls: s.NoNulls, OnlyNulls: s.OnlyNulls, Ordered: s.Ordered, Bytes: s.Bytes}
+	}
+	for i, key := range keys {
+		var minErr, maxErr error
+		stats[i].Min, minErr = loadBound(stored[i].Min, key.Type)
+		stats[i].Max, maxErr = loadBound(stored[i].Max, key.Type)
+		if err := cmp.Or(minErr, maxErr); err != nil {
+			return nil, fmt.Errorf("a bound of %q: %w", key.Name, err)
+		}
+	}
+	return stats, nil
+}
+
+// storeBound spells a scalar so that loadBound gives back exactly that value.
+func storeBound(v types.Value) *string {
+	switch k := v.Kind(); {
+	case v.IsNull():
+		return nil
+	case k == types.Bool:
+		return new(strconv.FormatBool(v.Bool()))
+	case k == types.Numeric:
+		unscaled, _ := v.Numeric()
+		return new(unscaled.Big().String())
+	case k.IsFloat():
+		return new(strconv.FormatFloat(v.Float(), 'g', -1, 64))
+	case k == types.Interval:
+		span := v.Interval()
+		return new(fmt.Sprint(span.Months, span.Days, span.Micros))
+	case k == types.Bytea || k == types.UUID:
+		return new(hex.EncodeToString([]byte(v.Str())))
+	case isText(k):
+		return new(v.Str())
+	}
+	return new(strconv.FormatInt(v.Int(), 10))
+}
+
+func loadBound(text *string, t types.Type) (types.Value, error) {
+	switch k := t.Kind; {
+	case text == nil:
+		return types.Null, nil
+	case k == types.Bool:
+		b, err := strconv.ParseBool(*text)
+		return types.NewBool(b), err
+	case k == types.Numeric:
+		if b, ok := new(big.Int).SetString(*text, 10); ok {
+			if unscaled, fits := types.Int128FromBig(b); fits {
+				return types.NewNumeric(unscaled, t.Scale), nil
+			}
+		}
+		return types.Null, fmt.Errorf("%q is not a 128-bit integer", *text)
+	case k.IsFloat():
+		f, err := strconv.ParseFloat(*text, 64)
+		return types.NewFloat(k, f), err
+	case k == types.Interval:
+		var span types.Span
+		_, err := fmt.Sscan(*text, &span.Months, &span.Days, &span.Micros)
+		return types.NewInterval(span), err
+	case k == types.Bytea || k == types.UUID:
+		b, err := hex.DecodeString(*text)
+		return types.NewString(k, string(b)), err
+	case isText(k):
+		return types.NewString(k, *text), nil
+	}
+	n, err := strconv.ParseInt(*text, 10, 64)
+	return types.NewInt(t.Kind, n), err
+}
+
+func isText(k types.Kind) bool { return k.IsString() || k == types.JSON || k == types.JSONB }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -196,24 +195,4 @@ func syncFolder(folder string) error {
 // isMissing reports whether err says that nothing lies at a path.
 func isMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
-// version tells one state of a local file from another. Its change time
-// cannot be set by a writer, so it also moves when size and time are kept.
-type version struct {
-	inode             uint64
-	size              int64
-	modified, changed int64 // nanoseconds since 1970
-}
-
-func versionOf(info fs.FileInfo) version {
-	v := version{size: info.Size(), modified: info.ModTime().UnixNano()}
-	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-		v.inode, v.changed = stat.Ino, changeTime(stat)
-	}
-	return v
-}
-
-func (v version) String() string {
-	return fmt.Sprintf("%x-%x-%x-%x", v.inode, v.size, v.modified, v.changed)
 }

@@ -1,6 +1,12 @@
 package lake
 
-import "github.com/dowser/dowser/types"
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/dowser/dowser/types"
+)
 
 // TableName names a table within the lake.
 type TableName struct {
@@ -22,6 +28,34 @@ type Snapshot struct {
 	Files []*File
 	// Warnings tell of files that were left out, for every statement that reads the table.
 	Warnings []*types.Error
+
+	// doubt tells the lake of a changed path, which is relative to the lake.
+	doubt func(path string)
+}
+
+// Path returns the absolute path of one of the snapshot's files.
+func (s *Snapshot) Path(f *File) string { return filepath.Join(s.Root, filepath.FromSlash(f.Path)) }
+
+// Changed returns one of the given files that has been written or removed
+// since the snapshot was taken, if any has. The lake's next snapshot shows
+// that change.
+func (s *Snapshot) Changed(files []*File) (*File, bool) {
+	for _, f := range files {
+		if info, err := os.Stat(s.Path(f)); err != nil || versionOf(info) != f.version {
+			if s.doubt != nil {
+				s.doubt(s.Location)
+			}
+			return f, true
+		}
+	}
+	return nil, false
+}
+
+// same reports whether two snapshots of a table were made from the same files.
+func (s *Snapshot) same(o *Snapshot) bool {
+	return s.Location == o.Location &&
+		slices.EqualFunc(s.Files, o.Files, func(a, b *File) bool { return a.Identity == b.Identity && a.version == b.version }) &&
+		slices.EqualFunc(s.Warnings, o.Warnings, func(a, b *types.Error) bool { return a.Message == b.Message })
 }
 
 // Column is a column of a table.
@@ -29,7 +63,7 @@ type Column struct {
 	Name string
 	Type types.Type
 	// ID says which columns of two snapshots hold the same data. In plain
-	// Parquet that is the name; formats with field ids use those.
+	// Parquet that is the name in lower case; formats with field ids use those.
 	ID string
 	// Partition is set when the values come from File.Partition, not from the files' contents.
 	Partition bool
@@ -56,6 +90,8 @@ type File struct {
 	Partition []types.Value
 	// Stats has an entry for each of Snapshot.Columns, partition columns too.
 	Stats []ColumnStats
+
+	version version
 }
 
 // Layout says where a table's columns lie in a file.

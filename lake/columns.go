@@ -1,0 +1,160 @@
+package lake
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/dowser/dowser/lake/footer"
+	"github.com/dowser/dowser/types"
+)
+
+// columnSet gathers a table's columns from its files. Names that differ only
+// in letter case are one column, spelled as in the first file that has it.
+type columnSet struct {
+	list []Column
+	byID map[string]int
+	// shapes are the distinct schemas, and shapeOf gives each file's.
+	shapes, shapeOf []*shape
+}
+
+// shape is a schema that files share.
+type shape struct {
+	fields []types.Field
+	// position gives a column's place in fields, by its ID.
+	position map[string]int
+	// path is the first file with the schema, and files counts them.
+	path   string
+	files  int
+	layout *Layout
+}
+
+// mergeColumns returns the union of the files' columns, each in a type that
+// holds the values of all, and a fault for each schema that does not fit.
+func mergeColumns(pieces []piece) (*columnSet, []fault) {
+	set := &columnSet{byID: map[string]int{}}
+	known := map[string]*shape{}
+	var key []byte
+	for _, p := range pieces {
+		key = appendSignature(key[:0], p.footer.Fields)
+		s := known[string(key)]
+		if s == nil {
+			s = &shape{fields: p.footer.Fields, path: p.path, position: map[string]int{}}
+			for i, field := range s.fields {
+				s.position[footer.Fold(field.Name)] = i
+			}
+			known[string(key)] = s
+			set.shapes = append(set.shapes, s)
+		}
+		s.files++
+		set.shapeOf = append(set.shapeOf, s)
+	}
+	faults := set.strangers()
+	for _, s := range set.shapes {
+		for _, field := range s.fields {
+			i, ok := set.byID[footer.Fold(field.Name)]
+			if !ok {
+				set.add(field.Name, field.Type)
+			} else if wide, ok := widen(set.list[i].Type, field.Type); ok {
+				set.list[i].Type = wide
+			} else {
+				faults = append(faults, set.conflict(s, field))
+			}
+		}
+	}
+	return set, faults
+}
+
+func appendSignature(key []byte, fields []types.Field) []byte {
+	for _, f := range fields {
+		key = append(strconv.AppendInt(key, int64(len(f.Name)), 10), ':')
+		key = append(key, f.Name...)
+		key = append(key, byte(f.Type.Kind), byte(f.Type.Precision), byte(f.Type.Scale))
+		key = append(appendSignature(key, f.Type.Fields), ')')
+	}
+	return key
+}
+
+func (set *columnSet) add(name string, t types.Type) int {
+	id := footer.Fold(name)
+	set.byID[id] = len(set.list)
+	set.list = append(set.list, Column{Name: name, Type: t, ID: id})
+	return len(set.list) - 1
+}
+
+// strangers finds the schemas that no chain of shared columns joins to the
+// commonest one. Merging such a file would pad the table with rows of NULLs.
+func (set *columnSet) strangers() []fault {
+	commonest := slices.MaxFunc(set.shapes, func(a, b *shape) int { return a.files - b.files })
+	apart := slices.Clone(set.shapes)
+	for joined := []*shape{commonest}; len(joined) > 0; joined = joined[1:] {
+		apart = slices.DeleteFunc(apart, func(s *shape) bool {
+			for id := range s.position {
+				if _, shared := joined[0].position[id]; shared {
+					joined = append(joined, s)
+					return true
+				}
+			}
+			return false
+		})
+	}
+	var faults []fault
+	for _, s := range apart {
+		faults = append(faults, fault{s.path, types.Errorf(types.DatatypeMismatch,
+			"file %q has no column in common with file %q", s.path, commonest.path).
+			WithHint("If it is another table, move it to a folder of its own.")})
+	}
+	return faults
+}
+
+// conflict blames the first earlier file whose type, with those before it, rules out the field's.
+func (set *columnSet) conflict(s *shape, field types.Field) fault {
+	var rival *shape
+	var theirs types.Type
+	together := field.Type
+	for _, rival = range set.shapes {
+		if i, has := rival.position[footer.Fold(field.Name)]; has {
+			theirs = rival.fields[i].Type
+			var fits bool
+			if together, fits = widen(together, theirs); !fits {
+				break
+			}
+		}
+	}
+	blamed := s
+	if rival.files < s.files {
+		blamed = rival
+	}
+	return fault{blamed.path, types.Errorf(types.DatatypeMismatch, "column %q is %s in file %q but %s in file %q",
+		field.Name, theirs, rival.path, field.Type, s.path).
+		WithHint("No type holds the values of both without loss. Write one of the files again.")}
+}
+
+// finish settles the columns' types and lays out each shape.
+func (set *columnSet) finish() []Column {
+	for i := range set.list {
+		set.list[i].Type = settle(set.list[i].Type)
+	}
+	for _, s := range set.shapes {
+		s.layout = &Layout{Fields: settle(types.StructOf(s.fields...)).Fields}
+		for _, column := range set.list {
+			position, ok := s.position[column.ID]
+			if !ok || column.Partition {
+				position = Absent
+			}
+			s.layout.Position = append(s.layout.Position, position)
+		}
+	}
+	return set.list
+}
+
+// settle makes text of whatever has been NULL in every file.
+func settle(t types.Type) types.Type {
+	if t.Kind == types.Unknown {
+		return types.Of(types.Text)
+	}
+	t.Fields = slices.Clone(t.Fields)
+	for i := range t.Fields {
+		t.Fields[i].Type = settle(t.Fields[i].Type)
+	}
+	return t
+}

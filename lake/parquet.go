@@ -1,0 +1,158 @@
+package lake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dowser/dowser/lake/footer"
+	"github.com/dowser/dowser/types"
+)
+
+const (
+	// writingGrace is how long after its last change a file without a footer
+	// counts as still being written.
+	writingGrace = time.Minute
+	// footerReaders is how many footers of a table are read at once.
+	footerReaders = 16
+)
+
+// piece is a readable file of a plain Parquet table.
+type piece struct {
+	// path is relative to the lake, and inTable to the table's root.
+	path, inTable string
+	*contents
+}
+
+// readParquetTable reads a table that is a Parquet file, or all of them below a folder.
+func readParquetTable(ctx context.Context, t *table, now time.Time) *reading {
+	r := &reading{}
+	pieces := r.readPieces(ctx, t.source, now)
+	if len(pieces) == 0 {
+		if r.faults == nil {
+			r.fail(t.source.path, types.Errorf(types.ObjectNotInPrerequisiteState,
+				"table %q has no complete file yet: %q is still being written", t.name.Name, t.source.path))
+		}
+		return r
+	}
+	columns, faults := mergeColumns(pieces)
+	r.faults = append(r.faults, faults...)
+	if r.faults != nil {
+		return r
+	}
+	partitions, fault := findPartitions(pieces, columns)
+	if fault != nil {
+		r.faults = append(r.faults, *fault)
+		return r
+	}
+	r.snapshot = &Snapshot{Table: t.name, Location: t.source.path, Root: t.source.abs, Columns: columns.finish()}
+	if t.source.kind != folder {
+		r.snapshot.Root = filepath.Dir(t.source.abs)
+	}
+	for i, p := range pieces {
+		r.snapshot.Files = append(r.snapshot.Files, describe(p, columns, partitions, i))
+	}
+	for _, f := range r.leftOut {
+		r.snapshot.Warnings = append(r.snapshot.Warnings, f.err)
+	}
+	return r
+}
+
+// readPieces returns the files that can be read, sorted by path, and notes the others.
+func (r *reading) readPieces(ctx context.Context, source *entry, now time.Time) []piece {
+	var files []*entry
+	for e := range source.walk {
+		switch e.kind {
+		case parquetFile:
+			files = append(files, e)
+		case unreadable:
+			r.fail(e.path, e.err)
+		}
+	}
+	slices.SortFunc(files, func(a, b *entry) int { return strings.Compare(a.path, b.path) })
+
+	read, errs := make([]*contents, len(files)), make([]error, len(files))
+	var readers errgroup.Group
+	readers.SetLimit(footerReaders)
+	for i, e := range files {
+		if read[i] = e.contents.Load(); read[i] == nil {
+			readers.Go(func() error {
+				read[i], errs[i] = e.read()
+				return nil
+			})
+		}
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	if readers.Wait() != nil || ctx.Err() != nil {
+		return nil
+	}
+
+	var pieces []piece
+	for i, e := range files {
+		switch {
+		case errs[i] != nil:
+			r.fail(e.path, accessError(e.path, errs[i]))
+			r.expireBy(now)
+		case read[i].err != nil:
+			r.reject(e.path, read[i], now)
+		case e == source:
+			pieces = append(pieces, piece{e.path, path.Base(e.path), read[i]})
+		default:
+			pieces = append(pieces, piece{e.path, strings.TrimPrefix(e.path, source.path+"/"), read[i]})
+		}
+	}
+	return pieces
+}
+
+// reject notes a file whose footer is at fault.
+func (r *reading) reject(path string, c *contents, now time.Time) {
+	// The change time caps a modification time that lies in the future.
+	due := time.Unix(0, min(c.version.modified, c.version.changed)).Add(writingGrace)
+	if errors.Is(c.err, footer.ErrMissing) && now.Before(due) {
+		r.leftOut = append(r.leftOut, fault{path, types.Errorf(types.Warning,
+			"file %q is left out: it has no Parquet footer, and may still be being written", path)})
+		r.expireBy(due)
+		return
+	}
+	r.fail(path, types.Errorf(c.err.Code, "could not read file %q: %w", path, c.err).
+		WithHint("Replace or remove the file, or start its name with an underscore to have it ignored."))
+}
+
+// describe returns the snapshot's view of the i-th piece.
+func describe(p piece, columns *columnSet, partitions []partition, i int) *File {
+	f := &File{
+		Identity: Identity{
+			Path: p.inTable, Size: p.version.size,
+			// No inode and no change time: a copy that keeps times keeps its indexes.
+			Stamp: fmt.Sprintf("%x-%016x", p.version.modified, p.footer.Checksum),
+		},
+		Rows: p.footer.Rows, RowGroups: p.footer.RowGroups,
+		Layout: columns.shapeOf[i].layout, Stats: make([]ColumnStats, len(columns.list)),
+		version: p.version,
+	}
+	for c, position := range f.Layout.Position {
+		if position == Absent {
+			f.Stats[c].OnlyNulls = true
+		} else {
+			f.Stats[c] = widenStats(p.footer.Stats[position], columns.list[c].Type)
+		}
+	}
+	if len(partitions) > 0 {
+		f.Partition = make([]types.Value, len(columns.list))
+	}
+	for _, key := range partitions {
+		v := key.values[i]
+		f.Partition[key.column] = v
+		f.Stats[key.column] = ColumnStats{Min: v, Max: v, NoNulls: !v.IsNull(), OnlyNulls: v.IsNull()}
+	}
+	return f
+}

@@ -1,0 +1,34 @@
+package lake
+
+import (
+	"fmt"
+	"io/fs"
+	"syscall"
+)
+
+// version tells one state of a local file from another. Its change time
+// cannot be set by a writer, so it also moves when size and time are kept.
+type version struct {
+	inode             uint64
+	size              int64
+	modified, changed int64 // nanoseconds since 1970
+}
+
+func versionOf(info fs.FileInfo) version {
+	v := version{size: info.Size(), modified: info.ModTime().UnixNano()}
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		v.inode, v.changed = stat.Ino, changeTime(stat)
+	}
+	return v
+}
+
+func (v version) String() string {
+	return fmt.Sprintf("%x-%x-%x-%x", v.inode, v.size, v.modified, v.changed)
+}
+
+func linkCount(info fs.FileInfo) int {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		return int(stat.Nlink)
+	}
+	return 1
+}

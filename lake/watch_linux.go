@@ -1,0 +1,112 @@
+package lake
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"path"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+const watchedEvents = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB |
+	unix.IN_MOVED_FROM | unix.IN_MOVED_TO | unix.IN_DELETE_SELF | unix.IN_MOVE_SELF | unix.IN_ONLYDIR
+
+// zfsMagic is missing from package unix.
+const zfsMagic = 0x2fc12fc1
+
+// localFileSystems are those that change only through this kernel. On others,
+// network mounts above all, inotify accepts a watch and misses changes.
+var localFileSystems = []uint32{
+	unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
+	unix.BCACHEFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfsMagic,
+}
+
+// watcher reports changes through inotify. It reads the queue only when asked:
+// the kernel queues an event before the call that caused it returns, so no
+// finished write is missed, which a goroutine in between could not promise.
+// A nil watcher watches nothing.
+type watcher struct {
+	fd int // negative once closed
+	// folders gives each watch's paths in the lake. Links can give it several.
+	folders map[int32][]string
+	buffer  []byte
+}
+
+func newWatcher() *watcher {
+	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	if err != nil {
+		return nil
+	}
+	return &watcher{fd: fd, folders: map[int32][]string{}, buffer: make([]byte, 64<<10)}
+}
+
+// add watches a folder, and reports whether its changes will be seen.
+func (w *watcher) add(abs, relative string) bool {
+	var mount unix.Statfs_t
+	if w == nil || unix.Statfs(abs, &mount) != nil || !slices.Contains(localFileSystems, uint32(mount.Type)) {
+		return false
+	}
+	id, err := unix.InotifyAddWatch(w.fd, abs, watchedEvents)
+	if err != nil {
+		return false
+	}
+	if paths := w.folders[int32(id)]; !slices.Contains(paths, relative) {
+		w.folders[int32(id)] = append(paths, relative)
+	}
+	return true
+}
+
+// drain marks every path that changed since the last call.
+func (w *watcher) drain(into *changes) {
+	for w != nil {
+		n, err := unix.Read(w.fd, w.buffer)
+		switch {
+		case errors.Is(err, unix.EINTR):
+			continue
+		case errors.Is(err, unix.EAGAIN):
+			return
+		case err != nil:
+			into.mark(".")
+			return
+		}
+		for events := w.buffer[:n]; len(events) > 0; {
+			id, mask := int32(binary.NativeEndian.Uint32(events)), binary.NativeEndian.Uint32(events[4:])
+			end := unix.SizeofInotifyEvent + int(binary.NativeEndian.Uint32(events[12:]))
+			w.note(into, id, mask, string(bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00")))
+			events = events[end:]
+		}
+		// With room left for another event the queue was empty. Stopping here
+		// keeps a busy writer from holding the caller for ever.
+		if len(w.buffer)-n > unix.SizeofInotifyEvent+unix.PathMax {
+			return
+		}
+	}
+}
+
+func (w *watcher) note(into *changes, id int32, mask uint32, name string) {
+	if mask&unix.IN_Q_OVERFLOW != 0 {
+		into.mark(".")
+	}
+	if name != "" && ignored(name) {
+		return
+	}
+	for _, folder := range w.folders[id] {
+		into.mark(path.Join(folder, name))
+	}
+	if mask&(unix.IN_MOVE_SELF|unix.IN_IGNORED) != 0 {
+		// If the folder is still in the lake, listing it watches it again.
+		_, _ = unix.InotifyRmWatch(w.fd, uint32(id))
+		delete(w.folders, id)
+	}
+}
+
+func (w *watcher) close() error {
+	if w == nil || w.fd < 0 {
+		return nil
+	}
+	fd := w.fd
+	w.fd = -1
+	return unix.Close(fd)
+}

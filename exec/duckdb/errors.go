@@ -83,6 +83,9 @@ var translations = []translation{
 	when("Not implemented", ``, types.FeatureNotSupported, ""),
 }
 
+// idleSteps matches the padding that tells versions of a file apart in its path.
+var idleSteps = regexp.MustCompile(`/(\.?/){16,}`)
+
 // translate turns the text of one of DuckDB's errors into Postgres's terms.
 func translate(text string) *types.Error {
 	class, message, ok := strings.Cut(text, " Error: ")
@@ -99,6 +102,7 @@ func translate(text string) *types.Error {
 	}
 	// Later lines are advice on DuckDB's settings, or a stack trace.
 	line, _, _ := strings.Cut(message, "\n")
+	line = idleSteps.ReplaceAllString(line, "/")
 	for _, t := range translations {
 		if (t.class == "" || t.class == class) && t.pattern.MatchString(message) {
 			if t.message == "" {

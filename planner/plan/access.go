@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
@@ -37,4 +39,17 @@ type BucketJoin struct {
 	// LeftKeys and RightKeys are the columns that the query requires to be equal, in pairs.
 	LeftKeys, RightKeys []*Column
 	Parts               int
+}
+
+// IndexPlace returns the place of a table's column in the files of ix, or -1 if
+// ix cannot stand in for it: both its ID and its type must match.
+func IndexPlace(ix *index.Snapshot, col lake.Column) int {
+	same := func(c index.Column) bool { return c.ID == col.ID && c.Type.Equal(col.Type) }
+	if i := slices.IndexFunc(ix.Keys, same); i >= 0 {
+		return i
+	}
+	if i := slices.IndexFunc(ix.Included, same); i >= 0 {
+		return len(ix.Keys) + i
+	}
+	return -1
 }

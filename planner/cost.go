@@ -1,0 +1,210 @@
+package planner
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/planner/predicate"
+)
+
+// The unit of cost is roughly a millisecond of the engine's time. Only ratios matter.
+const (
+	fileCost     = 0.1
+	rowGroupCost = 0.013 // for each one in a footer, read or not
+	byteCost     = 1e-6
+	valueCost    = 2e-6
+	// indexPenalty is how much longer the engine takes over an index's small pages.
+	indexPenalty = 1.4
+
+	// A row costs probeCost in a hash join, and up to missCost more when keys come
+	// in no order and the other side has outgrown the processor's caches.
+	probeCost  = 10e-6
+	missCost   = 35e-6
+	cachedRows = 1e6
+	// The engine hands a scan the keys of a join's other side as a list when
+	// there are at most listedKeys, and then skips row groups by them.
+	listedKeys = 50
+	// When the other side keeps at most sparseShare of its rows, the matches in
+	// sorted data lie in a few runs, and the scan costs sparseCost of the whole.
+	sparseShare = 0.02
+	sparseCost  = 0.42
+
+	// opaqueShare is the share of rows taken to pass a condition that statistics cannot judge.
+	opaqueShare = 0.25
+)
+
+// Cost estimates the work of one candidate.
+type Cost struct {
+	// Index and Source are the costs of reading index files and the table's own.
+	Index, Source float64
+	// Join is the cost of joining the rows that were read.
+	Join float64
+	// Bytes is how much is read from both kinds of file.
+	Bytes float64
+}
+
+// Total is what candidates are ranked by.
+func (c Cost) Total() float64 { return c.Index + c.Source + c.Join }
+
+// estimate prunes the table's files and sets Rows.
+func (d *Demand) estimate() {
+	d.places = make(predicate.Places, len(d.Scan.Cols))
+	for i, col := range d.Scan.Cols {
+		d.places[col] = d.Scan.Ordinals[i]
+	}
+	for _, f := range d.Scan.Table.Files {
+		d.tableRows += float64(f.Rows)
+	}
+	d.files = d.prune(d.Scan.Table.Files)
+	d.Rows = d.matching(d.Predicate) * math.Pow(opaqueShare, float64(d.opaque))
+}
+
+// matching estimates how many rows of the files that were not ruled out satisfy p.
+func (d *Demand) matching(p predicate.Predicate) (rows float64) {
+	for _, f := range d.files {
+		rows += float64(f.Rows) * p.Share(f, d.places)
+	}
+	return rows
+}
+
+// selectivity is the share of the table's rows that the query keeps.
+func (d *Demand) selectivity() float64 { return d.Rows / max(d.tableRows, 1) }
+
+func (d *Demand) candidate(rule Rule, access *plan.Access) *Candidate {
+	c := &Candidate{Rule: rule, Access: access}
+	order := rowOrder{sorted: map[*plan.Column]float64{}}
+	if access.Index != nil {
+		d.addIndexCost(&c.Cost, access.Index, &order)
+	}
+	d.addSourceCost(&c.Cost, access.Files, &order)
+	c.Cost.Join = d.joinCost(order)
+	return c
+}
+
+// rowOrder counts the rows of the files read, and how many of them are sorted by each column.
+type rowOrder struct {
+	rows   float64
+	sorted map[*plan.Column]float64
+}
+
+// addSourceCost counts whole files, except where row groups are in the order of a filtered or joined column.
+func (d *Demand) addSourceCost(cost *Cost, files []*lake.File, order *rowOrder) {
+	sets := make([]predicate.Set, len(d.Scan.Cols))
+	for i, col := range d.Scan.Cols {
+		sets[i] = d.Predicate.Values(col)
+	}
+	for _, f := range files {
+		rows, groups := float64(f.Rows), float64(max(f.RowGroups, 1))
+		share, bytes := 1.0, 0.0
+		for i, col := range d.Scan.Cols {
+			stats := &f.Stats[d.Scan.Ordinals[i]]
+			bytes += float64(stats.Bytes)
+			if !stats.Ordered {
+				continue
+			}
+			order.sorted[col] += rows
+			share = min(share, d.joinShare(col, groups*float64(len(files))))
+			if sets[i].Narrows() {
+				share = min(share, sets[i].Share(col, stats, f.Rows)+float64(sets[i].Pieces())/groups)
+			}
+		}
+		order.rows += rows
+		cost.Source += fileCost + groups*rowGroupCost + share*d.decodeCost(rows, bytes)
+		cost.Bytes += share * bytes
+	}
+}
+
+// addIndexCost counts the rows whose keys match, and a row group for each place where a run of them starts.
+func (d *Demand) addIndexCost(cost *Cost, read *plan.IndexRead, order *rowOrder) {
+	var rows, bytes, groups float64
+	places := d.placesIn(read.Index)
+	for _, f := range read.Files {
+		rows += float64(f.Rows)
+		groups += float64(max(f.RowGroups, 1))
+		for _, place := range places {
+			bytes += float64(f.Stats[place].Bytes)
+		}
+	}
+	if rows == 0 {
+		return
+	}
+	files, share := float64(len(read.Files)), 1.0
+	if keys := d.Keys(read.Index); keys[0] != nil {
+		order.sorted[keys[0]] += rows
+		share = d.joinShare(keys[0], groups/files)
+		if first := d.Predicate.Values(keys[0]); first.Narrows() {
+			runs := float64(first.Pieces())
+			if len(keys) > 1 || !first.Finite() {
+				runs *= files // Only a whole key has its one bucket.
+			}
+			matching := d.matching(d.Predicate.Restrict(d.seekable(keys)))
+			share = min(share, matching/rows+max(runs, files)/groups)
+		}
+	}
+	order.rows += rows
+	cost.Index += files*fileCost + groups*rowGroupCost + share*indexPenalty*d.decodeCost(rows, bytes)
+	if len(read.Excluded) > 0 {
+		cost.Index += share * indexPenalty * rows * valueCost
+	}
+	cost.Bytes += share * bytes
+}
+
+// seekable returns the keys that sort order helps with: each is preceded only by keys pinned to single values.
+func (d *Demand) seekable(keys []*plan.Column) []*plan.Column {
+	if i := slices.IndexFunc(keys, func(key *plan.Column) bool { return !d.Predicate.Values(key).Finite() }); i >= 0 {
+		return keys[:i+1]
+	}
+	return keys
+}
+
+func (d *Demand) decodeCost(rows, bytes float64) float64 {
+	return rows*float64(len(d.Scan.Cols))*valueCost + bytes*byteCost
+}
+
+// joinShare estimates how much of some row groups, sorted by col, the engine
+// reads once it knows the keys on the other side of col's joins.
+func (d *Demand) joinShare(col *plan.Column, groups float64) float64 {
+	share := 1.0
+	for _, join := range d.Joins {
+		if join.Col != col || !join.Filters || join.Other == nil || join.Other.selectivity() > sparseShare {
+			continue
+		}
+		if groups > 1 {
+			share = min(share, sparseCost)
+		}
+		if join.Other.Rows <= listedKeys {
+			share = min(share, join.Other.selectivity()+max(join.Other.Rows, 1)/groups)
+		}
+	}
+	return share
+}
+
+// joinCost charges for one hash join on each column that is a join key.
+// Columns that are joined to the same scan share one, which order by any of them helps.
+func (d *Demand) joinCost(order rowOrder) (cost float64) {
+	rows := d.Rows
+	for i, join := range d.Joins {
+		earlier := func(k JoinKey) bool { return k.Col == join.Col && k.Filters && k.Other != nil }
+		if join.Filters && join.Other != nil && !slices.ContainsFunc(d.Joins[:i], earlier) {
+			rows = min(rows, d.Rows*join.Other.selectivity())
+		}
+	}
+	for i, join := range d.Joins {
+		if slices.ContainsFunc(d.Joins[:i], func(k JoinKey) bool { return k.Other == join.Other }) {
+			continue
+		}
+		var sorted float64
+		for _, k := range d.Joins[i:] {
+			if k.Other == join.Other {
+				sorted = max(sorted, order.sorted[k.Col]/max(order.rows, 1))
+			}
+		}
+		cost += rows * probeCost
+		if join.Other != nil {
+			cost += rows * missCost * (1 - sorted) * min(1, min(d.Rows, join.Other.Rows)/cachedRows)
+		}
+	}
+	return cost
+}

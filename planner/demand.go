@@ -1,0 +1,116 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/planner/predicate"
+)
+
+// Demand is what a query needs of one table reference.
+type Demand struct {
+	Scan *plan.Scan
+	// Predicate holds for every row that bears on the result. Others may be read or not.
+	Predicate predicate.Predicate
+	// Joins are the equalities between the scan's columns and those of other relations.
+	Joins []JoinKey
+	// Rows estimates how many rows pass the query's conditions on this table alone.
+	Rows float64
+
+	// places are those of the scan's columns in the statistics of the table's files.
+	places predicate.Places
+	// files are the table's files that the predicate does not rule out.
+	files     []*lake.File
+	tableRows float64
+	// opaque counts the conditions on this table alone that the predicate says nothing of.
+	opaque int
+}
+
+// JoinKey is a column that the query joins on. It never decides which rows are read.
+type JoinKey struct {
+	Col *plan.Column
+	// Other is the scan on the other side, or nil if that side is computed.
+	Other *Demand
+	// Filters is set when rows without a match are dropped.
+	Filters bool
+}
+
+// Keys returns the scan's column for each key of ix, or nil for one that it does not read.
+func (d *Demand) Keys(ix *index.Snapshot) []*plan.Column {
+	keys := make([]*plan.Column, len(ix.Keys))
+	for i, ordinal := range d.Scan.Ordinals {
+		if k := plan.IndexPlace(ix, d.Scan.Table.Columns[ordinal]); k >= 0 && k < len(keys) {
+			keys[k] = d.Scan.Cols[i]
+		}
+	}
+	return keys
+}
+
+// Uncovered returns the columns that the scan reads and ix cannot supply:
+// those that it lacks, and those that it holds in a type that they no longer have.
+func (d *Demand) Uncovered(ix *index.Snapshot) (missing, changed []lake.Column) {
+	for _, ordinal := range d.Scan.Ordinals {
+		col := d.Scan.Table.Columns[ordinal]
+		switch {
+		case plan.IndexPlace(ix, col) >= 0:
+		case slices.ContainsFunc(ix.Columns(), func(c index.Column) bool { return c.ID == col.ID }):
+			changed = append(changed, col)
+		default:
+			missing = append(missing, col)
+		}
+	}
+	return missing, changed
+}
+
+// Through meets the demand from a covering index, or returns nil and the
+// reason. It reads the index files that the predicate does not rule out, drops
+// the rows whose source file has left the table, and adds the table's files
+// that the index has not seen.
+func (d *Demand) Through(ix *index.Snapshot) (*plan.Access, Reason) {
+	switch missing, changed := d.Uncovered(ix); {
+	case len(missing) > 0:
+		return nil, MissingColumns
+	case len(changed) > 0:
+		return nil, ColumnChanged
+	}
+	var buckets predicate.Buckets = predicate.AnyBucket{}
+	if keys := d.Keys(ix); !slices.Contains(keys, nil) {
+		buckets = d.Predicate.Buckets(keys, ix.Buckets)
+	}
+	read, places := &plan.IndexRead{Index: ix}, d.placesIn(ix)
+	for _, f := range ix.Files {
+		if f.Rows > 0 && buckets.Has(f.Bucket) && d.Predicate.MayMatch(f.Stats, places) {
+			read.Files = append(read.Files, f)
+		}
+	}
+	drift := ix.Drift(d.Scan.Table)
+	for _, source := range drift.Deleted {
+		read.Excluded = append(read.Excluded, source.ID)
+	}
+	return &plan.Access{Index: read, Files: d.prune(drift.Appended)}, ""
+}
+
+// placesIn returns the places of the scan's columns in an index that covers them.
+func (d *Demand) placesIn(ix *index.Snapshot) predicate.Places {
+	places := make(predicate.Places, len(d.Scan.Cols))
+	for i, col := range d.Scan.Cols {
+		places[col] = plan.IndexPlace(ix, d.Scan.Table.Columns[d.Scan.Ordinals[i]])
+	}
+	return places
+}
+
+// prune returns those of the table's files that may hold a row that is needed.
+func (d *Demand) prune(files []*lake.File) []*lake.File {
+	if d.Predicate.IsTrue() {
+		return files
+	}
+	var kept []*lake.File
+	for _, f := range files {
+		if d.Predicate.MayMatch(f.Stats, d.places) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}

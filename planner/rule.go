@@ -1,0 +1,39 @@
+package planner
+
+import (
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/planner/plan"
+)
+
+// Rule offers ways to read a table through its indexes. It is a pure function
+// that judges what is legal; the planner judges what is cheap.
+type Rule interface {
+	// Name is what EXPLAIN calls the rule.
+	Name() string
+	// Apply returns a way to meet a demand through an index of its table, or nil and the reason.
+	Apply(d *Demand, ix *index.Snapshot) (*plan.Access, Reason)
+}
+
+// PairRule is a Rule that can also join two indexed scans bucket by bucket.
+type PairRule interface {
+	Rule
+	// Pair returns such a join, in at most maxParts parts, or nil if there is none.
+	Pair(join *Equijoin, left, right *index.Snapshot, maxParts int) *plan.BucketJoin
+}
+
+// Reason is a code for why an index is not used.
+type Reason string
+
+// The reasons.
+const (
+	IndexesOff     Reason = "INDEXES_OFF"
+	IndexUnusable  Reason = "INDEX_UNUSABLE"
+	TableMoved     Reason = "TABLE_MOVED"
+	ColumnChanged  Reason = "COLUMN_CHANGED"
+	MissingColumns Reason = "MISSING_COLUMNS"
+	NoFilterOnKey  Reason = "NO_FILTER_ON_KEY"
+	NoJoinOnKey    Reason = "NO_JOIN_ON_KEY"
+	// TooStale and CostsMore are for an index that gave a candidate, which lost.
+	TooStale  Reason = "TOO_STALE"
+	CostsMore Reason = "COSTS_MORE"
+)

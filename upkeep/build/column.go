@@ -1,0 +1,185 @@
+package build
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/dowser/dowser/types"
+)
+
+// column gathers a row group's values of one column, or of one part of a
+// nested one. It takes them apart into leaves, as Parquet stores them.
+type column struct {
+	name     string
+	kind     types.Kind
+	required bool
+	// depth is the repetition level at which a list or map continues.
+	depth uint8
+	// A scalar has a leaf. Other columns, intervals among them, have parts.
+	leaf  *leaf
+	parts []*column
+}
+
+// levels are Parquet's repetition and definition levels.
+type levels struct{ repetition, definition uint8 }
+
+// newColumn returns an empty column, below a parent with the given greatest levels.
+func newColumn(f types.Field, required bool, limit levels) *column {
+	c := &column{name: f.Name, kind: f.Type.Kind, required: required}
+	if !required {
+		limit.definition++
+	}
+	fields := f.Type.Fields
+	switch c.kind {
+	case types.Interval:
+		fields = intervalParts
+	case types.Array, types.Map:
+		limit = levels{limit.repetition + 1, limit.definition + 1}
+		c.depth = limit.repetition
+	case types.Struct:
+	default:
+		node := scalarNode(f.Type)
+		c.leaf = &leaf{node: node, physical: node.Type().Kind(), defined: limit.definition}
+	}
+	for i, field := range fields {
+		c.parts = append(c.parts, newColumn(field, c.kind == types.Interval || c.kind == types.Map && i == 0, limit))
+	}
+	return c
+}
+
+func (c *column) appendLeaves(leaves []*leaf) []*leaf {
+	if c.leaf != nil {
+		return append(leaves, c.leaf)
+	}
+	for _, part := range c.parts {
+		leaves = part.appendLeaves(leaves)
+	}
+	return leaves
+}
+
+// add appends v, whose parent is present at the given levels.
+func (c *column) add(v *types.Value, at levels) {
+	if v.IsNull() {
+		c.addAbsent(at)
+		return
+	}
+	if !c.required {
+		at.definition++
+	}
+	if c.leaf != nil {
+		c.leaf.add(v, at)
+		return
+	}
+	items := v.Items()
+	switch c.kind {
+	case types.Interval:
+		span := v.Interval()
+		for i, n := range [...]int64{int64(span.Months), int64(span.Days), span.Micros} {
+			c.parts[i].leaf.addWord(n, at)
+		}
+	case types.Struct:
+		for i, part := range c.parts {
+			part.add(&items[i], at)
+		}
+	default:
+		if len(items) == 0 {
+			c.addAbsent(at)
+		}
+		at.definition++
+		for ; len(items) > 0; items = items[len(c.parts):] {
+			for i, part := range c.parts {
+				part.add(&items[i], at)
+			}
+			at.repetition = c.depth
+		}
+	}
+}
+
+// addAbsent records a NULL or an empty list in every leaf.
+func (c *column) addAbsent(at levels) {
+	if c.leaf != nil {
+		c.leaf.levels = append(c.leaf.levels, at)
+	}
+	for _, part := range c.parts {
+		part.addAbsent(at)
+	}
+}
+
+// leaf holds the values of one Parquet column chunk before they are encoded.
+type leaf struct {
+	node     parquet.Node
+	physical parquet.Kind
+	// defined is the definition level of a value that is present.
+	defined uint8
+	// levels has an entry for every value, present or not.
+	levels []levels
+	// words has one for each present value: an integer, a float64's bits, or
+	// where the value ends in bytes.
+	words  []int64
+	bytes  []byte
+	hasNaN bool
+}
+
+func (l *leaf) add(v *types.Value, at levels) {
+	word := v.Int()
+	switch l.physical {
+	case parquet.Float, parquet.Double:
+		word = int64(math.Float64bits(v.Float()))
+		l.hasNaN = l.hasNaN || math.IsNaN(v.Float())
+	case parquet.ByteArray, parquet.FixedLenByteArray:
+		if v.Kind() == types.Numeric {
+			n, _ := v.Numeric()
+			l.bytes = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(l.bytes, uint64(n.Hi)), n.Lo)
+		} else {
+			l.bytes = append(l.bytes, v.Str()...)
+		}
+		word = int64(len(l.bytes))
+	default:
+		if v.Kind() == types.Numeric {
+			n, _ := v.Numeric()
+			word = int64(n.Lo)
+		}
+	}
+	l.addWord(word, at)
+}
+
+func (l *leaf) addWord(word int64, at levels) {
+	l.levels, l.words = append(l.levels, at), append(l.words, word)
+}
+
+// bytesAt returns the ith present value of a leaf of byte arrays.
+func (l *leaf) bytesAt(i int) []byte {
+	if i == 0 {
+		return l.bytes[:l.words[0]]
+	}
+	return l.bytes[l.words[i-1]:l.words[i]]
+}
+
+// value returns the ith present value.
+func (l *leaf) value(i int) parquet.Value {
+	switch word := l.words[i]; l.physical {
+	case parquet.Int64:
+		return parquet.Int64Value(word)
+	case parquet.Int32:
+		return parquet.Int32Value(int32(word))
+	case parquet.Boolean:
+		return parquet.BooleanValue(word != 0)
+	case parquet.Float:
+		return parquet.FloatValue(float32(math.Float64frombits(uint64(word))))
+	case parquet.Double:
+		return parquet.DoubleValue(math.Float64frombits(uint64(word)))
+	case parquet.ByteArray:
+		return parquet.ByteArrayValue(l.bytesAt(i))
+	default:
+		return parquet.FixedLenByteArrayValue(l.bytesAt(i))
+	}
+}
+
+// size is the memory that the values take.
+func (l *leaf) size() int { return 2*len(l.levels) + 8*len(l.words) + len(l.bytes) }
+
+func (l *leaf) reset() {
+	l.levels, l.words, l.bytes, l.hasNaN = l.levels[:0], l.words[:0], l.bytes[:0], false
+}

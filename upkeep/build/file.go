@@ -1,0 +1,152 @@
+package build
+
+import (
+	"context"
+	"runtime"
+	"strconv"
+
+	"github.com/parquet-go/parquet-go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dowser/dowser/index"
+)
+
+// pageBoundBytes is the length to which the page index cuts strings.
+const pageBoundBytes = 128
+
+// fileWriter writes row groups as one Parquet file.
+type fileWriter struct {
+	out     *index.FileWriter
+	parquet *parquet.Writer
+	// encodings has an entry for each leaf; extents and leafCounts have one for each column.
+	encodings  []encoding
+	extents    []extent
+	leafCounts []int
+}
+
+// newFileWriter begins a file with the encodings that fit its first row group.
+func newFileWriter(op *index.Operation, first *rowGroup) (*fileWriter, error) {
+	out, err := op.CreateFile(first.bucket)
+	if err != nil {
+		return nil, err
+	}
+	w := &fileWriter{out: out, extents: make([]extent, len(first.columns))}
+	for _, l := range first.leaves {
+		w.encodings = append(w.encodings, chooseEncoding(l))
+	}
+	for _, c := range first.columns {
+		w.leafCounts = append(w.leafCounts, len(c.appendLeaves(nil)))
+	}
+	w.parquet = parquet.NewWriter(out,
+		schemaOf(first.columns, w.encodings),
+		parquet.SortingWriterConfig(parquet.SortingColumns(sortingColumns(first)...)),
+		parquet.KeyValueMetadata("dowser.format", strconv.Itoa(index.Format)),
+		parquet.ColumnIndexSizeLimit(func([]string) int { return pageBoundBytes }),
+		parquet.DataPageStatistics(false),     // The page index has them.
+		parquet.PageBufferSize(16*pageValues), // Large, so that writeLeaf decides where pages end.
+		parquet.WriteBufferSize(256<<10))
+	return w, nil
+}
+
+// sortingColumns returns the keys, as far as Parquet's order is ours: it has
+// none for NaN or for the parts of an interval.
+func sortingColumns(g *rowGroup) []parquet.SortingColumn {
+	var sorting []parquet.SortingColumn
+	for _, key := range g.columns[:g.keys] {
+		if key.leaf == nil || key.kind.IsFloat() {
+			break
+		}
+		sorting = append(sorting, parquet.Ascending(key.name))
+	}
+	return sorting
+}
+
+// suits reports whether the file's encodings can hold g.
+func (w *fileWriter) suits(g *rowGroup) bool {
+	for i, l := range g.leaves {
+		if !w.encodings[i].suits(l) {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *fileWriter) write(ctx context.Context, g *rowGroup) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, out := range w.parquet.ColumnWriters() {
+		workers.Go(func() error { return writeLeaf(out, i, g.leaves[i], w.encodings[i]) })
+	}
+	if err := workers.Wait(); err != nil {
+		return err
+	}
+	for i := range w.extents {
+		w.extents[i].merge(g.extents[i])
+	}
+	return w.parquet.Flush()
+}
+
+// writeLeaf encodes a column chunk, in pages that start where rows do.
+func writeLeaf(out *parquet.ColumnWriter, place int, l *leaf, e encoding) error {
+	const lengthBytes = 4
+	run := make([]parquet.Value, 0, 256)
+	var present, values, bits int
+	for i, at := range l.levels {
+		var v parquet.Value
+		if at.definition == l.defined {
+			v = l.value(present)
+			if bits += e.bits; e.bits == 0 {
+				bits += 8 * (lengthBytes + len(l.bytesAt(present)))
+			}
+			present++
+		}
+		run = append(run, v.Level(int(at.repetition), int(at.definition), place))
+		values++
+		last := i+1 == len(l.levels)
+		endsPage := last || bits >= 8*pageBytes || values >= pageValues
+		if !endsPage && len(run) < cap(run) || !last && l.levels[i+1].repetition > 0 {
+			continue
+		}
+		if _, err := out.WriteRowValues(run); err != nil {
+			return err
+		}
+		run = run[:0]
+		if endsPage {
+			if err := out.Flush(); err != nil {
+				return err
+			}
+			values, bits = 0, 0
+		}
+	}
+	return nil
+}
+
+// finish stores the file and describes it for the manifest.
+func (w *fileWriter) finish() (*index.File, error) {
+	defer w.out.Abort()
+	if err := w.parquet.Close(); err != nil {
+		return nil, err
+	}
+	f, err := w.out.Finish()
+	if err != nil {
+		return nil, err
+	}
+	footer := w.parquet.File().Metadata()
+	f.Rows, f.RowGroups = footer.NumRows, len(footer.RowGroups)
+	firstLeaf := 0
+	for i, leaves := range w.leafCounts {
+		stats := w.extents[i].stats(f.Rows)
+		stats.Ordered = i == 0
+		for _, g := range footer.RowGroups {
+			for _, chunk := range g.Columns[firstLeaf : firstLeaf+leaves] {
+				stats.Bytes += chunk.MetaData.TotalCompressedSize
+			}
+		}
+		f.Stats = append(f.Stats, stats)
+		firstLeaf += leaves
+	}
+	return f, nil
+}

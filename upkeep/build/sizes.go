@@ -1,0 +1,34 @@
+package build
+
+// sizes shapes an index's files. DuckDB pays for every file and row group that
+// it is given and decodes whole row groups, while a range of keys touches every
+// bucket. Hence few buckets, and files small enough for the manifest to rule most out.
+type sizes struct {
+	bucketRows int64
+	// A file ends at the first change of key after fileRows or fileBytes, and at twice either regardless.
+	fileRows, fileBytes int
+	// A row group ends at groupRows or groupBytes.
+	groupRows, groupBytes int
+}
+
+// Bytes are counted before encoding.
+var defaultSizes = sizes{
+	bucketRows: 8 << 20,
+	fileRows:   1 << 20, fileBytes: 256 << 20,
+	groupRows: 64 << 10, groupBytes: 16 << 20,
+}
+
+// A page ends at about pageBytes once encoded, or at pageValues.
+const (
+	pageBytes  = 8 << 10
+	pageValues = 8 << 10
+)
+
+// buckets returns the default bucket count: a power of two, so that unequal counts nest.
+func (s sizes) buckets(rows int64) int {
+	buckets := 1
+	for buckets < MaxBuckets && rows > int64(buckets)*s.bucketRows {
+		buckets *= 2
+	}
+	return buckets
+}

@@ -2,7 +2,6 @@ package lake
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/dowser/dowser/lake/footer"
 	"github.com/dowser/dowser/types"
@@ -33,16 +32,14 @@ type shape struct {
 func mergeColumns(pieces []piece) (*columnSet, []fault) {
 	set := &columnSet{byID: map[string]int{}}
 	known := map[string]*shape{}
-	var key []byte
 	for _, p := range pieces {
-		key = appendSignature(key[:0], p.footer.Fields)
-		s := known[string(key)]
+		s := known[p.footer.Schema]
 		if s == nil {
 			s = &shape{fields: p.footer.Fields, path: p.path, position: map[string]int{}}
 			for i, field := range s.fields {
 				s.position[footer.Fold(field.Name)] = i
 			}
-			known[string(key)] = s
+			known[p.footer.Schema] = s
 			set.shapes = append(set.shapes, s)
 		}
 		s.files++
@@ -62,16 +59,6 @@ func mergeColumns(pieces []piece) (*columnSet, []fault) {
 		}
 	}
 	return set, faults
-}
-
-func appendSignature(key []byte, fields []types.Field) []byte {
-	for _, f := range fields {
-		key = append(strconv.AppendInt(key, int64(len(f.Name)), 10), ':')
-		key = append(key, f.Name...)
-		key = append(key, byte(f.Type.Kind), byte(f.Type.Precision), byte(f.Type.Scale))
-		key = append(appendSignature(key, f.Type.Fields), ')')
-	}
-	return key
 }
 
 func (set *columnSet) add(name string, t types.Type) int {

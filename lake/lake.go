@@ -73,7 +73,7 @@ func open(root string, opts Options, w *watcher) (*Lake, error) {
 	if err != nil {
 		return nil, errors.Join(err, w.close())
 	}
-	l := &Lake{name: tableNameOf(filepath.Base(lister.root)), now: time.Now, lister: lister}
+	l := &Lake{name: tableNameOf(cmp.Or(lister.only, filepath.Base(lister.root))), now: time.Now, lister: lister}
 	if _, err := l.current(everything); err != nil {
 		return nil, errors.Join(err, w.close())
 	}

@@ -36,7 +36,7 @@ func readParquetTable(ctx context.Context, t *table, now time.Time) *reading {
 	r := &reading{}
 	pieces := r.readPieces(ctx, t.source, now)
 	if len(pieces) == 0 {
-		if r.faults == nil {
+		if r.faults == nil && ctx.Err() == nil {
 			r.fail(t.source.path, types.Errorf(types.ObjectNotInPrerequisiteState,
 				"table %q has no complete file yet: %q is still being written", t.name.Name, t.source.path))
 		}

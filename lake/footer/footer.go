@@ -44,6 +44,10 @@ type Footer struct {
 	Stats     []Stats
 	Rows      int64
 	RowGroups int
+	// Schema is opaque, and equal for files whose columns are stored alike.
+	// Equal Fields are not enough: the engine reads several files as the first
+	// one's own types, and so would squeeze 16 bits into 8.
+	Schema string
 	// Checksum covers the footer's bytes.
 	Checksum uint64
 }
@@ -64,6 +68,7 @@ func Read(r io.ReaderAt, size int64) (*Footer, error) {
 		return nil, err
 	}
 	footer := &Footer{RowGroups: len(meta.RowGroups), Checksum: crc64.Checksum(raw, checksumTable)}
+	footer.Schema = signature(meta.Schema[1:])
 	for _, group := range meta.RowGroups {
 		if group.Rows < 0 || len(group.Columns) != leaves {
 			return nil, damaged("a row group does not match its schema")

@@ -1,6 +1,7 @@
 package footer
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -54,6 +55,19 @@ func parseSchema(elements []format.SchemaElement) (columns []*node, leaves int, 
 		return nil, 0, types.Errorf(types.FeatureNotSupported, "it has no columns")
 	}
 	return root.children, leaves, nil
+}
+
+// signature digests all in a schema that bears on the types that are read.
+func signature(elements []format.SchemaElement) string {
+	digest := sha256.New()
+	for i := range elements {
+		e := &elements[i]
+		fmt.Fprintf(digest, "%q %v %s;", e.Name, [...]int32{
+			int32(e.Type.V), e.TypeLength.V, e.NumChildren.V, e.Precision.V, e.Scale.V, int32(e.ConvertedType.V),
+		}, e.LogicalType.String())
+		fmt.Fprint(digest, e.ConvertedType.Valid, e.RepetitionType.V == format.Repeated)
+	}
+	return string(digest.Sum(nil))
 }
 
 // Fold returns the form in which the engine compares names: ASCII in lower case.
@@ -113,25 +127,18 @@ func (n *node) itemType() (types.Type, error) {
 	if n.children == nil {
 		return n.scalarType()
 	}
-	if only := n.children[0]; len(n.children) == 1 && only.repeated() {
-		switch {
-		case n.is(deprecated.Map):
-			return only.entriesType()
-		case n.is(deprecated.List) && only.wrapsElement(n):
-			element, err := only.children[0].sqlType()
-			return types.ArrayOf(element), err
-		case n.is(deprecated.List):
-			return only.sqlType()
-		}
+	switch only := n.children[0]; {
+	case n.is(deprecated.MapKeyValue):
+		return types.Type{}, n.unsupported("MAP_KEY_VALUE outside a map")
+	case len(n.children) == 1 && n.is(deprecated.Map):
+		return only.entriesType()
+	case len(n.children) == 1 && (n.is(deprecated.List) || n.repeated()):
+		// The engine takes any repeated group of one field for a mere wrapper,
+		// even in the older layouts where it is a struct.
+		return only.sqlType()
 	}
 	fields, err := fieldsOf(n.children)
 	return types.StructOf(fields...), err
-}
-
-// wrapsElement reports whether the repeated node in a list only holds the
-// element. In the older layouts it is the element.
-func (n *node) wrapsElement(list *node) bool {
-	return len(n.children) == 1 && n.Name != "array" && n.Name != list.Name+"_tuple"
 }
 
 // entriesType returns the type of the map whose entries the node repeats.
@@ -148,7 +155,7 @@ func (n *node) entriesType() (types.Type, error) {
 
 // convertedKinds maps the annotations that need no parameters.
 var convertedKinds = map[deprecated.ConvertedType]types.Kind{
-	deprecated.UTF8: types.Text, deprecated.Enum: types.Text, deprecated.Json: types.JSON, deprecated.Bson: types.Bytea,
+	deprecated.UTF8: types.Text, deprecated.Enum: types.Text, deprecated.Json: types.JSON,
 	deprecated.Int8: types.Int2, deprecated.Uint8: types.Int2, deprecated.Int16: types.Int2,
 	deprecated.Uint16: types.Int4, deprecated.Int32: types.Int4, deprecated.Uint32: types.Int8, deprecated.Int64: types.Int8,
 	deprecated.Date: types.Date, deprecated.TimeMillis: types.Time, deprecated.TimeMicros: types.Time,
@@ -184,6 +191,8 @@ func (n *node) scalarType() (types.Type, error) {
 	switch {
 	case !n.Type.Valid || !known:
 		return types.Type{}, damaged("column %q has no known type", n.Name)
+	case n.is(deprecated.Bson):
+		return types.Type{}, n.unsupported("BSON")
 	case n.is(deprecated.Uint64):
 		return types.NumericOf(20, 0), nil
 	case n.is(deprecated.Decimal):

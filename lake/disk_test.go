@@ -1,0 +1,54 @@
+package lake
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+	"testing"
+)
+
+func TestDiskCommitsOnce(t *testing.T) {
+	f := newFixture(t, nil)
+	disk := NewDisk(f.at("_store"))
+	objects, err := disk.List(t.Context(), "a")
+	if _, statErr := os.Stat(f.at("_store")); err != nil || objects != nil || statErr == nil {
+		t.Fatalf("listing a new store: %v, %v, %v", objects, err, statErr)
+	}
+	writers := make([]Writer, 8)
+	for i := range writers {
+		writers[i], err = disk.Create(t.Context(), "a/b/key")
+		f.must(err)
+		_, err = fmt.Fprint(writers[i], i)
+		f.must(err)
+	}
+	if objects, _ := disk.List(t.Context(), "a"); objects != nil {
+		t.Errorf("visible before a commit: %v", objects)
+	}
+	errs := make([]error, len(writers))
+	var racers sync.WaitGroup
+	for i, w := range writers {
+		racers.Go(func() { errs[i] = w.Commit() })
+	}
+	racers.Wait()
+	winners := ""
+	for i, err := range errs {
+		if !errors.Is(err, fs.ErrExist) {
+			f.must(err)
+			winners += fmt.Sprint(i)
+		}
+	}
+	stored, err := os.ReadFile(disk.Path("a/b/key"))
+	f.must(err)
+	f.equal(winners, string(stored))
+	if left, _ := os.ReadDir(disk.Path("a/b")); len(left) != 1 {
+		t.Errorf("left behind: %v", left)
+	}
+	f.must(disk.Delete(t.Context(), "a/b/key"))
+	f.must(disk.Delete(t.Context(), "a/b/key"))
+	if _, err := disk.Stat(t.Context(), "a/b/key"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("after a delete: %v", err)
+	}
+	f.equal(disk.Path("../../x"), f.at("_store/x"))
+}

@@ -1,0 +1,113 @@
+package emit
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner/plan"
+)
+
+const unionAll = " UNION ALL "
+
+// scanSQL returns a SELECT, or a UNION ALL of several, of the scan's columns.
+func scanSQL(scan *plan.Scan, access *plan.Access) string {
+	if access.Index == nil || len(access.Index.Files) == 0 {
+		return sourceSQL(scan, access.Files)
+	}
+	indexed := indexSQL(scan, access.Index, access.Index.Files)
+	if len(access.Files) == 0 {
+		return indexed
+	}
+	return indexed + unionAll + sourceSQL(scan, access.Files)
+}
+
+func sourceSQL(scan *plan.Scan, files []*lake.File) string {
+	return Source(scan.Table, files, scan.Ordinals, scanNames(scan))
+}
+
+func scanNames(scans ...*plan.Scan) []string {
+	var names []string
+	for _, scan := range scans {
+		for _, col := range scan.Cols {
+			names = append(names, ColumnName(col))
+		}
+	}
+	return names
+}
+
+// indexSQL reads the scan's columns, by position, from some of an index's files.
+//
+// The query's own conditions must never see an excluded row: 1/v > 0 would fail
+// on a zero that has left the table. The engine sees to that. It moves into the
+// Parquet scan only conditions that cannot fail, as those on keys are, and runs
+// the others after the conditions that were below them.
+func indexSQL(scan *plan.Scan, read *plan.IndexRead, files []*index.File) string {
+	lineage := len(read.Index.Keys) + len(read.Index.Included)
+	aliases := make([]string, lineage+1)
+	for i := range aliases {
+		aliases[i] = "i" + strconv.Itoa(i)
+	}
+	values := make([]string, len(scan.Cols))
+	for i, col := range scan.Cols {
+		place := plan.IndexPlace(read.Index, scan.Table.Columns[scan.Ordinals[i]])
+		values[i] = IndexColumn(aliases[place], col.Type) + " AS " + ColumnName(col)
+	}
+	paths := make([]string, len(files))
+	for i, f := range files {
+		paths[i] = f.Path
+	}
+	sql := fmt.Sprintf("SELECT %s FROM %s AS i(%s)", strings.Join(values, ", "), ReadParquet(paths), strings.Join(aliases, ", "))
+	if len(read.Excluded) == 0 {
+		return sql
+	}
+	ids := make([]string, len(read.Excluded))
+	for i, id := range read.Excluded {
+		ids[i] = strconv.Itoa(int(id))
+	}
+	return fmt.Sprintf("%s WHERE %s NOT IN (%s)", sql, aliases[lineage], strings.Join(ids, ", "))
+}
+
+// bucketJoinSQL returns a UNION ALL of the columns of both scans, joined on the
+// keys. With I for the rows in an index and A for those of appended files, which
+// are in no bucket, it is
+//
+//	Ileft ⋈ Iright, part by part  +  Aleft ⋈ (Iright + Aright)  +  Ileft ⋈ Aright
+func bucketJoinSQL(p *plan.Plan, join *plan.BucketJoin) string {
+	left, right := p.Access[join.Left], p.Access[join.Right]
+	keys := make([]string, len(join.LeftKeys))
+	for i := range keys {
+		keys[i] = ColumnName(join.LeftKeys[i]) + " = " + ColumnName(join.RightKeys[i])
+	}
+	var arms []string
+	addArm := func(left, right string) {
+		arms = append(arms, fmt.Sprintf("SELECT %s FROM (%s) AS l JOIN (%s) AS r ON %s",
+			strings.Join(scanNames(join.Left, join.Right), ", "), left, right, strings.Join(keys, " AND ")))
+	}
+	leftParts, rightParts := byPart(left.Index.Files, join.Parts), byPart(right.Index.Files, join.Parts)
+	for part := range join.Parts {
+		if len(leftParts[part]) > 0 && len(rightParts[part]) > 0 {
+			addArm(indexSQL(join.Left, left.Index, leftParts[part]), indexSQL(join.Right, right.Index, rightParts[part]))
+		}
+	}
+	if len(left.Files) > 0 {
+		addArm(sourceSQL(join.Left, left.Files), scanSQL(join.Right, right))
+	}
+	if len(right.Files) > 0 && len(left.Index.Files) > 0 {
+		addArm(indexSQL(join.Left, left.Index, left.Index.Files), sourceSQL(join.Right, right.Files))
+	}
+	if len(arms) == 0 {
+		addArm(sourceSQL(join.Left, nil), sourceSQL(join.Right, nil))
+	}
+	return strings.Join(arms, unionAll)
+}
+
+func byPart(files []*index.File, parts int) [][]*index.File {
+	split := make([][]*index.File, parts)
+	for _, f := range files {
+		split[f.Bucket%parts] = append(split[f.Bucket%parts], f)
+	}
+	return split
+}

@@ -1,0 +1,98 @@
+// Package explain prints a planner's decision, as text or JSON.
+//
+// It first builds a report, which is plain data: the tree of operators and,
+// on request, the candidates that were weighed and the reasons why indexes went
+// unused. The formats are two ways of printing that report. All wording lives
+// here, so a query that is only run pays for none of it.
+package explain
+
+import (
+	"encoding/json"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/dowser/dowser/planner"
+)
+
+// Format is the FORMAT option of EXPLAIN.
+type Format string
+
+// The formats. The zero Format is Text.
+const (
+	Text Format = "text"
+	JSON Format = "json"
+)
+
+// Options are the options of EXPLAIN, and what they need beyond the decision.
+type Options struct {
+	Verbose bool
+	Format  Format
+	// SQL is what the engine is sent. It is shown under Verbose.
+	SQL string
+	// Actual is set for ANALYZE.
+	Actual *Actual
+}
+
+// Actual is what was measured in one run of the plan.
+type Actual struct {
+	// Rows is the number of rows in the result.
+	Rows                int64
+	Planning, Execution time.Duration
+	// Read is nil if the engine did not report it.
+	Read *Read
+}
+
+// Read is the engine's own count of what it read.
+type Read struct {
+	// Rows left the file scans, after the conditions that those apply themselves.
+	Rows      int64 `json:"Rows"`
+	RowGroups int64 `json:"Row Groups"`
+	// Bytes came from storage, not from the engine's cache.
+	Bytes int64 `json:"Bytes"`
+}
+
+// report is everything that EXPLAIN shows. Its names in JSON follow Postgres's where it has them.
+type report struct {
+	Plan          *node       `json:"Plan"`
+	Bytes         int64       `json:"Estimated Bytes"`
+	SourceBytes   int64       `json:"Estimated Bytes Without Indexes"`
+	Tables        []table     `json:"Tables,omitempty"`
+	BucketJoins   []candidate `json:"Bucket Joins,omitempty"`
+	SQL           string      `json:"Engine SQL,omitempty"`
+	Read          *Read       `json:"Actual Read,omitempty"`
+	PlanningTime  *float64    `json:"Planning Time,omitempty"`
+	ExecutionTime *float64    `json:"Execution Time,omitempty"`
+
+	usesIndexes bool
+}
+
+// Render returns the rows of the QUERY PLAN column: one for each line of text, or one in all for JSON.
+func Render(d *planner.Decision, opts Options) []string {
+	r := report{Plan: newBuilder(d).node(d.Plan.Query.Root)}
+	for _, c := range d.Choices {
+		r.Bytes += int64(c.Chosen.Cost.Bytes)
+		r.SourceBytes += int64(c.Source.Cost.Bytes)
+		r.usesIndexes = r.usesIndexes || c.Chosen != c.Source
+	}
+	if opts.Verbose {
+		r.Tables, r.BucketJoins, r.SQL = tables(d), bucketJoins(d), opts.SQL
+	}
+	if a := opts.Actual; a != nil {
+		r.Plan.ActualRows, r.Read = &a.Rows, a.Read
+		r.PlanningTime, r.ExecutionTime = new(milliseconds(a.Planning)), new(milliseconds(a.Execution))
+	}
+	if opts.Format != JSON {
+		return r.text()
+	}
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode([]report{r}) // It holds only text and finite numbers.
+	return []string{strings.TrimSpace(out.String())}
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+
+func roundCost(cost float64) float64 { return math.Round(cost*100) / 100 }

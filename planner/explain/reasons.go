@@ -1,0 +1,190 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/parser"
+	"github.com/dowser/dowser/planner"
+	"github.com/dowser/dowser/planner/plan"
+)
+
+// table tells what was weighed for one table reference.
+type table struct {
+	Schema     string      `json:"Schema"`
+	Name       string      `json:"Relation Name"`
+	Alias      string      `json:"Alias,omitempty"`
+	Candidates []candidate `json:"Candidates"`
+	Unused     []unused    `json:"Unused Indexes,omitempty"`
+}
+
+type candidate struct {
+	// Indexes is empty for the source scan, and has two names for a bucket join.
+	Indexes []string `json:"Indexes,omitempty"`
+	Rule    string   `json:"Rule,omitempty"`
+	Cost    float64  `json:"Cost"`
+	Bytes   int64    `json:"Bytes"`
+	Chosen  bool     `json:"Chosen"`
+}
+
+// unused is one reason why an index is not read.
+type unused struct {
+	Index  string         `json:"Index Name"`
+	Code   planner.Reason `json:"Code"`
+	Detail string         `json:"Detail"`
+	Remedy string         `json:"Remedy"`
+}
+
+func tables(d *planner.Decision) (all []table) {
+	for _, c := range d.Choices {
+		name := c.Scan.Table.Table
+		t := table{Schema: name.Schema, Name: name.Name, Alias: c.Scan.Alias}
+		for _, option := range c.Candidates {
+			shown := candidate{Cost: roundCost(option.Cost.Total()), Bytes: int64(option.Cost.Bytes), Chosen: option == c.Chosen}
+			if option != c.Source {
+				shown.Indexes, shown.Rule = []string{option.Access.Index.Index.Name}, option.Rule.Name()
+				if option != c.Chosen {
+					t.Unused = append(t.Unused, outranked(c, option))
+				}
+			}
+			t.Candidates = append(t.Candidates, shown)
+		}
+		for _, refusal := range c.Refusals {
+			for _, reason := range refusal.Reasons {
+				t.Unused = append(t.Unused, refused(d, c, refusal.Index, reason))
+			}
+		}
+		all = append(all, t)
+	}
+	return all
+}
+
+func bucketJoins(d *planner.Decision) (all []candidate) {
+	for _, p := range d.Pairings {
+		all = append(all, candidate{
+			Indexes: []string{p.Left.Access.Index.Index.Name, p.Right.Access.Index.Index.Name},
+			Rule:    p.Rule.Name(), Cost: roundCost(p.Cost), Bytes: int64(p.Left.Cost.Bytes + p.Right.Cost.Bytes), Chosen: p.Chosen,
+		})
+	}
+	return all
+}
+
+func outranked(c *planner.Choice, loser *planner.Candidate) unused {
+	ix, cost, best := loser.Access.Index.Index, loser.Cost.Total(), c.Chosen.Cost.Total()
+	u := unused{ix.Name, planner.CostsMore, fmt.Sprintf("it costs %.2f against %.2f", cost, best), ""}
+	drift := ix.Drift(c.Scan.Table)
+	switch {
+	case cost < best:
+		u.Detail = "another index serves a bucket join"
+		u.Remedy = "none is needed"
+	case len(drift.Appended)+len(drift.Deleted) > 0 && cost-loser.Cost.Source < best:
+		u.Code, u.Remedy = planner.TooStale, reindex(c, ix)
+		u.Detail += fmt.Sprintf(", with %s and %s", count(len(drift.Appended), "appended file"), count(len(drift.Deleted), "deleted file"))
+	case c.Chosen == c.Source:
+		u.Remedy = "a narrower filter on " + quote(ix.Keys[0].Name) + ", or SET dowser.indexes = force"
+	default:
+		u.Remedy = "none is needed"
+	}
+	return u
+}
+
+func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason planner.Reason) unused {
+	u := unused{Index: ix.Name, Code: reason}
+	key := quote(ix.Keys[0].Name)
+	missing, changed := c.Uncovered(ix)
+	switch reason {
+	case planner.IndexesOff:
+		u.Detail, u.Remedy = "dowser.indexes is off", "SET dowser.indexes = on"
+	case planner.IndexUnusable:
+		u.Detail, u.Remedy = d.Inputs.Unusable[ix.ID], reindex(c, ix)
+	case planner.TableMoved:
+		u.Detail = fmt.Sprintf("it was built on %q, and the table is now %q", ix.Location, c.Scan.Table.Location)
+		u.Remedy = recreate(c, ix, nil)
+	case planner.ColumnChanged:
+		u.Detail, u.Remedy = "the type of "+strings.Join(names(changed, quote), ", ")+" has changed", reindex(c, ix)
+	case planner.MissingColumns:
+		u.Detail, u.Remedy = "it lacks "+strings.Join(names(missing, quote), ", "), recreate(c, ix, missing)
+	case planner.NoFilterOnKey:
+		u.Detail = "no condition bounds its first key, " + key + ", in every row that matters"
+		if u.Remedy = indexOnFilter(c); u.Remedy == "" {
+			u.Remedy = "compare " + key + " itself with constants or parameters"
+		}
+	case planner.NoJoinOnKey:
+		u.Detail, u.Remedy = "its first key, "+key+", is not a join key", "join on "+key+" with ="
+		if len(c.Joins) > 0 && c.Chosen == c.Source && len(c.Candidates) == 1 {
+			u.Remedy = indexOn(c, c.Joins[0].Col)
+		}
+	}
+	return u
+}
+
+// indexOnFilter returns the DDL of an index for the query's filter, if it has one that no index serves.
+func indexOnFilter(c *planner.Choice) string {
+	i := slices.IndexFunc(c.Scan.Cols, func(col *plan.Column) bool { return c.Predicate.Values(col).Narrows() })
+	if i < 0 || len(c.Candidates) > 1 {
+		return ""
+	}
+	return indexOn(c, c.Scan.Cols[i])
+}
+
+func indexOn(c *planner.Choice, key *plan.Column) string {
+	var keys, included []string
+	for i, col := range c.Scan.Cols {
+		if name := identifier(c.Scan.Table.Columns[c.Scan.Ordinals[i]].Name); col == key {
+			keys = append(keys, name)
+		} else {
+			included = append(included, name)
+		}
+	}
+	return createIndex("", c.Scan.Table.Table, keys, included)
+}
+
+// recreate returns the DDL that replaces ix with one that also includes more.
+func recreate(c *planner.Choice, ix *index.Snapshot, more []lake.Column) string {
+	var cols []string
+	for _, col := range ix.Columns() {
+		cols = append(cols, identifier(col.Name))
+	}
+	cols = append(cols, names(more, identifier)...)
+	create := createIndex(identifier(ix.Name)+" ", c.Scan.Table.Table, cols[:len(ix.Keys)], cols[len(ix.Keys):])
+	return "DROP INDEX " + qualified(c.Scan.Table.Table.Schema, ix.Name, identifier) + "; " + create
+}
+
+func createIndex(name string, on lake.TableName, keys, included []string) string {
+	ddl := fmt.Sprintf("CREATE INDEX %sON %s (%s)", name, qualified(on.Schema, on.Name, identifier), strings.Join(keys, ", "))
+	if len(included) > 0 {
+		ddl += " INCLUDE (" + strings.Join(included, ", ") + ")"
+	}
+	return ddl
+}
+
+func reindex(c *planner.Choice, ix *index.Snapshot) string {
+	return "REINDEX INDEX " + qualified(c.Scan.Table.Table.Schema, ix.Name, identifier)
+}
+
+func names(cols []lake.Column, spell func(string) string) (spelled []string) {
+	for _, col := range cols {
+		spelled = append(spelled, spell(col.Name))
+	}
+	return spelled
+}
+
+func qualified(schema, name string, spell func(string) string) string {
+	if schema == "" || schema == "public" {
+		return spell(name)
+	}
+	return spell(schema) + "." + spell(name)
+}
+
+// identifier spells a name for DDL that can be run, so it also quotes reserved words.
+func identifier(name string) string {
+	if plainName.MatchString(name) {
+		if _, err := parser.Parse("DROP INDEX " + name); err == nil {
+			return name
+		}
+	}
+	return quoteAlways(name)
+}

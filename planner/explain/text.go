@@ -1,0 +1,142 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+)
+
+type lines []string
+
+func (l *lines) addf(indent int, format string, args ...any) {
+	*l = append(*l, strings.Repeat(" ", indent)+fmt.Sprintf(format, args...))
+}
+
+func (r report) text() []string {
+	var out lines
+	root := r.Plan
+	estimate := fmt.Sprintf("  (cost=%.2f..%.2f rows=%.0f)", root.StartupCost, root.Cost, root.Rows)
+	if root.ActualRows != nil {
+		estimate += fmt.Sprintf(" (actual rows=%d)", *root.ActualRows)
+	}
+	out.addf(0, "%s%s%s", root.title(), estimate, ruleTag(root.Rule))
+	out.body(root, 2)
+	for _, t := range r.Tables {
+		out.table(t)
+	}
+	if len(r.BucketJoins) > 0 {
+		out.addf(0, "Candidates for joining bucket by bucket (the cost is of both tables):")
+		out.candidates(r.BucketJoins)
+	}
+	if r.SQL != "" {
+		out = append(out, strings.Split("Engine SQL: "+r.SQL, "\n")...)
+	}
+	if r.usesIndexes {
+		out.addf(0, "Reads about %s; %s without indexes", size(r.Bytes), size(r.SourceBytes))
+	} else {
+		out.addf(0, "Reads about %s", size(r.Bytes))
+	}
+	if r.Read != nil {
+		out.addf(0, "Actually read: %s from %s; %s from storage",
+			count(int(r.Read.Rows), "row"), count(int(r.Read.RowGroups), "row group"), size(r.Read.Bytes))
+	}
+	if r.ExecutionTime != nil {
+		out.addf(0, "Planning Time: %.3f ms", *r.PlanningTime)
+		out.addf(0, "Execution Time: %.3f ms", *r.ExecutionTime)
+	}
+	return out
+}
+
+func (n *node) title() string {
+	title := n.Type
+	switch n.Type {
+	case indexScan:
+		title += fmt.Sprintf(" using %s (version %d)", quote(n.Index), n.Version)
+	case appendedScan:
+		files := count(n.Files.Of, "appended file")
+		if n.Files.Read < n.Files.Of {
+			files = fmt.Sprintf("%d of %s", n.Files.Read, files)
+		}
+		return fmt.Sprintf("Scan of %s (%s)", files, size(n.FileBytes))
+	}
+	if n.Table != "" {
+		title += " on " + reference(n.Schema, n.Table, n.Alias)
+	}
+	return title
+}
+
+func reference(schema, name, alias string) string {
+	if alias != "" && alias != name {
+		return qualified(schema, name, quote) + " " + quote(alias)
+	}
+	return qualified(schema, name, quote)
+}
+
+func ruleTag(rule string) string { return pick(rule == "", "", "  ["+rule+"]") }
+
+// body prints all of a node but its title.
+func (l *lines) body(n *node, indent int) {
+	for _, detail := range [][2]string{
+		{"Group Key", strings.Join(n.GroupKey, ", ")},
+		{"Sort Key", strings.Join(n.SortKey, ", ")},
+		{"Join Cond", n.JoinCond},
+		{"Filter", n.Filter},
+	} {
+		if detail[1] != "" {
+			l.addf(indent, "%s: %s", detail[0], detail[1])
+		}
+	}
+	var reads []string
+	if n.Parts > 0 {
+		reads = append(reads, fmt.Sprintf("Parts: %d", n.Parts))
+	}
+	if n.Buckets != nil {
+		reads = append(reads, fmt.Sprintf("Buckets: %d of %d", n.Buckets.Read, n.Buckets.Of))
+	}
+	if n.Files != nil && n.Type != appendedScan {
+		reads = append(reads, fmt.Sprintf("Files: %d of %d", n.Files.Read, n.Files.Of))
+	}
+	if n.Excluded > 0 {
+		reads = append(reads, "Excluding: "+count(n.Excluded, "deleted source file"))
+	}
+	if len(reads) > 0 {
+		l.addf(indent, "%s", strings.Join(reads, "   "))
+	}
+	for _, input := range n.Inputs {
+		at := indent
+		if input.Subplan != "" {
+			l.addf(at, "%s", input.Subplan)
+			at += 2
+		}
+		l.addf(at, "->  %s%s", input.title(), ruleTag(input.Rule))
+		l.body(input, at+6)
+	}
+}
+
+func (l *lines) table(t table) {
+	l.addf(0, "Candidates for %s:", reference(t.Schema, t.Name, t.Alias))
+	l.candidates(t.Candidates)
+	for _, u := range t.Unused {
+		l.addf(2, "Not used: %s  [%s]  %s", quote(u.Index), u.Code, u.Detail)
+		l.addf(4, "Remedy: %s", u.Remedy)
+	}
+}
+
+func (l *lines) candidates(ranked []candidate) {
+	for i, c := range ranked {
+		name := pick(len(c.Indexes) == 0, "source scan", strings.Join(c.Indexes, " and "))
+		l.addf(2, "%d. %s%s  cost %.2f, %s%s", i+1, name, ruleTag(c.Rule), c.Cost, size(c.Bytes), pick(c.Chosen, "  (chosen)", ""))
+	}
+}
+
+func count(n int, noun string) string { return fmt.Sprintf("%d %s%s", n, noun, pick(n == 1, "", "s")) }
+
+func size(bytes int64) string {
+	if bytes < 1000 {
+		return count(int(bytes), "byte")
+	}
+	amount, units := float64(bytes)/1000, []string{"kB", "MB", "GB", "TB"}
+	for amount >= 999.95 && len(units) > 1 {
+		amount, units = amount/1000, units[1:]
+	}
+	return fmt.Sprintf("%.1f %s", amount, units[0])
+}

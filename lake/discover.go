@@ -115,10 +115,14 @@ func isSchema(e *entry) bool {
 		return true
 	}
 	var samples []sample
+	var readable []*entry
 	for _, member := range held {
 		if s, ok := sampleOf(member); ok {
-			samples = append(samples, s)
+			samples, readable = append(samples, s), append(readable, member)
 		}
+	}
+	if len(readable) == 1 {
+		held = readable
 	}
 	if len(samples) < 2 {
 		return !slices.ContainsFunc(held, func(m *entry) bool { return m.kind != folder || m.name() == "data" })

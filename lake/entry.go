@@ -19,7 +19,7 @@ const (
 	// otherFile is nothing to read: notes, checksums, a file of zero bytes.
 	otherFile entryKind = iota
 	parquetFile
-	// foreignFile holds data in a format that is not read.
+	// foreignFile holds data, but under an extension that is not read.
 	foreignFile
 	// marker is a hidden name that tells what its folder is.
 	marker
@@ -147,6 +147,8 @@ func kindOfFile(name, abs string, size int64) entryKind {
 		return foreignFile
 	case bareName.MatchString(name) && (pieceName.MatchString(name) || mayBeParquet(abs)):
 		return parquetFile
+	case !bareName.MatchString(name) && mayBeParquet(abs):
+		return foreignFile
 	}
 	return otherFile
 }

@@ -150,7 +150,7 @@ func (l *Lake) Problems(ctx context.Context) ([]Problem, error) {
 		if e.kind == foreignFile {
 			problems = append(problems, Problem{
 				Path: e.path, Table: owners[e], Code: types.FeatureNotSupported,
-				Message: "file is ignored: only Parquet files are read",
+				Message: "file is ignored: only files with the extension .parquet, or none, are read",
 			})
 		}
 	}

@@ -164,7 +164,7 @@ func (l *lister) follow(link *entry, parents []string) (string, fs.FileInfo, *ty
 	switch {
 	case err != nil:
 		return "", nil, types.Errorf(types.UndefinedFile, "symbolic link %q leads nowhere", link.path)
-	case !(l.only == "" && holdsTarget(parents[0])) && !slices.ContainsFunc(l.allowed, holdsTarget):
+	case (l.only != "" || !holdsTarget(parents[0])) && !slices.ContainsFunc(l.allowed, holdsTarget):
 		return "", info, types.Errorf(types.InsufficientPrivilege, "symbolic link %q leads outside the lake", link.path).
 			WithHint("Name the folder that it leads to with --allow.")
 	case slices.ContainsFunc(parents, func(parent string) bool { return within(parent, target) }):

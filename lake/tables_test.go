@@ -28,6 +28,7 @@ func TestDiscovery(t *testing.T) {
 		{files{"t/eu/x.parquet": orders, "t/us/x.parquet": orders}, "public.t"},
 		{files{"s/part.parquet": orders, "s/cities/x.parquet": cities}, "s.cities s.part"},
 		{files{"s/orders/x.parquet": orders}, "s.orders"},
+		{files{"s/orders/x.parquet": orders, "s/cities.parquet": cities[:9]}, "s.cities s.orders"},
 		{files{"t/000000_0": orders, "u/export": orders, "v/LICENSE": []byte("text")}, "public.t public.u"},
 		{files{"_t/x.parquet": orders, ".t.parquet": orders, "u/_tmp/x.parquet": orders, "e.parquet": nil}, ""},
 		{files{"k=1/x.parquet": orders, "k=2/x.parquet": orders}, "public.sea"},
@@ -64,7 +65,7 @@ func TestProblems(t *testing.T) {
 		"conflict/1.parquet": orders, "conflict/2.parquet": encode(textID{"x"}),
 		"damaged/1.parquet": orders, "damaged/2.parquet": []byte("PAR1\xff\xff\x02\x00\x00\x00PAR1"),
 		"delta/_delta_log/0.json": []byte("{}"), "delta/1.parquet": orders,
-		"good/1.parquet": orders, "good/2.csv": []byte("1,a"), "good/README.md": []byte("hello"),
+		"good/1.parquet": orders, "good/2.csv": []byte("1,a"), "good/3.tmp": orders, "good/README.md": []byte("hello"),
 		"hudi/.hoodie/x": nil, "hudi/1.parquet": orders,
 		"ice/metadata/v1.metadata.json": nil, "ice/data/1.parquet": orders,
 		"odd/0.parquet": cities, "odd/1.parquet": orders, "odd/2.parquet": orders,
@@ -86,7 +87,7 @@ func TestProblems(t *testing.T) {
 		got = append(got, fmt.Sprint(p.Table.Name, ":", p.Path, ":", p.Code))
 	}
 	f.equal(strings.Join(got, " "), "conflict:conflict/2.parquet:42804 damaged:damaged/2.parquet:XX001 delta:delta:0A000 "+
-		"good:good/2.csv:0A000 hudi:hudi:0A000 ice:ice:0A000 odd:odd/0.parquet:42804 twice:twice.parquet:42P07")
+		"good:good/2.csv:0A000 good:good/3.tmp:0A000 hudi:hudi:0A000 ice:ice:0A000 odd:odd/0.parquet:42804 twice:twice.parquet:42P07")
 }
 
 func textOf(v types.Value, t types.Type) string {

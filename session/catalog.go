@@ -1,0 +1,138 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner/bind"
+	"github.com/dowser/dowser/session/system"
+	"github.com/dowser/dowser/types"
+)
+
+// catalog resolves the names of one statement, and pins one snapshot of each table.
+type catalog struct {
+	ctx     context.Context
+	session *Session
+	pinned  []*lake.Snapshot
+}
+
+func (s *Session) newCatalog(ctx context.Context) *catalog { return &catalog{ctx: ctx, session: s} }
+
+// schemas returns where to look for a name: in its own schema, or else along the search path.
+func (s *Session) schemas(given string) []string {
+	if given != "" {
+		return []string{given}
+	}
+	path := slices.Clone(s.settings.searchPath)
+	if i := slices.Index(path, "$user"); i >= 0 {
+		path[i] = s.client.User
+		// A user who is named like the system schema must not find its tables in place of the lake's.
+		if path[i] == system.Schema {
+			path = slices.Delete(path, i, i+1)
+		}
+	}
+	return path
+}
+
+// Relation implements bind.Catalog. An exact name anywhere on the search path
+// comes before one that differs in case.
+func (c *catalog) Relation(schema, name string) (bind.Relation, bool, error) {
+	services, schemas := c.session.services, c.session.schemas(schema)
+	for _, schema := range schemas {
+		if table := system.Find(c.ctx, system.Sources{Lake: services.Lake, Indexes: services.Indexes}, schema, name); table != nil {
+			return bind.Relation{Schema: schema, Name: name, System: table}, true, nil
+		}
+		if relation, found, err := c.pin(lake.TableName{Schema: schema, Name: name}); found || err != nil {
+			return relation, found, err
+		}
+	}
+	tables, err := services.Lake.Tables(c.ctx)
+	if err != nil {
+		return bind.Relation{}, false, err
+	}
+	for _, schema := range schemas {
+		if table, found := findName(tables, schema, name); found {
+			return c.pin(table)
+		}
+	}
+	return bind.Relation{}, false, nil
+}
+
+// findName matches both parts of a name as bind.FindName does.
+func findName(tables []lake.TableName, schema, name string) (lake.TableName, bool) {
+	var schemas []string
+	names := map[string][]string{}
+	for _, table := range tables {
+		if names[table.Schema] == nil {
+			schemas = append(schemas, table.Schema)
+		}
+		names[table.Schema] = append(names[table.Schema], table.Name)
+	}
+	if i, ok := bind.FindName(schema, schemas); ok {
+		if j, ok := bind.FindName(name, names[schemas[i]]); ok {
+			return lake.TableName{Schema: schemas[i], Name: names[schemas[i]][j]}, true
+		}
+	}
+	return lake.TableName{}, false
+}
+
+func (c *catalog) pin(name lake.TableName) (bind.Relation, bool, error) {
+	i := slices.IndexFunc(c.pinned, func(table *lake.Snapshot) bool { return table.Table == name })
+	if i < 0 {
+		table, err := c.session.services.Lake.Snapshot(c.ctx, name)
+		if errors.Is(err, lake.ErrNoTable) {
+			return bind.Relation{}, false, nil
+		}
+		if err != nil {
+			return bind.Relation{}, false, err
+		}
+		i, c.pinned = len(c.pinned), append(c.pinned, table)
+	}
+	return bind.Relation{Schema: name.Schema, Name: name.Name, Table: c.pinned[i]}, true, nil
+}
+
+// warnings tells of the files that the pinned snapshots leave out.
+func (c *catalog) warnings() []*types.Error {
+	var all []*types.Error
+	for _, table := range c.pinned {
+		all = append(all, table.Warnings...)
+	}
+	return all
+}
+
+// table returns the table of the lake that a command names, and passes on its warnings.
+func (s *Session) table(ctx context.Context, name *pg.RangeVar) (*lake.Snapshot, error) {
+	if err := s.checkDatabase(name.Catalogname); err != nil {
+		return nil, err
+	}
+	relation, found, err := s.newCatalog(ctx).Relation(name.Schemaname, name.Relname)
+	switch {
+	case err != nil:
+		return nil, err
+	case !found:
+		return nil, types.Errorf(types.UndefinedTable, `relation "%s" does not exist`, qualified(name.Schemaname, name.Relname))
+	case relation.Table == nil:
+		return nil, types.Errorf(types.WrongObjectType, `"%s" is a system view, not a table`, name.Relname)
+	}
+	s.warn(relation.Table.Warnings...)
+	return relation.Table, nil
+}
+
+// checkDatabase checks the first part of a name that has three.
+func (s *Session) checkDatabase(name string) error {
+	if name != "" && name != database && name != s.client.Database {
+		return types.Errorf(types.FeatureNotSupported, `cross-database references are not implemented: "%s"`, name)
+	}
+	return nil
+}
+
+func qualified(schema, name string) string {
+	if schema == "" {
+		return name
+	}
+	return schema + "." + name
+}

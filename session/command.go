@@ -1,0 +1,139 @@
+package session
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/dowser/dowser/types"
+)
+
+// run starts a statement of any kind.
+func (s *Session) run(ctx context.Context, st *Statement, params []types.Value) (*result, error) {
+	if err := refuseWrite(st); err != nil {
+		return nil, err
+	}
+	switch node := st.syntax.Tree.GetNode().(type) {
+	case nil:
+		return &result{}, nil
+	case *pg.Node_SelectStmt:
+		return s.query(ctx, st, node.SelectStmt, params)
+	case *pg.Node_ExplainStmt:
+		return s.explain(ctx, st, node.ExplainStmt, params)
+	case *pg.Node_IndexStmt:
+		return &result{tag: "CREATE INDEX"}, s.createIndex(ctx, node.IndexStmt)
+	case *pg.Node_ReindexStmt:
+		return &result{tag: "REINDEX"}, s.reindex(ctx, node.ReindexStmt)
+	case *pg.Node_DropStmt:
+		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_INDEX {
+			return &result{tag: "DROP INDEX"}, s.dropIndexes(ctx, node.DropStmt)
+		}
+	case *pg.Node_VariableSetStmt:
+		return s.set(node.VariableSetStmt)
+	case *pg.Node_VariableShowStmt:
+		return s.show(node.VariableShowStmt)
+	case *pg.Node_TransactionStmt:
+		return s.transaction(st, node.TransactionStmt)
+	case *pg.Node_DeallocateStmt:
+		return s.deallocate(node.DeallocateStmt)
+	}
+	return nil, unsupported(st)
+}
+
+// describe fills in the parameters and columns of the statements that return rows.
+func (s *Session) describe(ctx context.Context, st *Statement) error {
+	if err := refuseWrite(st); err != nil {
+		return err
+	}
+	switch node := st.syntax.Tree.GetNode().(type) {
+	case *pg.Node_SelectStmt:
+		return s.describeQuery(ctx, st, node.SelectStmt)
+	case *pg.Node_ExplainStmt:
+		return s.describeExplain(ctx, st, node.ExplainStmt)
+	case *pg.Node_VariableShowStmt:
+		shown, err := s.show(node.VariableShowStmt)
+		if err != nil {
+			return err
+		}
+		st.Columns = shown.columns
+	}
+	return nil
+}
+
+func (s *Session) deallocate(stmt *pg.DeallocateStmt) (*result, error) {
+	if stmt.Isall {
+		clear(s.statements)
+		return &result{tag: "DEALLOCATE ALL"}, nil
+	}
+	_, err := s.Statement(stmt.Name)
+	s.CloseStatement(stmt.Name)
+	return &result{tag: "DEALLOCATE"}, err
+}
+
+func refuseWrite(st *Statement) error {
+	command := tableWrite(st.syntax.Tree)
+	if command == "" {
+		return nil
+	}
+	return types.Errorf(types.ReadOnlySQLTransaction, "cannot execute %s: tables are read-only", command).
+		WithHint("Dowser never changes a table. Add, replace or remove its files, and the next query sees them.")
+}
+
+// tableWrite names a statement that would change a table, and returns "" for others.
+func tableWrite(tree *pg.Node) string {
+	switch {
+	case tree.GetInsertStmt() != nil:
+		return "INSERT"
+	case tree.GetUpdateStmt() != nil:
+		return "UPDATE"
+	case tree.GetDeleteStmt() != nil:
+		return "DELETE"
+	case tree.GetMergeStmt() != nil:
+		return "MERGE"
+	case tree.GetTruncateStmt() != nil:
+		return "TRUNCATE TABLE"
+	case tree.GetCopyStmt().GetIsFrom():
+		return "COPY FROM"
+	case tree.GetCreateStmt() != nil, tree.GetCreateTableAsStmt().GetObjtype() == pg.ObjectType_OBJECT_TABLE:
+		return "CREATE TABLE"
+	case tree.GetAlterTableStmt().GetObjtype() == pg.ObjectType_OBJECT_TABLE:
+		return "ALTER TABLE"
+	case tree.GetDropStmt().GetRemoveType() == pg.ObjectType_OBJECT_TABLE:
+		return "DROP TABLE"
+	case tree.GetExplainStmt() != nil:
+		return tableWrite(tree.GetExplainStmt().Query)
+	case tree.GetSelectStmt().GetIntoClause() != nil:
+		return "SELECT INTO"
+	}
+	for _, cte := range tree.GetSelectStmt().GetWithClause().GetCtes() {
+		if write := tableWrite(cte.GetCommonTableExpr().GetCtequery()); write != "" {
+			return write
+		}
+	}
+	return ""
+}
+
+// leadingWords do not name a statement until another word follows them.
+var leadingWords = strings.Fields("ALTER CREATE DROP EXPLAIN FOREIGN GLOBAL LOCAL MATERIALIZED OR RECURSIVE REFRESH REPLACE ROLLBACK TEMP TEMPORARY")
+
+// unsupported returns an error that names the statement by its first words.
+func unsupported(st *Statement) error {
+	text := st.syntax.Text
+	scanned, err := pg.Scan(text)
+	if err != nil {
+		return err
+	}
+	var words []string
+	for _, token := range scanned.Tokens {
+		if token.KeywordKind == pg.KeywordKind_NO_KEYWORD {
+			continue
+		}
+		word := strings.ToUpper(text[token.Start:token.End])
+		if words = append(words, word); !slices.Contains(leadingWords, word) {
+			break
+		}
+	}
+	return types.Errorf(types.FeatureNotSupported, "%s is not supported", strings.Join(words, " "))
+}

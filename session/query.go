@@ -1,0 +1,223 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/dowser/dowser/exec/duckdb"
+	"github.com/dowser/dowser/exec/emit"
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/planner"
+	"github.com/dowser/dowser/planner/bind"
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/rules"
+	"github.com/dowser/dowser/types"
+)
+
+const (
+	selectTag = "SELECT"
+	// maxRestarts is how often a query starts again because a table's file changed under it.
+	maxRestarts = 3
+)
+
+func (s *Session) bindQuery(tables *catalog, stmt *pg.SelectStmt, params []types.Type) (*plan.Query, error) {
+	return bind.Select(stmt, bind.Env{Catalog: tables, Params: params, Zone: s.Zone(), Now: s.now()})
+}
+
+func (s *Session) describeQuery(ctx context.Context, st *Statement, stmt *pg.SelectStmt) error {
+	query, err := s.bindQuery(s.newCatalog(ctx), stmt, st.Params)
+	if err != nil {
+		return err
+	}
+	st.Params, st.Columns = query.Params, outputs(query)
+	return nil
+}
+
+// outputs is never nil: a query without columns still returns rows.
+func outputs(query *plan.Query) []plan.Output { return append([]plan.Output{}, query.Outputs...) }
+
+func (s *Session) query(ctx context.Context, st *Statement, stmt *pg.SelectStmt, params []types.Value) (*result, error) {
+	run := s.newQueryRun(st, stmt, params)
+	rows, err := run.start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &result{tag: selectTag, columns: outputs(run.decision.Plan.Query), rows: rows}, nil
+}
+
+// queryRun is one run of a query, which may take several plans.
+type queryRun struct {
+	session    *Session
+	stmt       *pg.SelectStmt
+	params     []types.Value
+	paramTypes []types.Type
+	unusable   map[string]string
+	warned     []string
+	// profile, if not nil, receives what the engine read.
+	profile *duckdb.Profile
+
+	// These are of the latest plan.
+	planned  time.Time
+	decision *planner.Decision
+	sql      string
+}
+
+func (s *Session) newQueryRun(st *Statement, stmt *pg.SelectStmt, params []types.Value) *queryRun {
+	// A bare numeric has no scale until it has a value.
+	paramTypes := slices.Clone(st.Params)
+	for i, value := range params {
+		if value.Kind() == types.Numeric && paramTypes[i].Precision == 0 {
+			paramTypes[i] = value.Type()
+		}
+	}
+	return &queryRun{session: s, stmt: stmt, params: params, paramTypes: paramTypes, unusable: map[string]string{}}
+}
+
+// plan binds the query to fresh snapshots and chooses a plan whose index files are sound.
+func (r *queryRun) plan(ctx context.Context) error {
+	s := r.session
+	tables := s.newCatalog(ctx)
+	query, err := s.bindQuery(tables, r.stmt, r.paramTypes)
+	if err != nil {
+		return err
+	}
+	if len(query.Params) > len(r.params) {
+		return types.Errorf(types.UndefinedParameter, "there is no parameter $%d", len(query.Params))
+	}
+	r.warn(tables.warnings()...)
+	inputs := planner.Inputs{Params: r.params, Rules: rules.All(), Mode: s.settings.mode, Memory: s.services.Memory, Unusable: r.unusable}
+	if len(tables.pinned) > 0 {
+		inputs.Indexes = r.activeIndexes(ctx)
+	}
+	r.decision = planner.Choose(query, inputs)
+	for r.dropDamagedIndex(ctx, nil) {
+		r.decision = planner.Choose(query, inputs)
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	r.sql, err = emit.Plan(r.decision.Plan)
+	r.planned = time.Now()
+	return err
+}
+
+// activeIndexes never fails, because every query can do without indexes.
+func (r *queryRun) activeIndexes(ctx context.Context) []*index.Snapshot {
+	indexes, warnings, err := r.session.services.Indexes.Active(ctx)
+	if err != nil && ctx.Err() == nil {
+		warnings = append(warnings, types.Errorf(types.IOError, "indexes cannot be read and are not used: %w", err))
+	}
+	if r.session.settings.mode != planner.Off {
+		r.warn(warnings...)
+	}
+	return indexes
+}
+
+// warn passes on each warning once, however many plans meet it.
+func (r *queryRun) warn(warnings ...*types.Error) {
+	for _, warning := range warnings {
+		if !slices.Contains(r.warned, warning.Message) {
+			r.warned = append(r.warned, warning.Message)
+			r.session.warn(warning)
+		}
+	}
+}
+
+// dropDamagedIndex looks for an index of the plan that fails its check, or has
+// a file that the engine's failure names. If there is one, it is not used again.
+func (r *queryRun) dropDamagedIndex(ctx context.Context, failure error) bool {
+	for _, access := range r.decision.Plan.Access {
+		read := access.Index
+		if read == nil {
+			continue
+		}
+		damage := r.session.services.Indexes.Check(ctx, read.Index, read.Files)
+		named := func(file *index.File) bool { return strings.Contains(failure.Error(), file.Path) }
+		if damage == nil && failure != nil && slices.ContainsFunc(read.Files, named) {
+			damage = types.Errorf(types.IndexCorrupted, `index "%s" cannot be read and is not used: %w`, read.Index.Name, failure).
+				WithHint("Rebuild it with REINDEX INDEX.")
+		}
+		if damage != nil && ctx.Err() == nil {
+			r.unusable[read.Index.ID] = damage.Error()
+			r.warn(types.AsError(damage))
+			return true
+		}
+	}
+	return false
+}
+
+// start plans and runs the query up to its first batch. Until then no row has
+// left, so it can plan again when a file turns out changed or damaged.
+func (r *queryRun) start(ctx context.Context) (types.Rows, error) {
+	for restarts := 0; ; {
+		if err := r.plan(ctx); err != nil {
+			return nil, err
+		}
+		rows, err := r.open(ctx)
+		switch {
+		case err == nil || ctx.Err() != nil:
+			return rows, err
+		case errors.Is(err, errFileChanged) && restarts < maxRestarts:
+			restarts++
+		case !r.dropDamagedIndex(ctx, err):
+			return nil, err
+		}
+	}
+}
+
+func (r *queryRun) open(ctx context.Context) (types.Rows, error) {
+	chosen := r.decision.Plan
+	query := duckdb.Query{SQL: r.sql, Zone: r.session.Zone().String(), Profile: r.profile}
+	for _, output := range chosen.Query.Outputs {
+		query.Types = append(query.Types, output.Type)
+	}
+	rows, err := r.session.services.Engine.Query(ctx, query)
+	if err != nil {
+		return nil, checkSources(chosen, err)
+	}
+	first, err := rows.Next()
+	if err = checkSources(chosen, err); err != nil {
+		rows.Close()
+		return nil, err
+	}
+	return &checkedRows{Rows: rows, plan: chosen, first: first, ended: first == nil}, nil
+}
+
+var errFileChanged = errors.New("changed while it was being read")
+
+// checkSources returns an error if a table file that the plan reads has changed, and otherwise outcome.
+func checkSources(chosen *plan.Plan, outcome error) error {
+	for scan, access := range chosen.Access {
+		if file, changed := scan.Table.Changed(access.Files); changed {
+			return types.Errorf(types.SerializationFailure, `file "%s" of table "%s" %w`, file.Path, scan.Table.Table.Name, errFileChanged).
+				WithHint("Run the statement again.")
+		}
+	}
+	return outcome
+}
+
+// checkedRows is a stream whose first batch is already read, and which ends
+// well only if the files that it came from have stayed the same.
+type checkedRows struct {
+	types.Rows
+	plan  *plan.Plan
+	first types.Batch
+	ended bool
+}
+
+func (r *checkedRows) Next() (types.Batch, error) {
+	if batch := r.first; batch != nil || r.ended {
+		r.first = nil
+		return batch, nil
+	}
+	batch, err := r.Rows.Next()
+	if r.ended = batch == nil; r.ended {
+		err = checkSources(r.plan, err)
+	}
+	return batch, err
+}

@@ -1,0 +1,153 @@
+// Package session holds a connection's state and takes each statement along its path.
+//
+//	text ─Parse─▶ Statement ─Bind─▶ Portal ─Execute─▶ rows, to a Destination
+//
+// A Statement is parsed text, and a Portal is a statement with its parameter
+// values and its place in the result. Nothing is planned until a portal first
+// runs, so every run sees the lake as it then is. A query is then bound to one
+// snapshot of each table, given a plan, printed for the engine and run
+// (query.go). Every other statement is a command (command.go lists them).
+//
+// An index may cost time but never an answer: when one of its files is missing
+// or damaged, the client is warned and the query is planned again without it.
+package session
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/dowser/dowser/exec/duckdb"
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/upkeep/build"
+)
+
+// database is the name of the one database.
+const database = "lake"
+
+// Services is what all sessions of a server share.
+type Services struct {
+	Lake    *lake.Lake
+	Indexes *index.Repository
+	Engine  *duckdb.Engine
+	Builder *build.Builder
+	// Memory is the engine's limit in bytes, which plans are chosen to fit.
+	Memory int64
+}
+
+// Severity is the weight of a message that is not an error.
+type Severity string
+
+// The severities, as Postgres spells them.
+const (
+	Notice  Severity = "NOTICE"
+	Warning Severity = "WARNING"
+)
+
+// Client is the other end of a session.
+type Client struct {
+	User, Database string
+	// Settings are applied in order, and are what RESET goes back to.
+	Settings []Setting
+	// Notify delivers a message while a statement runs. Calls never overlap.
+	Notify func(Severity, *types.Error)
+}
+
+// Session is the state of one connection. Only Cancel may be called concurrently.
+type Session struct {
+	// lifetime ends when the server stops.
+	lifetime   context.Context
+	services   *Services
+	client     Client
+	statements map[string]*Statement
+	portals    map[string]*Portal
+	status     Status
+	// began is when the transaction first needed the time, or zero.
+	began time.Time
+
+	// settings are in force. kept lacks what SET LOCAL did, and outlasts a
+	// commit; committed is what a rollback goes back to, and initial what RESET does.
+	settings, kept, committed, initial *settings
+	// reported is what the client was last told.
+	reported *settings
+
+	notifying sync.Mutex
+	mu        sync.Mutex
+	interrupt context.CancelCauseFunc // of the work in progress, or nil
+}
+
+// New opens a session. Its work is canceled when ctx ends.
+func New(ctx context.Context, services *Services, client Client) (*Session, error) {
+	switch client.Database {
+	case "", database, "postgres", client.User:
+	default:
+		return nil, types.Errorf(types.InvalidCatalogName, `database "%s" does not exist`, client.Database).
+			WithHint(`The database is named "` + database + `".`)
+	}
+	initial, err := startupSettings(client)
+	if err != nil {
+		return nil, err
+	}
+	return &Session{
+		lifetime: ctx, services: services, client: client,
+		statements: map[string]*Statement{}, portals: map[string]*Portal{},
+		settings: initial, kept: initial, committed: initial, initial: initial,
+	}, nil
+}
+
+// Close releases what the session's portals hold.
+func (s *Session) Close() { s.closePortals() }
+
+// Zone returns the session's time zone.
+func (s *Session) Zone() *time.Location { return s.settings.zone }
+
+// Cancel stops the statement that is running, if there is one.
+func (s *Session) Cancel() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.interrupt != nil {
+		s.interrupt(types.Errorf(types.QueryCanceled, "canceling statement due to user request"))
+	}
+}
+
+// interruptibly does work that Cancel and statement_timeout may stop, by way of ctx's cancel function.
+func (s *Session) interruptibly(ctx context.Context, cancel context.CancelCauseFunc, work func() error) error {
+	s.setInterrupt(cancel)
+	defer s.setInterrupt(nil)
+	if timeout := s.settings.timeout; timeout > 0 {
+		defer time.AfterFunc(timeout, func() {
+			cancel(types.Errorf(types.QueryCanceled, "canceling statement due to statement timeout"))
+		}).Stop()
+	}
+	err := work()
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (s *Session) setInterrupt(cancel context.CancelCauseFunc) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.interrupt = cancel
+}
+
+func (s *Session) notify(severity Severity, message *types.Error) {
+	s.notifying.Lock()
+	defer s.notifying.Unlock()
+	if s.settings.shows(severity) {
+		s.client.Notify(severity, message)
+	}
+}
+
+func (s *Session) notice(format string, args ...any) {
+	s.notify(Notice, types.Errorf(types.Success, format, args...))
+}
+
+func (s *Session) warn(warnings ...*types.Error) {
+	for _, warning := range warnings {
+		s.notify(Warning, warning)
+	}
+}

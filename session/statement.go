@@ -1,0 +1,86 @@
+package session
+
+import (
+	"context"
+
+	"github.com/dowser/dowser/parser"
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/types"
+)
+
+// Statement is one parsed statement, which can be run many times.
+type Statement struct {
+	// Source is the whole text that it came in, where the positions of errors count from.
+	Source string
+	// Params and Columns are known once the statement is prepared. Columns is
+	// nil when the statement returns no rows.
+	Params  []types.Type
+	Columns []plan.Output
+
+	syntax   parser.Statement
+	prepared bool
+}
+
+// Empty reports whether the text held no statement at all.
+func (st *Statement) Empty() bool { return st.syntax.Tree == nil }
+
+// Parse splits text into statements that take no parameters. Text with none gives one that is Empty.
+func (s *Session) Parse(sql string) ([]*Statement, error) {
+	parsed, err := parser.Parse(sql)
+	if err != nil {
+		return nil, err
+	}
+	if len(parsed) == 0 {
+		return []*Statement{{Source: sql}}, nil
+	}
+	statements := make([]*Statement, len(parsed))
+	for i, syntax := range parsed {
+		statements[i] = &Statement{Source: sql, syntax: syntax}
+	}
+	return statements, nil
+}
+
+// Prepare parses one statement, works out the types of its parameters and
+// columns, and keeps it under a name. The empty name may be used again and again.
+// A parameter that is not declared, or declared Unknown, gets the type that its place calls for.
+func (s *Session) Prepare(name, sql string, declared []types.Type) error {
+	if name == "" {
+		s.CloseStatement(name)
+	} else if s.statements[name] != nil {
+		return types.Errorf(types.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
+	}
+	statements, err := s.Parse(sql)
+	if err != nil {
+		return err
+	}
+	if len(statements) > 1 {
+		return types.Errorf(types.SyntaxError, "cannot insert multiple commands into a prepared statement")
+	}
+	st := statements[0]
+	if err := s.admit(st); err != nil {
+		return err
+	}
+	st.Params, st.prepared = declared, true
+	ctx, cancel := context.WithCancelCause(s.lifetime)
+	defer cancel(nil)
+	if err := s.interruptibly(ctx, cancel, func() error { return s.describe(ctx, st) }); err != nil {
+		return err
+	}
+	s.statements[name] = st
+	return nil
+}
+
+// Statement finds a prepared statement.
+func (s *Session) Statement(name string) (*Statement, error) {
+	st := s.statements[name]
+	switch {
+	case st != nil:
+		return st, nil
+	case name == "":
+		return nil, types.Errorf(types.InvalidSQLStatementName, "unnamed prepared statement does not exist")
+	}
+	return nil, types.Errorf(types.InvalidSQLStatementName, `prepared statement "%s" does not exist`, name)
+}
+
+// CloseStatement forgets a prepared statement, if there is one of that name.
+func (s *Session) CloseStatement(name string) { delete(s.statements, name) }

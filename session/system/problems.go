@@ -1,0 +1,26 @@
+package system
+
+import (
+	"context"
+
+	"github.com/dowser/dowser/types"
+)
+
+// problemsView lists what in the lake cannot be read, and why.
+var problemsView = view{
+	fields: []types.Field{
+		field("path", types.Text), field("schema_name", types.Text), field("table_name", types.Text),
+		field("code", types.Text), field("message", types.Text),
+	},
+	rows: func(ctx context.Context, from Sources) (types.Table, error) {
+		problems, err := from.Lake.Problems(ctx)
+		rows := make(types.Table, len(problems))
+		for i, p := range problems {
+			rows[i] = []types.Value{
+				types.NewText(p.Path), textOrNull(p.Table.Schema), textOrNull(p.Table.Name),
+				types.NewText(string(p.Code)), types.NewText(p.Message),
+			}
+		}
+		return rows, err
+	},
+}

@@ -1,0 +1,75 @@
+package wire
+
+import (
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/dowser/dowser/session"
+	"github.com/dowser/dowser/types"
+)
+
+const (
+	// flushBytes is how much is gathered before it is written.
+	flushBytes = 64 << 10
+	// keepBytes is the largest buffer that is kept for use again.
+	keepBytes = 1 << 20
+)
+
+// output gathers whole messages. After a failure it keeps the error and writes no more.
+type output struct {
+	to  io.Writer
+	buf []byte
+	err error
+}
+
+func (o *output) send(msg pgproto3.BackendMessage) {
+	if o.err == nil {
+		o.buf, o.err = msg.Encode(o.buf)
+		o.flushIfFull()
+	}
+}
+
+func (o *output) flushIfFull() {
+	if len(o.buf) >= flushBytes {
+		o.flush()
+	}
+}
+
+func (o *output) flush() {
+	if o.err == nil && len(o.buf) > 0 {
+		_, o.err = o.to.Write(o.buf)
+	}
+	if o.buf = o.buf[:0]; cap(o.buf) > keepBytes {
+		o.buf = nil
+	}
+}
+
+func (c *conn) fatal(err *types.Error) {
+	c.out.send(c.errorResponse("FATAL", err))
+	c.out.flush()
+}
+
+// notify sends a notice at once, so that the client sees a long command's progress.
+func (c *conn) notify(severity session.Severity, notice *types.Error) {
+	c.out.send((*pgproto3.NoticeResponse)(c.errorResponse(string(severity), notice)))
+	c.out.flush()
+}
+
+func (c *conn) errorResponse(severity string, err *types.Error) *pgproto3.ErrorResponse {
+	response := &pgproto3.ErrorResponse{
+		Severity: severity, SeverityUnlocalized: severity, Code: string(err.Code),
+		Message: cString(err.Message), Detail: cString(err.Detail), Hint: cString(err.Hint),
+	}
+	if err.Position > 0 && err.Position <= len(c.source)+1 {
+		response.Position = int32(utf8.RuneCountInString(c.source[:err.Position-1]) + 1)
+	}
+	return response
+}
+
+// cString makes text from a file fit for a field that a zero byte ends.
+func cString(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+}

@@ -1,0 +1,86 @@
+package wire
+
+import (
+	"encoding/binary"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/types"
+)
+
+// be is the protocol's byte order.
+var be = binary.BigEndian
+
+// nullLength is the length, -1, that stands for NULL.
+const nullLength = math.MaxUint32
+
+// rowDescription describes a result, or its absence when columns is nil.
+func rowDescription(columns []plan.Output, binary []bool) pgproto3.BackendMessage {
+	if columns == nil {
+		return &pgproto3.NoData{}
+	}
+	fields := make([]pgproto3.FieldDescription, len(columns))
+	for i, column := range columns {
+		fields[i] = pgproto3.FieldDescription{
+			Name:        []byte(cString(column.Name)),
+			DataTypeOID: column.Type.OID(), DataTypeSize: column.Type.Size(), TypeModifier: column.Type.Modifier(),
+		}
+		if binary != nil && binary[i] {
+			fields[i].Format = pgproto3.BinaryFormat
+		}
+	}
+	return &pgproto3.RowDescription{Fields: fields}
+}
+
+// rowWriter is the session.Destination that encodes DataRow messages straight into the output buffer.
+type rowWriter struct {
+	out  *output
+	zone *time.Location
+	// describe is set when the client has not asked for the description itself.
+	describe bool
+	// binary says which columns are binary; nil is none.
+	binary  []bool
+	columns []plan.Output
+}
+
+func (w *rowWriter) Begin(columns []plan.Output) {
+	w.columns = columns
+	if w.describe {
+		w.out.send(rowDescription(columns, w.binary))
+	}
+}
+
+func (w *rowWriter) Row(batch types.Batch, row int) error {
+	start := len(w.out.buf)
+	buf := be.AppendUint16(append(w.out.buf, 'D', 0, 0, 0, 0), uint16(len(w.columns)))
+	for i := range w.columns {
+		buf = appendField(buf, batch.Value(row, i), &w.columns[i].Type, w.binary != nil && w.binary[i], w.zone)
+	}
+	length := len(buf) - start - 1
+	if length > math.MaxInt32 {
+		return types.Errorf(types.ProgramLimitExceeded, "a row of %d bytes is too long to send", length)
+	}
+	be.PutUint32(buf[start+1:], uint32(length))
+	w.out.buf = buf
+	w.out.flushIfFull()
+	return w.out.err
+}
+
+// appendField appends a value after its length.
+func appendField(buf []byte, v types.Value, t *types.Type, binary bool, zone *time.Location) []byte {
+	buf = be.AppendUint32(buf, nullLength)
+	start := len(buf)
+	switch {
+	case v.IsNull():
+		return buf
+	case binary:
+		buf = appendBinary(buf, v, t, zone)
+	default:
+		buf = types.AppendText(buf, v, *t, zone)
+	}
+	be.PutUint32(buf[start-4:], uint32(len(buf)-start))
+	return buf
+}

@@ -182,9 +182,43 @@ func appendFloat(buf []byte, f float64, k Kind) []byte {
 	case math.IsInf(f, -1):
 		return append(buf, "-Infinity"...)
 	case f != 0 && (magnitude < smallest || magnitude >= limit):
-		return strconv.AppendFloat(buf, f, 'e', -1, size)
+		out := strconv.AppendFloat(buf, f, 'e', -1, size)
+		for isHalfway(out[len(buf):], magnitude, size) {
+			mantissa, _, _ := bytes.Cut(out[len(buf):], []byte("e"))
+			_, decimals, _ := bytes.Cut(mantissa, []byte("."))
+			out = strconv.AppendFloat(buf, f, 'e', len(decimals)+1, size)
+		}
+		return out
 	}
 	return strconv.AppendFloat(buf, f, 'f', -1, size)
+}
+
+// isHalfway reports whether text, in exponent form, lies exactly between a
+// float and its neighbour, as 1e+23 does. Go prints such text; Postgres adds digits.
+func isHalfway(text []byte, magnitude float64, size int) bool {
+	precision := 53
+	if size == 32 {
+		precision = 24
+	}
+	fraction, twos := math.Frexp(magnitude)
+	if twos <= precision {
+		return false
+	}
+	var digits uint64
+	mantissa, exponent, _ := bytes.Cut(text, []byte("e+"))
+	tens := atoi(string(exponent)) + 1
+	for _, c := range mantissa {
+		if c >= '0' {
+			digits, tens = digits*10+uint64(c-'0'), tens-1
+		}
+	}
+	// Compare both as an odd number times a power of two.
+	halves, zeros := uint64(math.Ldexp(fraction, precision+1)), bits.TrailingZeros64(digits)
+	odd, fives := digits>>zeros, tens
+	for ; fives > 0 && odd < halves; fives-- {
+		odd *= 5
+	}
+	return fives == 0 && zeros+tens == twos-precision-1 && (odd == halves+1 || odd == halves-1)
 }
 
 // appendQuotient prints f with the scale that Postgres gives most quotients of

@@ -51,7 +51,7 @@ func TestIndexWithNoReadableEntryIsDroppedByID(t *testing.T) {
 		rewrite(t, r.store.Path(entryKey(ix.ID, number+1)), bytes.ToUpper)
 	}
 	wantWarning(t, r, types.IndexCorrupted, ix.ID)
-	status, _, err := r.Find(t.Context(), "public", ix.ID)
+	status, _, err := r.Find(t.Context(), "", ix.ID)
 	must(t, err)
 	must(t, r.Drop(t.Context(), status.ID, "ann"))
 	must(t, create(t.Context(), r, "ix"))
@@ -90,4 +90,25 @@ func TestCheckFindsDamagedData(t *testing.T) {
 	wantCode(t, r.Check(t.Context(), ix, ix.Files), types.IndexCorrupted)
 	must(t, os.Remove(path))
 	wantCode(t, r.Check(t.Context(), ix, ix.Files), types.IndexCorrupted)
+}
+
+func TestWithdrawnCreationsRaiseNoWarning(t *testing.T) {
+	r, _ := withIndex(t)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for range 30 {
+			if op, err := r.Create(t.Context(), definition("other"), Intent{}); err == nil {
+				op.Abort()
+			}
+		}
+	}()
+	for {
+		select {
+		case <-done:
+			return
+		default:
+			only(t, r)
+		}
+	}
 }

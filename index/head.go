@@ -63,6 +63,11 @@ func readHead(ctx context.Context, store lake.Store, id string, old *head) *head
 		return h
 	}
 	h.readEntry(ctx, store, numbers)
+	if h.problem != nil {
+		if _, err := store.Stat(ctx, h.witnesses[0].Key); errors.Is(err, fs.ErrNotExist) {
+			return readHead(ctx, store, id, old) // A failed creation removed its log after we listed it.
+		}
+	}
 	h.definition, err = h.entry.Definition.load()
 	h.problem = cmp.Or(h.problem, err)
 	if h.problem == nil && h.entry.stable() == Active {
@@ -74,8 +79,9 @@ func readHead(ctx context.Context, store lake.Store, id string, old *head) *head
 // readEntry reads the last of the entries. Failing that, it takes the newest one
 // that it can read, and supposes that the operation then under way succeeded.
 // The index is then out of use, but has a name by which to drop or rebuild it.
+// With no entry at all, that name is its ID, in no schema.
 func (h *head) readEntry(ctx context.Context, store lake.Store, numbers []int64) {
-	h.entry = entry{State: Active, Definition: storedDefinition{Kind: Covering, Name: h.id, Schema: "public"}}
+	h.entry = entry{State: Active, Definition: storedDefinition{Kind: Covering, Name: h.id}}
 	for _, number := range slices.Backward(numbers) {
 		e, err := readDocument[entry](ctx, store, entryKey(h.id, number))
 		if err == nil && e.Number != number {

@@ -125,13 +125,13 @@ func (b *Builder) run(op *index.Operation, def index.Definition, job Job) error 
 
 // indexTable writes the data files for a table of total rows.
 func (b *Builder) indexTable(op *index.Operation, c index.Contents, job Job, total int64) ([]*index.File, error) {
-	source, err := sourceSQL(c, job.Table)
+	in, err := tableInput(c, job.Table)
 	if err != nil {
 		return nil, err
 	}
 	var done, reported int64
 	step := max(total/4, int64(b.sizes.fileRows))
-	files, err := b.writeFiles(op, c, source, func(rows int64) {
+	files, err := b.writeFiles(op, c, in, func(rows int64) {
 		if done = rows; done-reported >= step && done < total {
 			job.report("index %q: %d%% of the rows written", c.Definition.Name, 100*done/total)
 			reported = done

@@ -157,23 +157,25 @@ func (l *leaf) bytesAt(i int) []byte {
 	return l.bytes[l.words[i-1]:l.words[i]]
 }
 
-// value returns the ith present value.
-func (l *leaf) value(i int) parquet.Value {
-	switch word := l.words[i]; l.physical {
-	case parquet.Int64:
-		return parquet.Int64Value(word)
-	case parquet.Int32:
-		return parquet.Int32Value(int32(word))
-	case parquet.Boolean:
-		return parquet.BooleanValue(word != 0)
-	case parquet.Float:
-		return parquet.FloatValue(float32(math.Float64frombits(uint64(word))))
-	case parquet.Double:
-		return parquet.DoubleValue(math.Float64frombits(uint64(word)))
-	case parquet.ByteArray:
-		return parquet.ByteArrayValue(l.bytesAt(i))
-	default:
-		return parquet.FixedLenByteArrayValue(l.bytesAt(i))
+// fill sets values to the present ones from the place first on.
+func (l *leaf) fill(values []parquet.Value, first int) {
+	for i, word := range l.words[first : first+len(values)] {
+		switch l.physical {
+		case parquet.Int64:
+			values[i] = parquet.Int64Value(word)
+		case parquet.Int32:
+			values[i] = parquet.Int32Value(int32(word))
+		case parquet.Boolean:
+			values[i] = parquet.BooleanValue(word != 0)
+		case parquet.Float:
+			values[i] = parquet.FloatValue(float32(math.Float64frombits(uint64(word))))
+		case parquet.Double:
+			values[i] = parquet.DoubleValue(math.Float64frombits(uint64(word)))
+		case parquet.ByteArray:
+			values[i] = parquet.ByteArrayValue(l.bytesAt(first + i))
+		default:
+			values[i] = parquet.FixedLenByteArrayValue(l.bytesAt(first + i))
+		}
 	}
 }
 

@@ -59,7 +59,9 @@ func (c *cutter) take(ctx context.Context, batch types.Batch) error {
 		for c.bucketAt(batch, end-1) != bucket {
 			end--
 		}
-		c.group.add(batch, row, end)
+		if err := c.group.add(batch, row, end); err != nil {
+			return err
+		}
 		for i := range c.lastKeys {
 			c.lastKeys[i] = batch.Value(end-1, i).Clone()
 		}

@@ -3,6 +3,7 @@ package build
 import (
 	"context"
 	"runtime"
+	"slices"
 	"strconv"
 
 	"github.com/parquet-go/parquet-go"
@@ -78,7 +79,7 @@ func (w *fileWriter) write(ctx context.Context, g *rowGroup) error {
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, out := range w.parquet.ColumnWriters() {
-		workers.Go(func() error { return writeLeaf(out, i, g.leaves[i], w.encodings[i]) })
+		workers.Go(func() error { return writeLeaf(out, g.leaves[i], w.encodings[i]) })
 	}
 	if err := workers.Wait(); err != nil {
 		return err
@@ -89,39 +90,58 @@ func (w *fileWriter) write(ctx context.Context, g *rowGroup) error {
 	return w.parquet.Flush()
 }
 
-// writeLeaf encodes a column chunk, in pages that start where rows do.
-func writeLeaf(out *parquet.ColumnWriter, place int, l *leaf, e encoding) error {
+// writeLeaf encodes a column chunk, page by page.
+func writeLeaf(out *parquet.ColumnWriter, l *leaf, e encoding) error {
+	var page []parquet.Value
+	for start, present := 0, 0; start < len(l.levels); {
+		end, presentEnd := pageEnd(l, e, start, present)
+		page = slices.Grow(page[:0], end-start)[:end-start]
+		l.fill(page[:presentEnd-present], present)
+		if l.defined > 0 {
+			spread(page, l.levels[start:end], l.defined, presentEnd-present)
+		}
+		if _, err := out.WriteRowValues(page); err != nil {
+			return err
+		}
+		if err := out.Flush(); err != nil {
+			return err
+		}
+		start, present = end, presentEnd
+	}
+	return nil
+}
+
+// pageEnd returns where a page ends, given where it starts, both among all of
+// the leaf's values and among those present. No row spans two pages.
+func pageEnd(l *leaf, e encoding, start, present int) (end, presentEnd int) {
 	const lengthBytes = 4
-	run := make([]parquet.Value, 0, 256)
-	var present, values, bits int
-	for i, at := range l.levels {
-		var v parquet.Value
+	bits := 0
+	for end = start; end < len(l.levels); end++ {
+		at := l.levels[end]
+		if (bits >= 8*pageBytes || end-start >= pageValues) && at.repetition == 0 {
+			break
+		}
 		if at.definition == l.defined {
-			v = l.value(present)
 			if bits += e.bits; e.bits == 0 {
 				bits += 8 * (lengthBytes + len(l.bytesAt(present)))
 			}
 			present++
 		}
-		run = append(run, v.Level(int(at.repetition), int(at.definition), place))
-		values++
-		last := i+1 == len(l.levels)
-		endsPage := last || bits >= 8*pageBytes || values >= pageValues
-		if !endsPage && len(run) < cap(run) || !last && l.levels[i+1].repetition > 0 {
-			continue
-		}
-		if _, err := out.WriteRowValues(run); err != nil {
-			return err
-		}
-		run = run[:0]
-		if endsPage {
-			if err := out.Flush(); err != nil {
-				return err
-			}
-			values, bits = 0, 0
-		}
 	}
-	return nil
+	return end, present
+}
+
+// spread moves the present values, which start the page, to their places among
+// the absent ones, and gives each its levels.
+func spread(page []parquet.Value, places []levels, defined uint8, present int) {
+	for i, at := range slices.Backward(places) {
+		var v parquet.Value
+		if at.definition == defined {
+			present--
+			v = page[present]
+		}
+		page[i] = v.Level(int(at.repetition), int(at.definition), 0) // A ColumnWriter knows its own column.
+	}
 }
 
 // finish stores the file and describes it for the manifest.

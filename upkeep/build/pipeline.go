@@ -12,10 +12,10 @@ import (
 // groupsInFlight lets one row group fill and one wait while a third is encoded.
 const groupsInFlight = 3
 
-// writeFiles sorts the rows that source selects into the data files of c. It
+// writeFiles sorts the rows of in into the data files of c. It
 // tells progress how many rows it has taken so far.
-func (b *Builder) writeFiles(op *index.Operation, c index.Contents, source string, progress func(rows int64)) ([]*index.File, error) {
-	rows, err := b.sortedRows(op.Context(), c, source)
+func (b *Builder) writeFiles(op *index.Operation, c index.Contents, in input, progress func(rows int64)) ([]*index.File, error) {
+	rows, err := b.sortedRows(op.Context(), c, in.sql)
 	if err != nil {
 		return nil, err
 	}
@@ -23,7 +23,7 @@ func (b *Builder) writeFiles(op *index.Operation, c index.Contents, source strin
 
 	free, full := make(chan *rowGroup, groupsInFlight), make(chan *rowGroup, groupsInFlight)
 	for range groupsInFlight {
-		free <- newRowGroup(c.Definition)
+		free <- newRowGroup(c.Definition, in)
 	}
 	var files []*index.File
 	encoder, ctx := errgroup.WithContext(op.Context())

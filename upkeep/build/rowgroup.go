@@ -21,11 +21,12 @@ type rowGroup struct {
 	startsFile bool
 }
 
-func newRowGroup(def index.Definition) *rowGroup {
+// newRowGroup returns an empty row group for the rows of in.
+func newRowGroup(def index.Definition, in input) *rowGroup {
 	g := &rowGroup{keys: len(def.Keys)}
 	for i, c := range fileColumns(def) {
-		isLineage := i >= len(def.Keys)+len(def.Included)
-		g.columns = append(g.columns, newColumn(types.Field{Name: c.Name, Type: c.Type}, isLineage, levels{}))
+		required := i >= len(in.noNulls) || in.noNulls[i] // Lineage is never NULL.
+		g.columns = append(g.columns, newColumn(types.Field{Name: c.Name, Type: c.Type}, required, levels{}))
 		g.leaves = g.columns[i].appendLeaves(g.leaves)
 	}
 	g.extents = make([]extent, len(g.columns))
@@ -33,7 +34,7 @@ func newRowGroup(def index.Definition) *rowGroup {
 }
 
 // add appends a batch's rows, from start up to end.
-func (g *rowGroup) add(batch types.Batch, start, end int) {
+func (g *rowGroup) add(batch types.Batch, start, end int) error {
 	for i, c := range g.columns {
 		e := &g.extents[i]
 		for row := start; row < end; row++ {
@@ -45,9 +46,13 @@ func (g *rowGroup) add(batch types.Batch, start, end int) {
 				e.widen(v)
 			}
 		}
+		if c.required && e.nulls > 0 {
+			return types.Errorf(types.DataCorrupted, "column %q holds NULL, though the statistics in its table's files count none", c.name)
+		}
 		e.min, e.max = e.min.Clone(), e.max.Clone()
 	}
 	g.rows += end - start
+	return nil
 }
 
 func (g *rowGroup) size() int {

@@ -14,17 +14,29 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// sourceSQL selects the index's columns from its table, named by columnNames, and their lineage.
-func sourceSQL(c index.Contents, table *lake.Snapshot) (string, error) {
+// input is the rows to be indexed.
+type input struct {
+	// sql selects the index's columns, named by columnNames, and their lineage.
+	sql string
+	// noNulls marks the columns known to hold no NULL, which are quicker to write and to read.
+	noNulls []bool
+}
+
+func tableInput(c index.Contents, table *lake.Snapshot) (input, error) {
 	ordinals, err := locate(c.Definition, table)
 	if err != nil {
-		return "", err
+		return input{}, err
 	}
 	ids := make([]int32, len(c.Sources))
 	for i, source := range c.Sources {
 		ids[i] = source.ID
 	}
-	return emit.SourceWithLineage(table, table.Files, ids, ordinals, columnNames(c.Definition)), nil
+	in := input{sql: emit.SourceWithLineage(table, table.Files, ids, ordinals, columnNames(c.Definition))}
+	for _, ordinal := range ordinals {
+		mayBeNull := slices.ContainsFunc(table.Files, func(f *lake.File) bool { return !f.Stats[ordinal].NoNulls })
+		in.noNulls = append(in.noNulls, !mayBeNull)
+	}
+	return in, nil
 }
 
 func columnNames(def index.Definition) []string {

@@ -80,7 +80,7 @@ func (f *fixture) indexNative(name string, key, included index.Column, buckets i
 	f.must(err)
 	defer op.Abort()
 	source := fmt.Sprintf("SELECT %s AS c0, %s AS c1, 0 AS _dowser_file, i AS _dowser_row FROM native", key.Name, included.Name)
-	c.Files, err = f.writeFiles(op, c, source, func(int64) {})
+	c.Files, err = f.writeFiles(op, c, input{sql: source, noNulls: []bool{key.Name == "i", included.Name == "i"}}, func(int64) {})
 	f.must(err)
 	f.must(op.Commit(c))
 	return f.status(name).Snapshot

@@ -90,6 +90,8 @@ func (o Options) startup() ([]string, error) {
 	statements := []string{
 		"SET GLOBAL TimeZone = 'UTC'",
 		"SET GLOBAL Calendar = 'gregorian'",
+		// Division by zero and the logarithm of zero are errors, as in Postgres.
+		"SET GLOBAL ieee_floating_point_ops = false",
 		"SET GLOBAL parquet_metadata_cache = true",
 		"SET GLOBAL enable_geoparquet_conversion = false",
 	}
@@ -106,7 +108,7 @@ func (o Options) startup() ([]string, error) {
 	}
 	return append(statements,
 		"SET GLOBAL allowed_directories = ["+strings.Join(folders, ", ")+"]",
-		"SET GLOBAL allowed_configs = ['TimeZone']",
+		"SET GLOBAL allowed_configs = ['TimeZone', 'enable_profiling']",
 		"SET GLOBAL enable_external_access = false",
 		"SET GLOBAL lock_configuration = true",
 	), nil

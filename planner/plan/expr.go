@@ -128,8 +128,19 @@ type When struct{ Cond, Result Expr }
 type Call struct {
 	Typed
 	Name string
-	Args []Expr
+	// Overload is the parameter list of the chosen builtin.Signature, such as "date,int4".
+	Overload string
+	Args     []Expr
 }
+
+// Let evaluates Value once, as Col, for use in Body.
+type Let struct {
+	Col         *Column
+	Value, Body Expr
+}
+
+// Type implements Expr.
+func (l *Let) Type() types.Type { return l.Body.Type() }
 
 // Field is a field of a struct, by its place in the struct's type.
 type Field struct {
@@ -167,6 +178,7 @@ type Subquery struct {
 type AggregateCall struct {
 	Typed
 	Name     string
+	Overload string
 	Args     []Expr
 	Distinct bool
 	// Filter may be nil.
@@ -185,6 +197,7 @@ type Grouping struct {
 type WindowCall struct {
 	Typed
 	Name      string
+	Overload  string
 	Args      []Expr
 	Filter    Expr
 	Partition []Expr

@@ -30,6 +30,8 @@ type Query struct {
 	Outputs []Output
 	// Params are the types of $1, $2 and so on.
 	Params []types.Type
+	// Zone names the time zone in which timestamps are read and written as text.
+	Zone string
 }
 
 // Output describes a result column.

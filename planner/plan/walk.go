@@ -103,6 +103,8 @@ func Operands(e Expr) []*Expr {
 		s.add(&e.Else)
 	case *Call:
 		s.list(e.Args)
+	case *Let:
+		s.add(&e.Value, &e.Body)
 	case *Field:
 		s.add(&e.Arg)
 	case *Subquery:

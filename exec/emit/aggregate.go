@@ -1,0 +1,78 @@
+package emit
+
+import (
+	"strings"
+
+	"github.com/dowser/dowser/planner/plan"
+)
+
+// sameAggregate is same, for an aggregate.
+const sameAggregate = "$name($distinct$*$order)$over"
+
+func init() {
+	define(map[string]string{
+		"count sum avg min max any_value bool_and bool_or bit_and bit_or bit_xor string_agg array_agg": sameAggregate,
+		"stddev stddev_samp stddev_pop variance var_samp var_pop covar_pop covar_samp":                 sameAggregate,
+		"regr_count regr_intercept regr_r2 regr_avgx regr_avgy regr_sxx regr_syy regr_sxy":             sameAggregate,
+
+		"corr regr_slope": "nullif(" + sameAggregate + ", 'NaN'::DOUBLE)",
+		"count/0":         "count(*)$over",
+		"every":           "bool_and($distinct$*$order)$over",
+		"sum(int8)":       "CAST(" + sameAggregate + " AS $type)",
+		"sum(interval)": "to_months(CAST(sum(date_part('year', $1) * 12 + date_part('month', $1))$over AS INTEGER))" +
+			" + to_days(CAST(sum(date_part('day', $1))$over AS INTEGER))" +
+			" + to_microseconds(CAST(sum(" + intervalMicros + ")$over AS BIGINT))",
+
+		"percentile_cont percentile_disc mode": "$name($*) WITHIN GROUP ($order)$over",
+
+		"row_number rank dense_rank percent_rank cume_dist ntile lag lead first_value last_value nth_value": "$name($*)$over",
+	})
+}
+
+func (p *printer) aggregateCall(e *plan.AggregateCall) string {
+	clauses := map[string]string{"$order": p.orderBy(e.Order), "$over": p.filterClause(e.Filter)}
+	if e.Distinct {
+		if e.Name == "sum" && e.Overload == "interval" {
+			return p.unsupported("sum(DISTINCT interval)")
+		}
+		clauses["$distinct"] = "DISTINCT "
+	}
+	return p.invoke(invocation{name: e.Name, overload: e.Overload, args: e.Args, result: e.T, clauses: clauses})
+}
+
+func (p *printer) windowCall(e *plan.WindowCall) string {
+	var window string
+	if len(e.Partition) > 0 {
+		window = "PARTITION BY " + p.exprs(e.Partition, ", ")
+	}
+	window += p.orderBy(e.Order)
+	if f := e.Frame; f != nil {
+		window += " " + string(f.Unit) + " BETWEEN " + p.frameBound(f.Start) + " AND " + p.frameBound(f.End)
+		if f.Exclude != "" {
+			window += " EXCLUDE " + string(f.Exclude)
+		}
+	}
+	clauses := map[string]string{"$over": p.filterClause(e.Filter) + " OVER (" + strings.TrimSpace(window) + ")"}
+	return p.invoke(invocation{name: e.Name, overload: e.Overload, args: e.Args, result: e.T, clauses: clauses})
+}
+
+func (p *printer) frameBound(b plan.FrameBound) string {
+	if b.Offset == nil {
+		return string(b.Edge)
+	}
+	return p.expr(b.Offset) + " " + string(b.Edge)
+}
+
+func (p *printer) orderBy(keys []plan.SortKey) string {
+	if len(keys) == 0 {
+		return ""
+	}
+	return " ORDER BY " + join(keys, ", ", func(key plan.SortKey) string { return p.expr(key.Expr) + direction(key) })
+}
+
+func (p *printer) filterClause(cond plan.Expr) string {
+	if cond == nil {
+		return ""
+	}
+	return " FILTER (WHERE " + p.expr(cond) + ")"
+}

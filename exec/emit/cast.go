@@ -1,0 +1,95 @@
+package emit
+
+import (
+	"strconv"
+
+	"github.com/dowser/dowser/exec/pgfunc"
+	"github.com/dowser/dowser/types"
+)
+
+// cast converts the value of x as Postgres does.
+func (p *printer) cast(x string, from, to types.Type) string {
+	f, t := from.Kind, to.Kind
+	switch {
+	case from.Equal(to):
+		return x
+	case t.IsString():
+		return bounded(p.toText(x, from), to)
+	case f.IsString() || (f == types.JSON || f == types.JSONB) && t != types.JSON:
+		return p.fromText(x, to)
+	case t == types.JSON || t == types.JSONB:
+		return p.toText(x, from)
+	case f.IsNested():
+		return p.castNested(x, from, to)
+	case f.IsFloat() && t == types.Numeric, f == types.Quotient && t.IsInteger(), f == types.Float4 && t == types.Quotient:
+		return castTo(significant(x, f), to)
+	case f == types.Time && t == types.Interval:
+		return "to_microseconds(epoch_us(" + x + "))"
+	case f == types.Interval && t == types.Time:
+		return "(TIME '00:00' + " + x + ")"
+	case f == types.TimestampTZ && t == types.Time:
+		return castTo(castTo(x, types.Of(types.Timestamp)), to)
+	}
+	return castTo(x, to)
+}
+
+// significant prints a float with the digits that it can be trusted for, so
+// that 2.01/2 rounds as 1.005 does.
+func significant(x string, k types.Kind) string {
+	if k == types.Float4 {
+		return "printf('%.6g', " + x + ")"
+	}
+	return "printf('%.15g', " + x + ")"
+}
+
+func (p *printer) toText(x string, from types.Type) string {
+	switch k := from.Kind; {
+	case k.IsString(), k == types.JSON, k == types.JSONB:
+		return x
+	case k.IsInteger(), k == types.Bool, k == types.UUID:
+		return castTo(x, types.Of(types.Text))
+	}
+	return p.typedCall(pgfunc.Output, castTo(x, from), from)
+}
+
+func (p *printer) fromText(x string, to types.Type) string {
+	if to.Kind == types.Array && pgfunc.Input(to) == "" {
+		elements := types.ArrayOf(types.Of(types.Text))
+		return p.cast(p.fromText(x, elements), elements, to)
+	}
+	if pgfunc.Input(to) == "" {
+		return p.unsupported("a cast from text to %s", to)
+	}
+	return castTo(p.typedCall(pgfunc.Input(to), x, to), to)
+}
+
+// typedCall calls a Go function that needs to be told a type and the time zone.
+func (p *printer) typedCall(function, x string, t types.Type) string {
+	return function + "(" + x + ", " + String(pgfunc.Describe(t)) + ", " + String(p.plan.Query.Zone) + ")"
+}
+
+// bounded cuts text to a declared length. A Char is held without its trailing spaces.
+func bounded(x string, t types.Type) string {
+	if t.Length > 0 {
+		x = "left(" + x + ", " + strconv.Itoa(t.Length) + ")"
+	}
+	if t.Kind == types.Char {
+		return "rtrim(" + x + ", ' ')"
+	}
+	return x
+}
+
+func (p *printer) castNested(x string, from, to types.Type) string {
+	v := p.variable()
+	switch from.Kind {
+	case types.Array:
+		return "list_transform(" + x + ", lambda " + v + ": " + p.cast(v, from.Elem(), to.Elem()) + ")"
+	case types.Struct:
+		fields := make([]string, len(from.Fields))
+		for i, f := range from.Fields {
+			fields[i] = p.cast(fieldAt(v, i), f.Type, to.Fields[i].Type)
+		}
+		return let(v, x, "(CASE WHEN "+v+" IS NOT NULL THEN "+packStruct(fields, to)+" END)")
+	}
+	return castTo(x, to)
+}

@@ -1,0 +1,175 @@
+package emit
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/dowser/dowser/planner/plan"
+)
+
+func (p *printer) query(n plan.Node) string { return p.node(n).String() }
+
+func (p *printer) node(n plan.Node) *block {
+	switch n := n.(type) {
+	case *plan.Scan:
+		return closed(scanSQL(n, p.plan.Access[n]), n.Cols)
+	case *plan.SystemScan:
+		return p.systemScan(n)
+	case *plan.Values:
+		return p.values(n)
+	case *plan.CTEScan:
+		return reading(aliased(cteName(n.CTE), n.Cols), n.Cols)
+	case *plan.Unnest:
+		return p.unnest(&block{}, n)
+	case *plan.Product:
+		return p.product(n)
+	case *plan.OuterJoin:
+		return p.outerJoin(n)
+	case *plan.Filter:
+		b := p.node(n.Input).upTo(whereStage)
+		b.stage, b.where = whereStage, append(b.where, p.exprs(n.Conds, " AND "))
+		return b
+	case *plan.Project:
+		return p.project(n)
+	case *plan.Extend:
+		return p.extend(p.node(n.Input), n.Bindings)
+	case *plan.Window:
+		return p.extend(p.node(n.Input), n.Calls)
+	case *plan.Aggregate:
+		return p.aggregate(n)
+	case *plan.Distinct:
+		return p.distinct(n)
+	case *plan.Sort:
+		b := p.node(n.Input).upTo(distinctStage)
+		b.stage, b.order = orderStage, p.orderTerms(n.Keys)
+		return b
+	case *plan.Limit:
+		return p.limit(n)
+	case *plan.SetOp:
+		return p.setOp(n)
+	case *plan.With:
+		return p.with(n)
+	}
+	return closed(p.unsupported("plan node %T", n), nil)
+}
+
+// aliased gives a table's columns the names of cols, by position.
+func aliased(table string, cols []*plan.Column) string {
+	if len(cols) == 0 {
+		return "(SELECT " + noColumn + " FROM " + table + ")"
+	}
+	return table + " AS t" + strconv.Itoa(cols[0].ID) + "(" + columnList(cols) + ")"
+}
+
+func (p *printer) project(n *plan.Project) *block {
+	b := p.node(n.Input)
+	if b.narrow(n.Bindings) {
+		return b
+	}
+	b = b.upTo(whereStage)
+	b.outputs = nil
+	return p.extend(b, n.Bindings)
+}
+
+func (p *printer) extend(b *block, bindings []plan.Binding) *block {
+	b = b.upTo(whereStage)
+	b.stage = selectStage
+	for _, binding := range bindings {
+		b.outputs = append(b.outputs, output{col: binding.Col, sql: p.expr(binding.Expr)})
+	}
+	return b
+}
+
+func (p *printer) aggregate(n *plan.Aggregate) *block {
+	b := p.node(n.Input).upTo(whereStage)
+	b.outputs, b.groupBy = passing(n.Keys), columnList(n.Keys)
+	switch {
+	case n.Sets != nil:
+		b.groupBy = "GROUPING SETS (" + join(n.Sets, ", ", func(set []*plan.Column) string { return "(" + columnList(set) + ")" }) + ")"
+	case len(n.Keys) == 0:
+		b.groupBy = "()"
+	}
+	return p.extend(b, n.Aggregates)
+}
+
+func (p *printer) distinct(n *plan.Distinct) *block {
+	b := p.node(n.Input)
+	if n.On == nil {
+		b = b.upTo(selectStage)
+		b.stage, b.distinct = distinctStage, "DISTINCT "
+		return b
+	}
+	b = b.upTo(whereStage)
+	b.stage, b.distinct, b.order = orderStage, "DISTINCT ON ("+columnList(n.On)+") ", p.orderTerms(n.Order)
+	return b
+}
+
+func (p *printer) orderTerms(keys []plan.SortKey) []orderTerm {
+	terms := make([]orderTerm, len(keys))
+	for i, key := range keys {
+		terms[i] = orderTerm{sql: p.expr(key.Expr), direction: direction(key)}
+	}
+	return terms
+}
+
+func direction(key plan.SortKey) string {
+	order, nulls := " ASC", " NULLS LAST"
+	if key.Descending {
+		order = " DESC"
+	}
+	if key.NullsFirst {
+		nulls = " NULLS FIRST"
+	}
+	return order + nulls
+}
+
+func (p *printer) limit(n *plan.Limit) *block {
+	b := p.node(n.Input).upTo(orderStage)
+	b.stage = limitStage
+	if n.Count != nil {
+		b.limit = " LIMIT " + p.expr(n.Count)
+	}
+	if n.Offset != nil {
+		b.limit += " OFFSET " + p.expr(n.Offset)
+	}
+	return b
+}
+
+func (p *printer) setOp(n *plan.SetOp) *block {
+	return reading(aliased("("+p.setOpSQL(n)+")", n.Cols), n.Cols)
+}
+
+// setOpSQL prints a chain of one operator flat, since the engine limits nesting.
+func (p *printer) setOpSQL(n *plan.SetOp) string {
+	var left string
+	if chain, ok := n.Left.(*plan.SetOp); ok && chain.Op == n.Op && chain.All == n.All {
+		left = p.setOpSQL(chain)
+	} else {
+		left = "(" + p.query(n.Left) + ")"
+	}
+	operator := " " + string(n.Op) + " "
+	if n.All {
+		operator += "ALL "
+	}
+	return left + operator + "(" + p.query(n.Right) + ")"
+}
+
+func cteName(c *plan.CTE) string { return "w" + strconv.Itoa(c.ID) }
+
+func (p *printer) with(n *plan.With) *block {
+	keyword := "WITH "
+	definitions := make([]string, len(n.CTEs))
+	for i, c := range n.CTEs {
+		switch {
+		case c.Recursive:
+			keyword = "WITH RECURSIVE "
+			definitions[i] = cteName(c) + " AS (" + p.setOpSQL(c.Body.(*plan.SetOp)) + ")"
+		case c.Materialized:
+			definitions[i] = cteName(c) + " AS MATERIALIZED (" + p.query(c.Body) + ")"
+		default:
+			definitions[i] = cteName(c) + " AS (" + p.query(c.Body) + ")"
+		}
+	}
+	body := p.node(n.Input).upTo(limitStage)
+	return closed(keyword+strings.Join(definitions, ", ")+" "+body.String(), n.Columns())
+}

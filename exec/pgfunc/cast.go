@@ -1,0 +1,53 @@
+package pgfunc
+
+import (
+	"github.com/dowser/dowser/exec/duckdb"
+	"github.com/dowser/dowser/types"
+)
+
+// Output names the function that prints a value as Postgres does.
+const Output = "dowser_output"
+
+// inputTypes are what the input functions return. Text serves the kinds that
+// the engine holds as text, and decimals, which it then casts exactly.
+var inputTypes = []types.Type{
+	types.Of(types.Bool), types.Of(types.Int2), types.Of(types.Int4), types.Of(types.Int8),
+	types.Of(types.Float4), types.Of(types.Float8), text, types.Of(types.Bytea), types.Of(types.Date), types.Of(types.Time),
+	types.Of(types.Timestamp), types.Of(types.TimestampTZ), types.Of(types.Interval), types.Of(types.UUID), types.ArrayOf(text),
+}
+
+// Input names the function that reads text as Postgres reads a value of type t, or is empty if there is none.
+func Input(t types.Type) string {
+	switch t.Kind {
+	case types.Numeric, types.JSON, types.JSONB:
+		t = text
+	case types.Quotient:
+		t = types.Of(types.Float8)
+	}
+	for _, result := range inputTypes {
+		if result.Equal(t) {
+			return "dowser_input_" + result.ShortName()
+		}
+	}
+	return ""
+}
+
+func castFunctions() []duckdb.Function {
+	functions := []duckdb.Function{typedFunction(Output, anyType, text, output)}
+	for _, result := range inputTypes {
+		functions = append(functions, typedFunction(Input(result), text, result, input))
+	}
+	return functions
+}
+
+func output(v types.Value, c context) (types.Value, error) {
+	return types.NewText(string(types.AppendText(nil, as(v, c.typ), c.typ, c.zone))), nil
+}
+
+func input(v types.Value, c context) (types.Value, error) {
+	parsed, err := types.Parse(v.Str(), c.typ, c.zone)
+	if err == nil && c.typ.Kind == types.Numeric {
+		return output(parsed, c)
+	}
+	return parsed, err
+}

@@ -1,0 +1,86 @@
+package bind
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/dowser/dowser/planner/builtin"
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/types"
+)
+
+// maxGroupingArgs is how many bits of an integer GROUPING can use.
+const maxGroupingArgs = 31
+
+var aggregateArguments = clause{name: "aggregate function calls"}
+
+func (b *binder) aggregateCall(s *scope, n *pg.FuncCall, name string, class builtin.Class) plan.Expr {
+	switch {
+	case class == builtin.OrderedSet && !n.AggWithinGroup:
+		panic(b.errorf(types.WrongObjectType, "WITHIN GROUP is required for ordered-set aggregate %s", name))
+	case class != builtin.OrderedSet && n.AggWithinGroup:
+		panic(b.errorf(types.WrongObjectType, "%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP", name))
+	}
+	return b.aggregated(s, n.Location, func() *plan.AggregateCall {
+		args, order := b.aggregateArgs(s, n, name), b.sortKeys(s, n.AggOrder)
+		direct := len(args)
+		for _, key := range order {
+			if n.AggWithinGroup {
+				args = append(args, key.Expr)
+			}
+		}
+		b.at = n.Location
+		call := b.apply(b.resolve(name, args), args)
+		for i, arg := range args[direct:] {
+			order[i].Expr = arg
+		}
+		return &plan.AggregateCall{Typed: call.Typed, Name: name, Overload: call.Overload, Args: args[:direct],
+			Distinct: n.AggDistinct, Order: order, Filter: b.filterClause(s, n)}
+	})
+}
+
+func (b *binder) aggregateArgs(s *scope, n *pg.FuncCall, name string) []plan.Expr {
+	if name == "count" && len(n.Args) == 0 && !n.AggStar {
+		panic(b.errorf(types.WrongObjectType, "count(*) must be used to call a parameterless aggregate function"))
+	}
+	return b.exprList(s, n.Args)
+}
+
+func (b *binder) filterClause(s *scope, n *pg.FuncCall) plan.Expr {
+	if n.AggFilter == nil {
+		return nil
+	}
+	return b.condition(s, n.AggFilter, "FILTER")
+}
+
+func (b *binder) groupingFunc(s *scope, n *pg.GroupingFunc) plan.Expr {
+	if b.at = n.Location; len(n.Args) > maxGroupingArgs {
+		panic(b.errorf(types.ProgramLimitExceeded, "GROUPING must have fewer than %d arguments", maxGroupingArgs+1))
+	}
+	return b.aggregated(s, n.Location, func() *plan.AggregateCall {
+		return &plan.AggregateCall{Typed: typed(types.Of(types.Int4)), Name: groupingName, Args: b.exprList(s, n.Args)}
+	})
+}
+
+// aggregated hands a call to the SELECT that it belongs to, which is the
+// innermost one whose columns it reads, and returns the column of its result.
+func (b *binder) aggregated(s *scope, at int32, bind func() *plan.AggregateCall) plan.Expr {
+	firstUse, restore := len(b.used), s.within(aggregateArguments)
+	call := bind()
+	restore()
+	var owner *level
+	for _, u := range b.used[firstUse:] {
+		if u.level.depth <= s.level.depth && (owner == nil || u.level.depth > owner.depth) {
+			owner = u.level
+		}
+	}
+	if owner == nil {
+		owner = s.level
+	}
+	switch b.at = at; {
+	case owner.clause == aggregateArguments:
+		panic(b.errorf(types.GroupingError, "aggregate function calls cannot be nested"))
+	case !owner.clause.aggregates:
+		panic(b.errorf(types.GroupingError, "aggregate functions are not allowed in %s", owner.clause.name))
+	}
+	return ref(b.intern(&owner.aggregates, call.Name, call))
+}

@@ -1,0 +1,144 @@
+package bind
+
+import (
+	"strings"
+
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner/builtin"
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/types"
+)
+
+// maxScale is the most decimal places that a product keeps exactly. Beyond it
+// too few digits would be left before the point, and it becomes a Quotient.
+const maxScale = 24
+
+// origin says where a column's values come from: a table, an expression, or other columns.
+type origin struct {
+	table   *lake.Snapshot
+	ordinal int
+	expr    plan.Expr
+	either  []*plan.Column
+}
+
+// scaledType returns the type of a call whose result is a decimal with Postgres's scale.
+//
+// The engine computes in 64 bits up to 18 digits, and several times slower
+// beyond. So the precision is not the declared one but what the files'
+// statistics show the values to need.
+func (b *binder) scaledType(call *plan.Call) types.Type {
+	first := call.Args[0]
+	if call.Name == "extract" {
+		return extractedType(first, call.Args[1].Type())
+	}
+	if strings.HasSuffix(call.Overload, ",int4") || len(call.Args) == 1 {
+		return b.unaryType(call)
+	}
+	x, y := first.Type(), call.Args[1].Type()
+	if x.Kind == types.Quotient || y.Kind == types.Quotient || call.Name == "*" && x.Scale+y.Scale > maxScale {
+		for i, arg := range call.Args {
+			call.Args[i] = b.coerce(arg, types.Of(types.Quotient))
+		}
+		return types.Of(types.Quotient)
+	}
+	xWhole, yWhole := b.wholeDigits(first), b.wholeDigits(call.Args[1])
+	if call.Name == "*" {
+		return builtin.Digits(xWhole+yWhole, x.Scale+y.Scale)
+	}
+	return builtin.Digits(max(xWhole, yWhole)+1, max(x.Scale, y.Scale))
+}
+
+func (b *binder) unaryType(call *plan.Call) types.Type {
+	arg := call.Args[0].Type()
+	switch call.Name {
+	case "sum":
+		if arg.Kind == types.Quotient {
+			return arg
+		}
+		return builtin.Digits(types.MaxPrecision, arg.Scale)
+	case "+", "-", "@", "abs":
+		return builtin.Unbounded(arg)
+	case "sign":
+		return builtin.Digits(1, 0)
+	}
+	places := 0
+	if len(call.Args) == 2 {
+		c, ok := call.Args[1].(*plan.Const)
+		if !ok || c.Value.Int() > maxScale {
+			return types.Of(types.Quotient)
+		}
+		places = max(int(c.Value.Int()), 0)
+	}
+	if arg.Kind == types.Quotient {
+		return builtin.Digits(types.MaxPrecision, places)
+	}
+	return builtin.Digits(arg.Precision-arg.Scale+1, places)
+}
+
+// extractedType returns the type of EXTRACT(field FROM a value of type from).
+func extractedType(field plan.Expr, from types.Type) types.Type {
+	c, ok := field.(*plan.Const)
+	if !ok {
+		return types.Of(types.Quotient)
+	}
+	switch builtin.TimeUnit(c.Value.Str()) {
+	case "epoch":
+		if from.Kind == types.Date {
+			return builtin.Digits(18, 0)
+		}
+		return builtin.Digits(18, 6)
+	case "second":
+		return builtin.Digits(2, 6)
+	case "millisecond":
+		return builtin.Digits(5, 3)
+	}
+	return builtin.Digits(12, 0)
+}
+
+// wholeDigits bounds the digits before the point in the values of an exact number.
+func (b *binder) wholeDigits(e plan.Expr) int {
+	t := builtin.AsNumeric(e.Type())
+	declared := t.Precision - t.Scale
+	switch e := e.(type) {
+	case *plan.Cast:
+		if from := e.Arg.Type(); from.Kind.IsExact() && from.Scale <= t.Scale {
+			return min(declared, b.wholeDigits(e.Arg))
+		}
+	case *plan.ColumnRef:
+		return min(declared, b.columnDigits(e.Col))
+	}
+	return declared
+}
+
+func (b *binder) columnDigits(col *plan.Column) int {
+	if digits, ok := b.digits[col]; ok {
+		return digits
+	}
+	digits := 0
+	switch from := b.origins[col]; {
+	case from.expr != nil:
+		digits = b.wholeDigits(from.expr)
+	case from.table != nil:
+		for _, f := range from.table.Files {
+			if stats := &f.Stats[from.ordinal]; !stats.OnlyNulls && f.Rows > 0 {
+				digits = max(digits, valueDigits(stats.Min), valueDigits(stats.Max))
+			}
+		}
+	case from.either != nil:
+		for _, other := range from.either {
+			digits = max(digits, b.wholeDigits(ref(other)))
+		}
+	default:
+		digits = types.MaxPrecision
+	}
+	b.digits[col] = digits
+	return digits
+}
+
+func valueDigits(v types.Value) int {
+	if !v.Kind().IsExact() {
+		return types.MaxPrecision
+	}
+	t := types.NewNumeric(v.Numeric()).Type()
+	return t.Precision - t.Scale
+}

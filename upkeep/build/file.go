@@ -18,7 +18,7 @@ const pageBoundBytes = 128
 // fileWriter writes row groups as one Parquet file.
 type fileWriter struct {
 	out     *index.FileWriter
-	parquet *parquet.Writer
+	parquet *parquet.GenericWriter[any]
 	// encodings has an entry for each leaf; extents and leafCounts have one for each column.
 	encodings  []encoding
 	extents    []extent
@@ -38,7 +38,7 @@ func newFileWriter(op *index.Operation, first *rowGroup) (*fileWriter, error) {
 	for _, c := range first.columns {
 		w.leafCounts = append(w.leafCounts, len(c.appendLeaves(nil)))
 	}
-	w.parquet = parquet.NewWriter(out,
+	w.parquet = parquet.NewGenericWriter[any](out,
 		schemaOf(first.columns, w.encodings),
 		parquet.SortingWriterConfig(parquet.SortingColumns(sortingColumns(first)...)),
 		parquet.KeyValueMetadata("dowser.format", strconv.Itoa(index.Format)),

@@ -16,6 +16,8 @@ type Query struct {
 	Types []types.Type
 	// Zone is the IANA name of the time zone. Empty is UTC.
 	Zone string
+	// Profile, if not nil, is filled in when the last row has been read.
+	Profile *Profile
 }
 
 // Query starts q and streams its rows. The context governs the stream's whole
@@ -28,7 +30,7 @@ func (e *Engine) Query(ctx context.Context, q Query) (types.Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &stream{conn: conn}
+	s := &stream{conn: conn, profile: q.Profile}
 	if err := s.open(q); err != nil {
 		s.Close()
 		return nil, err
@@ -44,6 +46,7 @@ type stream struct {
 	columns []vector
 	length  int
 	err     error
+	profile *Profile
 }
 
 func (s *stream) open(q Query) error {
@@ -53,6 +56,11 @@ func (s *stream) open(q Query) error {
 				return err
 			}
 			return types.Errorf(types.InvalidParameterValue, "time zone %q not recognized", q.Zone)
+		}
+	}
+	if s.profile != nil {
+		if err := s.conn.exec(enableProfiling); err != nil {
+			return err
 		}
 	}
 	if err := s.conn.run(func() error { return s.start(q.SQL) }); err != nil {
@@ -115,6 +123,9 @@ func (s *stream) fetch() error {
 	if s.chunk = capi.FetchChunk(*s.result); s.chunk.Ptr == nil {
 		if message := capi.ResultError(s.result); message != "" {
 			return translate(message)
+		}
+		if s.profile != nil {
+			s.profile.fill(s.conn.handle)
 		}
 		return nil
 	}

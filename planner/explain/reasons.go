@@ -53,13 +53,27 @@ func tables(d *planner.Decision) (all []table) {
 			t.Candidates = append(t.Candidates, shown)
 		}
 		for _, refusal := range c.Refusals {
-			for _, reason := range refusal.Reasons {
+			for _, reason := range telling(c, refusal) {
 				t.Unused = append(t.Unused, refused(d, c, refusal.Index, reason))
 			}
 		}
 		all = append(all, t)
 	}
 	return all
+}
+
+// telling returns those of a refusal's reasons that lead to the remedy.
+func telling(c *planner.Choice, refusal planner.Refusal) []planner.Reason {
+	reasons := refusal.Reasons
+	switch _, changed := c.Uncovered(refusal.Index); {
+	case len(reasons) == 1:
+		return reasons
+	case len(changed) > 0: // A key whose type has changed is a key that no rule finds.
+		return []planner.Reason{planner.ColumnChanged}
+	case slices.Contains(reasons, planner.MissingColumns):
+		return []planner.Reason{planner.MissingColumns}
+	}
+	return slices.DeleteFunc(slices.Clone(reasons), func(r planner.Reason) bool { return r == planner.NoJoinOnKey && len(c.Joins) == 0 })
 }
 
 func bucketJoins(d *planner.Decision) (all []candidate) {

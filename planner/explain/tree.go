@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner"
 	"github.com/dowser/dowser/planner/plan"
 )
@@ -164,11 +165,12 @@ func (b *builder) scan(n *plan.Scan) *node {
 		out = indexNode(read)
 		drift := read.Index.Drift(n.Table)
 		if len(drift.Appended) > 0 || len(drift.Deleted) > 0 {
-			out.Cost = roundCost(cost.Index)
+			out.Cost, out.Rows = roundCost(cost.Index), math.Ceil(choice.Rows*(1-rowShare(drift.Appended, n.Table)))
 			out = &node{Type: "Hybrid Scan", Inputs: []*node{out}}
 		}
 		if len(drift.Appended) > 0 {
 			appended := &node{Type: appendedScan, Files: &part{len(access.Files), len(drift.Appended)}, Cost: roundCost(cost.Source)}
+			appended.Rows = math.Ceil(choice.Rows) - out.Inputs[0].Rows
 			for _, f := range access.Files {
 				appended.FileBytes += f.Size
 			}
@@ -179,6 +181,17 @@ func (b *builder) scan(n *plan.Scan) *node {
 	out.Schema, out.Table, out.Alias = n.Table.Table.Schema, n.Table.Table.Name, n.Alias
 	out.Cost, out.Rows = roundCost(cost.Total()), math.Ceil(choice.Rows)
 	return out
+}
+
+// rowShare is the share of a table's rows that some of its files hold.
+func rowShare(files []*lake.File, table *lake.Snapshot) float64 {
+	rows := func(files []*lake.File) (sum float64) {
+		for _, f := range files {
+			sum += float64(f.Rows)
+		}
+		return sum
+	}
+	return rows(files) / max(rows(table.Files), 1)
 }
 
 func indexNode(read *plan.IndexRead) *node {

@@ -1,0 +1,293 @@
+package property
+
+import (
+	"bytes"
+	"database/sql"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	_ "github.com/duckdb/duckdb-go/v2"
+	"github.com/jackc/pgx/v5"
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/dowser/dowser/server"
+)
+
+type column struct {
+	name string
+	*domain
+}
+
+// table has a unique id besides its columns, of which the last is p.
+type table struct {
+	name    string
+	columns []column
+	// partitioned is set when p lies in folder names.
+	partitioned bool
+	// files are never empty: the first has every column, and is never deleted.
+	files   []file
+	indexes []index
+}
+
+type file struct {
+	path string
+	// partition is the text of p, or nil for NULL.
+	partition *string
+}
+
+type index struct {
+	name string
+	keys []column
+	// covered are the keys and the included columns, but id, which all include.
+	covered []column
+}
+
+// world is a lake, a server on it, and an oracle that holds the same rows.
+type world struct {
+	*testing.T
+	dice
+	lake   string
+	tables []*table
+	client *pgx.Conn
+	oracle *sql.DB
+	// serial numbers rows, files and indexes.
+	serial int
+	// history tells how the world came to be, for the report of a failure.
+	history []string
+}
+
+func newWorld(t *testing.T, seed uint64) *world {
+	w := &world{T: t, dice: dice{rand.New(rand.NewPCG(seed, 0))}, lake: t.TempDir()}
+	var err error
+	w.oracle, err = sql.Open("duckdb", "?threads=1")
+	w.must(err)
+	t.Cleanup(func() { w.must(w.oracle.Close()) })
+	w.oracle.SetMaxOpenConns(1)
+	// Without its optimizer the oracle shares fewer faults with the server's engine.
+	w.tellOracle("SET TimeZone = 'UTC'; PRAGMA disable_optimizer")
+
+	// Seeds take the types in turn, so that a few seeds cover all as keys.
+	n := int(seed % uint64(len(domains)))
+	shared := []*domain{domains[2*n%len(domains)], domains[(2*n+1)%len(domains)], pick(w.dice, integerDomain, textDomain)}
+	for i := range 3 {
+		w.addTable(fmt.Sprint("t", i), append(slices.Clone(shared), pick(w.dice, domains...), pick(w.dice, partitionDomains...)))
+	}
+
+	running, err := server.Start(server.Config{Lake: w.lake, Listen: "127.0.0.1:0", State: t.TempDir()})
+	w.must(err)
+	t.Cleanup(func() { w.must(running.Close()) })
+	w.client, err = pgx.Connect(t.Context(), fmt.Sprintf("postgres://test@%s/lake?sslmode=disable&timezone=UTC", running.Addr()))
+	w.must(err)
+	t.Cleanup(func() { _ = w.client.PgConn().Conn().Close() })
+	for _, table := range w.tables {
+		w.addIndex(table, table.columns[0])
+		w.addIndex(table, table.columns[1])
+		w.addIndex(table, pick(w.dice, table.columns[2:]...))
+	}
+	return w
+}
+
+func (w *world) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatalf("%v\nafter:\n%s", err, strings.Join(w.history, "\n"))
+	}
+}
+
+func (w *world) next() int {
+	w.serial++
+	return w.serial
+}
+
+func (w *world) tellOracle(statement string) {
+	w.Helper()
+	_, err := w.oracle.ExecContext(w.Context(), statement)
+	w.must(err)
+}
+
+func (w *world) tellServer(statement string) {
+	w.Helper()
+	w.history = append(w.history, statement)
+	_, err := w.client.Exec(w.Context(), statement)
+	w.must(err)
+}
+
+func (w *world) addTable(name string, types []*domain) {
+	t := &table{name: name, partitioned: w.oneIn(2)}
+	definition := "CREATE TABLE " + name + " (file text, id integer"
+	for i, d := range types {
+		t.columns = append(t.columns, column{"abcdp"[i : i+1], d})
+		definition += ", " + t.columns[i].name + " " + d.sqlType
+	}
+	w.history = append(w.history, definition+")")
+	w.tellOracle(definition + ")")
+	w.tables = append(w.tables, t)
+	for range 2 + w.IntN(4) {
+		w.appendFile(t)
+	}
+}
+
+func (w *world) addIndex(t *table, first column) {
+	ix := index{name: fmt.Sprint("ix", w.next()), keys: []column{first}, covered: []column{first}}
+	included := []string{"id"}
+	for _, c := range t.columns {
+		switch {
+		case c == first || w.oneIn(10):
+			continue
+		case w.oneIn(10):
+			ix.keys = append(ix.keys, c)
+		default:
+			included = append(included, c.name)
+		}
+		ix.covered = append(ix.covered, c)
+	}
+	var keys []string
+	for _, key := range ix.keys {
+		keys = append(keys, key.name)
+	}
+	w.tellServer(fmt.Sprintf("CREATE INDEX %s ON %s (%s) INCLUDE (%s) WITH (buckets = %d)",
+		ix.name, t.name, strings.Join(keys, ", "), strings.Join(included, ", "), pick(w.dice, 1, 2, 3, 4, 4, 8)))
+	t.indexes = append(t.indexes, ix)
+}
+
+// change appends, deletes or overwrites a file, or rebuilds an index.
+func (w *world) change() {
+	t := pick(w.dice, w.tables...)
+	switch i := w.IntN(len(t.files)); {
+	case w.oneIn(5):
+		w.tellServer("REINDEX INDEX " + pick(w.dice, t.indexes...).name)
+	case w.oneIn(3):
+		w.appendFile(t)
+	case w.oneIn(2) && i > 0:
+		w.history = append(w.history, "delete "+t.files[i].path)
+		w.must(os.Remove(filepath.Join(w.lake, t.files[i].path)))
+		w.forget(t, t.files[i])
+		t.files = slices.Delete(t.files, i, i+1)
+	default:
+		w.forget(t, t.files[i])
+		w.write(t, t.files[i])
+	}
+}
+
+func (w *world) forget(t *table, f file) {
+	w.tellOracle(fmt.Sprintf("DELETE FROM %s WHERE file = %s", t.name, textDomain.literal(f.path)))
+}
+
+func (w *world) appendFile(t *table) {
+	var f file
+	folder := t.name
+	switch {
+	case t.partitioned && len(t.files) > 0 && w.oneIn(4):
+		folder += "/p=__HIVE_DEFAULT_PARTITION__"
+	case t.partitioned:
+		f.partition = new(pick(w.dice, t.columns[len(t.columns)-1].values...))
+		folder += "/p=" + url.PathEscape(*f.partition)
+	}
+	f.path = fmt.Sprintf("%s/part-%d.parquet", folder, w.next())
+	t.files = append(t.files, f)
+	w.write(t, f)
+}
+
+// cells is one column of a file. A nil text is NULL.
+type cells struct {
+	storage
+	texts []*string
+}
+
+// write gives a file new random rows, on the lake and in the oracle.
+func (w *world) write(t *table, f file) {
+	count := pick(w.dice, 0, 1, 3, 8, 12, 12, 20)
+	ids := cells{storage: signed(32)}
+	tuples := make([]string, count)
+	for i := range tuples {
+		ids.texts = append(ids.texts, new(strconv.Itoa(w.next())))
+		tuples[i] = textDomain.literal(f.path) + ", " + *ids.texts[i]
+	}
+	stored := map[string]cells{"id": ids}
+	for _, c := range t.columns {
+		texts := make([]*string, count)
+		if t.partitioned && c.name == "p" {
+			texts = slices.Repeat([]*string{f.partition}, count)
+		} else if f == t.files[0] || !w.oneIn(10) {
+			stored[c.name] = w.randomCells(c.domain, count)
+			texts = stored[c.name].texts
+		}
+		for i, text := range texts {
+			if text == nil {
+				tuples[i] += ", NULL"
+			} else {
+				tuples[i] += ", " + c.literal(*text)
+			}
+		}
+	}
+	if count > 0 {
+		w.tellOracle("INSERT INTO " + t.name + " VALUES (" + strings.Join(tuples, "), (") + ")")
+	}
+	w.history = append(w.history, fmt.Sprintf("write %s: %d rows, ids up to %d", f.path, count, w.serial))
+	path := filepath.Join(w.lake, f.path)
+	w.must(os.MkdirAll(filepath.Dir(path), 0o777))
+	w.must(os.WriteFile(path, w.encode(stored, count), 0o666))
+}
+
+// randomCells often draws from a narrow range, so that statistics can prune the file.
+func (w *world) randomCells(d *domain, count int) cells {
+	c := cells{storage: pick(w.dice, d.stored...), texts: make([]*string, count)}
+	pool := slices.DeleteFunc(slices.Clone(d.values), func(text string) bool {
+		_, fits := c.encode(text)
+		return !fits
+	})
+	if w.oneIn(2) {
+		from := w.IntN(len(pool))
+		pool = pool[from:min(from+3, len(pool))]
+	}
+	nullPercent := pick(w.dice, 0, 0, 0, 20, 20, 20, 20, 100)
+	for i := range c.texts {
+		if w.IntN(100) >= nullPercent {
+			c.texts[i] = new(pick(w.dice, pool...))
+		}
+	}
+	return c
+}
+
+// shuffledGroup keeps its fields in a given order, where parquet.Group sorts them.
+type shuffledGroup struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (g shuffledGroup) Fields() []parquet.Field { return g.fields }
+
+func (w *world) encode(columns map[string]cells, count int) []byte {
+	group := parquet.Group{}
+	for name, c := range columns {
+		group[name] = parquet.Optional(c.node)
+	}
+	fields := group.Fields()
+	if w.oneIn(3) {
+		w.Shuffle(len(fields), func(i, j int) { fields[i], fields[j] = fields[j], fields[i] })
+	}
+	var buf bytes.Buffer
+	writer := parquet.NewWriter(&buf, parquet.NewSchema("rows", shuffledGroup{group, fields}),
+		parquet.MaxRowsPerRowGroup(pick[int64](w.dice, 2, 5, 100)))
+	for r := range count {
+		row := make(parquet.Row, len(fields))
+		for i, field := range fields {
+			row[i] = parquet.NullValue().Level(0, 0, i)
+			if c := columns[field.Name()]; c.texts[r] != nil {
+				v, _ := c.encode(*c.texts[r])
+				row[i] = v.Level(0, 1, i)
+			}
+		}
+		_, err := writer.WriteRows([]parquet.Row{row})
+		w.must(err)
+	}
+	w.must(writer.Close())
+	return buf.Bytes()
+}

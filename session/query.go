@@ -58,8 +58,6 @@ type queryRun struct {
 	paramTypes []types.Type
 	unusable   map[string]string
 	warned     []string
-	// profile, if not nil, receives the engine's count of what it read.
-	profile *duckdb.Profile
 	// profile, if not nil, receives what the engine read.
 	profile *duckdb.Profile
 

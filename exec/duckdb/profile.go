@@ -22,6 +22,7 @@ const enableProfiling = "SET SESSION enable_profiling = 'no_output'"
 // fill reads the profile of the connection's last query.
 func (p *Profile) fill(conn capi.Connection) {
 	if root := capi.GetProfilingInfo(conn); root.Ptr != nil {
+		*p = Profile{}
 		p.add(root)
 	}
 }

@@ -4,17 +4,15 @@ package server
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/dowser/dowser/exec/duckdb"
-	"github.com/dowser/dowser/exec/emit"
+	"github.com/dowser/dowser/exec/pgfunc"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/session"
@@ -134,7 +132,7 @@ func (s *Server) startEngine(cfg Config, folders []string) (*duckdb.Engine, erro
 		return nil, err
 	}
 	s.closers = append(s.closers, func() error { engine.Close(); return nil })
-	return engine, engine.Exec(context.Background(), strings.Join(emit.Macros(), ";\n"))
+	return engine, pgfunc.Register(engine)
 }
 
 // makeSpillFolder makes a folder for this server alone: several may share a state folder.

@@ -71,9 +71,7 @@ func (s *Session) newQueryRun(st *Statement, stmt *pg.SelectStmt, params []types
 	// A bare numeric has no scale until it has a value.
 	paramTypes := slices.Clone(st.Params)
 	for i, value := range params {
-		if value.Kind() == types.Numeric && paramTypes[i].Precision == 0 {
-			paramTypes[i] = value.Type()
-		}
+		paramTypes[i] = bind.Fitted(paramTypes[i], value)
 	}
 	return &queryRun{session: s, stmt: stmt, params: params, paramTypes: paramTypes, unusable: map[string]string{}}
 }

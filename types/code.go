@@ -57,6 +57,7 @@ const (
 	DuplicateCursor              Code = "42P03"
 	DuplicatePreparedStatement   Code = "42P05"
 	DuplicateTable               Code = "42P07"
+	AmbiguousParameter           Code = "42P08"
 	AmbiguousAlias               Code = "42P09"
 	InvalidColumnReference       Code = "42P10"
 	IndeterminateDatatype        Code = "42P18"

@@ -226,7 +226,7 @@ func TestPreparedStatementFollowsTheLake(t *testing.T) {
 	if result := f.conn.ExecPrepared(t.Context(), "s", nil, nil, nil).Read(); len(result.Rows) != 110 {
 		t.Errorf("got %d rows and %v, want 110", len(result.Rows), result.Err)
 	}
-	check(parquet.WriteFile(f.path("Orders/c.parquet"), []struct{ Note string }{{"new"}}))
+	check(parquet.WriteFile(f.path("Orders/c.parquet"), []struct{ ID, Extra int64 }{{1, 2}}))
 	if got := describe(f.conn.ExecPrepared(t.Context(), "s", nil, nil, nil).Read().Err); got != "0A000 cached plan must not change result type" {
 		t.Errorf("after a new column: %s", got)
 	}

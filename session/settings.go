@@ -56,7 +56,7 @@ var parameters = []parameter{
 	{name: "IntervalStyle", initial: "postgres", reported: true, read: oneOf("postgres"), hint: `Only "postgres" is supported.`},
 	{name: "is_superuser", initial: "on", reported: true},
 	{name: "max_identifier_length", initial: strconv.Itoa(maxNameBytes)},
-	{name: "search_path", initial: `"$user", public`, read: readSearchPath},
+	{name: "search_path", initial: `"$user", public`, reported: true, read: readSearchPath},
 	{name: "server_encoding", initial: "UTF8", reported: true},
 	{name: "server_version", initial: "17.0", reported: true},
 	{name: "server_version_num", initial: "170000"},

@@ -140,7 +140,7 @@ func TestConditionsNeverSeeExcludedRows(t *testing.T) {
 		for _, cond := range []string{
 			"1 / v > 0", "1.0 / v > 0", "1 % v = 0", "s::int = 1", "s::numeric(3, 1) = 1", "s::float8 = 1", "s::boolean", "ln(v) = 0",
 			"sqrt(v - 1) = 0", "(2147483647 - v) + 1 > 0", "1000 / (k - 150) < 0", "('2024-01-0' || s)::date > '2020-01-01'",
-			"s::int IN (SELECT v FROM t)", "substr(s, 1, v - 1) = ''",
+			"s::int IN (SELECT v FROM t)", "s::jsonb IS NOT NULL", "s::json::text = '1'", "substr(s, 1, v - 1) = ''",
 		} {
 			l.expect("SELECT count(*) FROM t WHERE k >= 90 AND "+cond, rows("10"), fmt.Sprintf("Excluding: %d deleted", deleted))
 		}

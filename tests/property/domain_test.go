@@ -61,8 +61,9 @@ var (
 		{"numeric(9,2)", "exact", strings.Fields("-9999999.99 -0.50 0.00 1.00 2.00 2.50 2.51 9999999.99"), []storage{decimal(9, 4)}, numbers},
 		{"numeric(30,2)", "exact", strings.Fields("-99999999999999999999999.99 -1.00 0.00 1.00 2.50 3.00 99999999999999999999999.99"),
 			[]storage{decimal(30, 13)}, numbers},
-		{"real", "float", strings.Fields("-Infinity -2 -0 0 0.1 1 3.4e38 Infinity NaN"), []storage{float(32)}, floats},
-		{"double precision", "float", strings.Fields("-Infinity -2 -0 0 5e-324 0.1 1 1e308 Infinity NaN"), []storage{float(64)}, floats},
+		// NaN lies among small values, so that it shares files with them.
+		{"real", "float", strings.Fields("-Infinity -2 -0 0 NaN 0.1 1 3.4e38 Infinity"), []storage{float(32)}, floats},
+		{"double precision", "float", strings.Fields("-Infinity -2 -0 0 NaN 5e-324 0.1 1 1e308 Infinity"), []storage{float(64)}, floats},
 		{"boolean", "boolean", []string{"false", "true"}, []storage{{parquet.Leaf(parquet.BooleanType), truthOf}}, nil},
 		{"timestamp", "moment", instants, timestamps(false), moments},
 		{"timestamptz", "instant", instants, timestamps(true), []string{"TIMESTAMPTZ '1970-01-01 02:00:00+02'"}},

@@ -67,7 +67,8 @@ func (p *printer) rounding(e *plan.Call) string {
 		value = "CAST(" + significant("$1", from.Kind) + " AS DECIMAL(38," + strconv.Itoa(min(scale, maxQuotientScale)) + "))"
 	}
 	if len(e.Args) == 2 {
-		if _, constant := p.constant(e.Args[1]); !constant {
+		// The engine rounds a decimal only to a constant number of places.
+		if v, _ := p.constant(e.Args[1]); v.IsNull() {
 			value = "CAST($1 AS DOUBLE)"
 		}
 		places = ", $2"
@@ -75,6 +76,7 @@ func (p *printer) rounding(e *plan.Call) string {
 	return p.fill("CAST($name("+value+places+") AS $type)", invoking(e))
 }
 
+// A quotient is rounded from a decimal with quotientPlaces more places, up to maxQuotientScale.
 const (
 	quotientPlaces   = 14
 	maxQuotientScale = 24

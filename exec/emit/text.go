@@ -19,8 +19,9 @@ func init() {
 
 		// The engine counts a negative start from the end.
 		"substr/2 substring/2": "substr($1, CASE WHEN $2 < 1 THEN 1 ELSE $2 END)",
-		"substr/3 substring/3": "CASE WHEN $3 < 0 THEN error('DOWSER:22011:negative substring length not allowed')" +
-			" WHEN $2 < 1 THEN substr($1, 1, CASE WHEN $2 + $3 < 1 THEN 0 ELSE $2 + $3 - 1 END) ELSE substr($1, $2, $3) END",
+		"substr/3 substring/3": "substr($1, CASE WHEN $2 < 1 THEN 1 ELSE $2 END, CASE" +
+			" WHEN $3 < 0 THEN error('DOWSER:22011:negative substring length not allowed')" +
+			" WHEN $2 >= 1 THEN $3 WHEN $2 + $3 < 1 THEN 0 ELSE $2 + $3 - 1 END)",
 
 		"~/2": "regexp_matches($1, $2, 's')",
 		"~*":  "regexp_matches($1, $2, 'si')",

@@ -94,6 +94,8 @@ func (b *binder) windowCall(s *scope, n *pg.FuncCall, name string, class builtin
 	switch {
 	case class != builtin.Aggregate && class != builtin.Window:
 		panic(b.errorf(types.WrongObjectType, "OVER specified, but %s is not a window function nor an aggregate function", name))
+	case s.level.clause == aggregateArguments:
+		panic(b.errorf(types.GroupingError, "aggregate function calls cannot contain window function calls"))
 	case !s.level.clause.windows:
 		panic(b.errorf(types.WindowingError, "window functions are not allowed in %s", s.level.clause.name))
 	case n.AggDistinct || len(n.AggOrder) > 0:

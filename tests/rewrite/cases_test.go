@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/cockroachdb/datadriven"
+
+	"github.com/dowser/dowser/tests/harness"
 )
 
 // recorded is a query with the rows that PostgreSQL gave for it.
@@ -43,14 +45,12 @@ var fixtureIndexes = []string{
 }
 
 // loadFixture splits each table into four files, by ranges of its first column so that statistics prune.
-func loadFixture(t *testing.T, stale bool) *testLake {
-	l := newLake(t)
-	fixture, err := os.ReadFile("testdata/rewrite_fixture.sql")
-	l.check(err)
-	l.check(l.writer.Exec(t.Context(), string(fixture)))
+func loadFixture(t *testing.T, stale bool) *harness.Lake {
+	l := harness.NewLake(t)
+	l.Check(l.Writer.Exec(t.Context(), harness.Fixture))
 	firstColumns := map[string]string{"events": "id", "users": "user_id", "countries": "country"}
 	write := func(table string, file, quarter int) {
-		l.write(fmt.Sprintf("%s/%d.parquet", table, file),
+		l.Write(fmt.Sprintf("%s/%d.parquet", table, file),
 			fmt.Sprintf("FROM %s QUALIFY ntile(4) OVER (ORDER BY %s, rowid) = %d", table, firstColumns[table], quarter))
 	}
 	for table := range firstColumns {
@@ -64,12 +64,12 @@ func loadFixture(t *testing.T, stale bool) *testLake {
 			write(table, 4, 4)
 		}
 	}
-	l.exec(fixtureIndexes...)
+	l.Exec(fixtureIndexes...)
 	if stale {
 		for table := range firstColumns {
 			write(table, 3, 3)
 			write(table, 4, 4)
-			l.remove(table + "/5.parquet")
+			l.Remove(table + "/5.parquet")
 		}
 	}
 	return l
@@ -97,8 +97,8 @@ func TestRecordedCases(t *testing.T) {
 		l := loadFixture(t, stale)
 		var plans strings.Builder
 		for _, name := range slices.Sorted(maps.Keys(cases)) {
-			l.expect(cases[name].SQL, cases[name].want())
-			lines, _ := l.query("EXPLAIN " + cases[name].SQL) // expect has checked it.
+			l.Expect(cases[name].SQL, cases[name].want())
+			lines, _ := l.Query("EXPLAIN " + cases[name].SQL) // expect has checked it.
 			plan := strings.Join(lines, "\n")
 			if strings.Count(plan, "Hybrid Scan") != strings.Count(plan, "Index Scan") && stale {
 				t.Errorf("%s reads a stale index as if it were fresh:\n%s", name, plan)

@@ -1,0 +1,128 @@
+// Package harness starts a server on a scratch lake for the tests that speak to Dowser as a client.
+package harness
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/dowser/dowser/exec/duckdb"
+	"github.com/dowser/dowser/server"
+)
+
+// Modes are the values of dowser.indexes.
+var Modes = []string{"off", "on", "force"}
+
+// Lake is a served folder. Its methods end the test when they fail.
+type Lake struct {
+	t    testing.TB
+	Root string
+	// Writer is an engine apart from the server's, which makes the files.
+	Writer *duckdb.Engine
+	Server *server.Server
+	Conn   *pgx.Conn
+}
+
+// NewLake serves an empty folder until the test ends.
+func NewLake(t testing.TB) *Lake {
+	l := &Lake{t: t, Root: t.TempDir()}
+	var err error
+	l.Writer, err = duckdb.Open(duckdb.Options{Threads: 1})
+	l.Check(err)
+	t.Cleanup(l.Writer.Close)
+	l.Server, err = server.Start(server.Config{Lake: l.Root, State: t.TempDir()})
+	l.Check(err)
+	t.Cleanup(func() { l.Check(l.Server.Close()) })
+	l.Conn = l.Connect()
+	return l
+}
+
+// Connect opens a further connection.
+func (l *Lake) Connect() *pgx.Conn {
+	l.t.Helper()
+	conn, err := pgx.Connect(l.t.Context(), "postgres://test@"+l.Server.Addr()+"/lake?sslmode=disable")
+	l.Check(err)
+	l.t.Cleanup(func() { conn.Close(context.WithoutCancel(l.t.Context())) })
+	return conn
+}
+
+// Check ends the test on an error.
+func (l *Lake) Check(err error) {
+	l.t.Helper()
+	if err != nil {
+		l.t.Fatal(err)
+	}
+}
+
+// Write makes a Parquet file of the rows of a DuckDB query.
+func (l *Lake) Write(path, query string) {
+	l.t.Helper()
+	path = filepath.Join(l.Root, path)
+	l.Check(os.MkdirAll(filepath.Dir(path), 0o755))
+	l.Check(l.Writer.Exec(l.t.Context(), fmt.Sprintf("COPY (%s) TO '%s' (FORMAT parquet)", query, path)))
+}
+
+// Remove deletes a file.
+func (l *Lake) Remove(path string) {
+	l.t.Helper()
+	l.Check(os.Remove(filepath.Join(l.Root, path)))
+}
+
+// Exec runs statements on the server.
+func (l *Lake) Exec(statements ...string) {
+	l.t.Helper()
+	for _, sql := range statements {
+		_, err := l.Conn.Exec(l.t.Context(), sql)
+		l.Check(err)
+	}
+}
+
+// Query returns each row as the server's text, with | between values.
+func (l *Lake) Query(sql string, args ...any) ([]string, error) {
+	args = append([]any{pgx.QueryResultFormats{pgx.TextFormatCode}}, args...)
+	rows, err := l.Conn.Query(l.t.Context(), sql, args...)
+	if err != nil {
+		return nil, err
+	}
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (string, error) {
+		var values []string
+		for _, raw := range row.RawValues() {
+			if raw == nil {
+				raw = []byte("NULL")
+			}
+			values = append(values, string(raw))
+		}
+		return strings.Join(values, "|"), nil
+	})
+}
+
+// Plan returns what EXPLAIN says of a query.
+func (l *Lake) Plan(sql string, args ...any) string {
+	l.t.Helper()
+	lines, err := l.Query("EXPLAIN "+sql, args...)
+	l.Check(err)
+	return strings.Join(lines, "\n")
+}
+
+// Expect checks a query's rows in every mode, and that its plan under force has each of the phrases.
+func (l *Lake) Expect(sql string, want []string, phrases ...string) {
+	l.t.Helper()
+	for _, mode := range Modes {
+		l.Exec("SET dowser.indexes = " + mode)
+		if got, err := l.Query(sql); err != nil || !slices.Equal(got, want) {
+			l.t.Errorf("%s\nwith indexes %s: got %q, %v; want %q", sql, mode, got, err, want)
+		}
+	}
+	plan := l.Plan(sql)
+	for _, phrase := range phrases {
+		if !strings.Contains(plan, phrase) {
+			l.t.Errorf("%s\nplan lacks %q:\n%s", sql, phrase, plan)
+		}
+	}
+}

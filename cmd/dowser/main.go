@@ -13,6 +13,7 @@ import (
 // commands has a field for each subcommand. A Run method may ask for a
 // context.Context, which ends on SIGINT or SIGTERM.
 type commands struct {
+	Demo    demoCommand    `cmd:"" help:"Make a sample lake, index it, show the gain and serve it."`
 	Serve   serveCommand   `cmd:"" help:"Serve a lake to Postgres clients."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }

@@ -83,6 +83,9 @@ var translations = []translation{
 	when("Not implemented", ``, types.FeatureNotSupported, ""),
 }
 
+// sqlEcho matches the quotation of the SQL, which the user did not write.
+var sqlEcho = regexp.MustCompile(`\n\nLINE \d+: .*\n *\^+\s*$`)
+
 // idleSteps matches the padding that tells versions of a file apart in its path.
 var idleSteps = regexp.MustCompile(`/(\.?/){16,}`)
 
@@ -92,8 +95,7 @@ func translate(text string) *types.Error {
 	if !ok {
 		class, message = "", text
 	}
-	// What follows is an echo of the SQL, which the user did not write.
-	message, _, _ = strings.Cut(message, "\n\nLINE ")
+	message = sqlEcho.ReplaceAllString(message, "")
 	if match := raised.FindStringSubmatch(message); match != nil {
 		err := &types.Error{Code: types.Code(match[1])}
 		err.Message, message, _ = strings.Cut(match[2], raisedSeparator)

@@ -140,6 +140,8 @@ func (s *stream) Close() {
 	}
 	capi.DestroyDataChunk(&s.chunk)
 	if s.result != nil {
+		// Destroying a result waits for the tasks that are still filling it.
+		capi.Interrupt(s.conn.handle)
 		capi.DestroyResult(s.result)
 	}
 	s.conn.close()
@@ -156,3 +158,6 @@ func (s *stream) Value(row, column int) types.Value {
 	}
 	return s.columns[column].value(row)
 }
+
+// Width returns the number of columns in a batch from Query, for callers that gave no Types.
+func Width(batch types.Batch) int { return len(batch.(*stream).columns) }

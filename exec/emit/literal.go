@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/dowser/dowser/lake/footer"
 	"github.com/dowser/dowser/types"
 )
 
@@ -52,10 +53,10 @@ func engineFieldNames(t types.Type) []string {
 	for i, field := range t.Fields {
 		base := strings.ToValidUTF8(strings.ReplaceAll(field.Name, "\x00", "_"), "_")
 		names[i] = base
-		for n := 1; taken[strings.ToLower(names[i])]; n++ {
+		for n := 1; taken[footer.Fold(names[i])]; n++ {
 			names[i] = base + "_" + strconv.Itoa(n)
 		}
-		taken[strings.ToLower(names[i])] = true
+		taken[footer.Fold(names[i])] = true
 	}
 	return names
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/dowser/dowser/lake/footer"
 	"github.com/dowser/dowser/types"
 )
 
@@ -38,7 +39,7 @@ func widen(sql string, from, to types.Type, depth int) string {
 }
 
 // castSuffices reports whether the engine's cast is the conversion that is
-// wanted. That cast rounds nanoseconds, and pairs fields without regard to case.
+// wanted. That cast rounds nanoseconds, and fails on fields that are new or nameless.
 func castSuffices(from, to types.Type) bool {
 	switch to.Kind {
 	case types.Time, types.Timestamp, types.TimestampTZ:
@@ -58,7 +59,7 @@ func widenFields(sql string, from, to types.Type, depth int) string {
 	fields := make([]string, len(to.Fields))
 	for i, field := range to.Fields {
 		fields[i] = castTo("NULL", field.Type)
-		if at := slices.IndexFunc(from.Fields, func(f types.Field) bool { return f.Name == field.Name }); at >= 0 {
+		if at := slices.IndexFunc(from.Fields, func(f types.Field) bool { return footer.Fold(f.Name) == footer.Fold(field.Name) }); at >= 0 {
 			fields[i] = widen(fmt.Sprintf("struct_extract_at(%s, %d)", sql, at+1), from.Fields[at].Type, field.Type, depth)
 		}
 	}

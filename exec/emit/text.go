@@ -3,7 +3,7 @@ package emit
 func init() {
 	define(map[string]string{
 		"lower upper reverse md5 ltrim rtrim left right repeat lpad rpad replace translate": same,
-		"strpos starts_with split_part chr ascii length octet_length":                       same,
+		"concat strpos starts_with split_part chr ascii length octet_length":                same,
 
 		"||":                           "$1 || $2",
 		"btrim/1":                      "trim($1, ' ')",

@@ -17,6 +17,7 @@ func init() {
 		"starts_with ^@ ~ ~* !~ !~*":                {"text, text -> bool"},
 		"split_part":                                {"text, text, int4 -> text"},
 		"chr":                                       {"int4 -> text"},
+		"concat":                                    {"text... -> text"},
 		"like_escape":                               {"text, text -> text"},
 	})
 }

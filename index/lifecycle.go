@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math"
 	"math/rand/v2"
@@ -127,11 +128,13 @@ func refusal(h *head, a action) error {
 	if h.entry.State == absent {
 		return types.Errorf(types.UndefinedObject, "index %q does not exist", h.id)
 	}
-	code := types.ObjectNotInPrerequisiteState
+	err := types.Errorf(types.ObjectNotInPrerequisiteState, "cannot %s index %q while it is %s", a, h.definition.Name, h.entry.State)
 	if h.entry.Lease != nil {
-		code = types.ObjectInUse
+		err.Code = types.ObjectInUse
+		err.Hint = fmt.Sprintf("Process %d on %s is at work on it. If that process has died, try again in %d seconds.",
+			h.entry.Process, h.entry.Host, time.Until(h.entry.Lease.Expires)/time.Second+1)
 	}
-	return types.Errorf(code, "cannot %s index %q while it is %s", a, h.definition.Name, h.entry.State)
+	return err
 }
 
 // start appends the first transient entry of an action after last.

@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"math"
+	"os"
 	"os/exec"
 	"sync"
 	"testing"
@@ -67,8 +68,22 @@ func TestCancelledCreateLeavesNothing(t *testing.T) {
 	must(t, err)
 	cancel()
 	wantCode(t, complete(op, definition("ix")), types.QueryCanceled)
-	if objects, _ := r.store.List(t.Context(), ""); len(objects) > 0 {
-		t.Errorf("left %v", objects)
+	if left, err := os.ReadDir(r.store.Path("")); err != nil || len(left) > 0 {
+		t.Errorf("left %v, %v", left, err)
+	}
+}
+
+func TestRollbackRemovesHalfWrittenFiles(t *testing.T) {
+	r, ix := withIndex(t)
+	killed, err := r.Refresh(t.Context(), ix.ID, Intent{})
+	must(t, err)
+	half, err := killed.CreateFile(0)
+	must(t, err)
+	defer half.Abort()
+	killed.renew(-time.Second)
+	must(t, refresh(t.Context(), r, ix))
+	if left, err := os.ReadDir(r.store.Path(dataFolder(ix.ID, killed.began))); !os.IsNotExist(err) {
+		t.Errorf("left %v, %v", left, err)
 	}
 }
 

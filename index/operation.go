@@ -170,10 +170,7 @@ func (op *Operation) leaseLost() error {
 
 // removeOutput deletes what it can. No entry names these files, so any that stay only take up room.
 func (op *Operation) removeOutput(ctx context.Context) {
-	objects, _ := op.store.List(ctx, dataFolder(op.id, op.began))
-	for _, o := range objects {
-		_ = op.store.Delete(ctx, o.Key)
-	}
+	_ = op.store.DeleteFolder(ctx, dataFolder(op.id, op.began))
 	_ = op.store.Delete(ctx, op.id+"/"+manifestPath(op.began))
 }
 

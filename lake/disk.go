@@ -16,6 +16,9 @@ import (
 // pendingPrefix starts the name of a file that is not committed yet.
 const pendingPrefix = ".pending-"
 
+// createAttempts bounds how often Create makes a folder that keeps vanishing.
+const createAttempts = 100
+
 // Disk is a Store in a local folder.
 type Disk struct {
 	root string
@@ -115,22 +118,48 @@ func (d *Disk) Open(_ context.Context, key string) (Reader, error) {
 func (d *Disk) Create(_ context.Context, key string) (Writer, error) {
 	target := d.Path(key)
 	folder := filepath.Dir(target)
+	for attempt := 1; ; attempt++ {
+		file, err := createPending(folder)
+		if err == nil {
+			return &diskWriter{file: file, target: target}, nil
+		}
+		// A Delete may take the folder away while it is still empty.
+		if !errors.Is(err, fs.ErrNotExist) || attempt == createAttempts {
+			return nil, err
+		}
+	}
+}
+
+func createPending(folder string) (*os.File, error) {
 	if err := makeFolder(folder); err != nil {
 		return nil, err
 	}
 	// Not os.CreateTemp: its files are private, and other users read a lake.
-	pending := filepath.Join(folder, pendingPrefix+rand.Text())
-	file, err := os.OpenFile(pending, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	return &diskWriter{file: file, target: target}, nil
+	return os.OpenFile(filepath.Join(folder, pendingPrefix+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 }
 
-// Delete removes an object.
+// Delete removes an object, and the folders that this leaves empty.
 func (d *Disk) Delete(_ context.Context, key string) error {
-	if err := os.Remove(d.Path(key)); !isMissing(err) {
+	return d.remove(d.Path(key), os.Remove)
+}
+
+// DeleteFolder removes a folder with all that is in it, and the folders that this leaves empty.
+func (d *Disk) DeleteFolder(_ context.Context, folder string) error {
+	return d.remove(d.Path(folder), os.RemoveAll)
+}
+
+func (d *Disk) remove(target string, remove func(string) error) error {
+	if target == d.root {
+		return &fs.PathError{Op: "remove", Path: target, Err: fs.ErrInvalid}
+	}
+	if err := remove(target); err != nil && !isMissing(err) {
 		return err
+	}
+	for folder := filepath.Dir(target); folder != d.root; folder = filepath.Dir(folder) {
+		// Unlike os.Remove, rmdir(2) spares a file or a link.
+		if err := syscall.Rmdir(folder); err != nil && !isMissing(err) {
+			break
+		}
 	}
 	return nil
 }

@@ -52,3 +52,34 @@ func TestDiskCommitsOnce(t *testing.T) {
 	}
 	f.equal(disk.Path("../../x"), f.at("_store/x"))
 }
+
+func TestDiskLeavesNoEmptyFolders(t *testing.T) {
+	f := newFixture(t, nil)
+	disk := NewDisk(f.at("_store"))
+	var writers sync.WaitGroup
+	for i := range 2 { // Each takes away the folders that the other is about to use.
+		writers.Go(func() {
+			key := fmt.Sprint("a/b/", i)
+			for range 20 {
+				w, err := disk.Create(t.Context(), key)
+				if err == nil {
+					err = errors.Join(w.Commit(), disk.Delete(t.Context(), key))
+				}
+				if err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	writers.Wait()
+	unfinished, err := disk.Create(t.Context(), "c/d/key")
+	f.must(err)
+	defer unfinished.Abort()
+	f.must(disk.DeleteFolder(t.Context(), "c/d"))
+	if err := disk.DeleteFolder(t.Context(), ".."); !errors.Is(err, fs.ErrInvalid) {
+		t.Errorf("deleting the root: %v", err)
+	}
+	if left, err := os.ReadDir(disk.Path("")); err != nil || len(left) > 0 {
+		t.Errorf("left behind: %v, %v", left, err)
+	}
+}

@@ -19,6 +19,8 @@ type Store interface {
 	Create(ctx context.Context, key string) (Writer, error)
 	// Delete removes an object. A missing one is no error.
 	Delete(ctx context.Context, key string) error
+	// DeleteFolder removes all that lies below a folder, even objects that were never committed.
+	DeleteFolder(ctx context.Context, folder string) error
 	// Path returns the absolute path at which the engine reads a key.
 	Path(key string) string
 }

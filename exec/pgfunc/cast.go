@@ -1,7 +1,6 @@
 package pgfunc
 
 import (
-	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/types"
 )
 
@@ -32,12 +31,11 @@ func Input(t types.Type) string {
 	return ""
 }
 
-func castFunctions() []duckdb.Function {
-	functions := []duckdb.Function{typedFunction(Output, anyType, text, output)}
+func init() {
+	define(typedFunction(Output, anyType, text, output))
 	for _, result := range inputTypes {
-		functions = append(functions, typedFunction(Input(result), text, result, input))
+		define(typedFunction(Input(result), text, result, input))
 	}
-	return functions
 }
 
 func output(v types.Value, c context) (types.Value, error) {

@@ -8,14 +8,14 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-func jsonFunctions() []duckdb.Function {
-	return []duckdb.Function{
-		{Name: "dowser_json_member", Args: []types.Type{text, anyType}, Result: text, Call: jsonMember},
-		{Name: "dowser_json_text", Args: []types.Type{text}, Result: text, Call: jsonText},
+func init() {
+	define(
+		duckdb.Function{Name: "dowser_json_member", Args: []types.Type{text, anyType}, Result: text, Call: jsonMember},
+		duckdb.Function{Name: "dowser_json_text", Args: []types.Type{text}, Result: text, Call: jsonText},
 		typedFunction("dowser_to_json", anyType, text, func(v types.Value, c context) (types.Value, error) {
 			return types.NewText(string(types.AppendJSON(nil, as(v, c.typ), c.typ, c.zone))), nil
 		}),
-	}
+	)
 }
 
 // jsonMember is the -> operator. A document of the wrong shape gives NULL.

@@ -4,12 +4,10 @@ package pgfunc
 
 import (
 	"encoding/json"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/dowser/dowser/exec/duckdb"
-	"github.com/dowser/dowser/planner/builtin"
 	"github.com/dowser/dowser/types"
 )
 
@@ -18,24 +16,18 @@ var (
 	anyType = types.Of(types.Unknown)
 )
 
+var functions []duckdb.Function
+
+func define(more ...duckdb.Function) { functions = append(functions, more...) }
+
 // Register adds every function to an engine.
 func Register(engine *duckdb.Engine) error {
-	for _, f := range slices.Concat(castFunctions(), jsonFunctions(), textFunctions()) {
+	for _, f := range functions {
 		if err := engine.Register(f); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func textFunctions() []duckdb.Function {
-	return []duckdb.Function{{
-		Name: "dowser_like_escape", Args: []types.Type{text, text}, Result: text,
-		Call: func(args []types.Value) (types.Value, error) {
-			pattern, err := builtin.LikeEscape(args[0].Str(), args[1].Str())
-			return types.NewText(pattern), err
-		},
-	}}
 }
 
 // Describe spells a type for a function that must know more of it than the engine does.

@@ -12,6 +12,12 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
+// forms binds the functions that a signature alone cannot describe. A form is
+// given the bound arguments, and returns nil to leave the call to its signatures.
+var forms = map[string]func(b *binder, args []plan.Expr) plan.Expr{
+	"like_escape": (*binder).constantPattern,
+}
+
 func (b *binder) funcCall(s *scope, n *pg.FuncCall) plan.Expr {
 	name := b.functionName(n)
 	class, known := builtin.ClassOf(name)
@@ -34,32 +40,32 @@ func (b *binder) funcCall(s *scope, n *pg.FuncCall) plan.Expr {
 	}
 	args := b.exprList(s, n.Args)
 	b.at = n.Location
+	if form, ok := forms[name]; ok {
+		if e := form(b, args); e != nil {
+			return e
+		}
+	}
 	if t, ok := types.Named(name); ok && !known && len(args) == 1 {
 		return b.cast(args[0], t)
-	}
-	if len(args) == 0 && (name == "now" || name == "transaction_timestamp") {
-		return b.now(types.TimestampTZ)
-	}
-	if name == "like_escape" && len(args) == 2 {
-		if pattern, ok := b.constantPattern(args[0], args[1]); ok {
-			return pattern
-		}
 	}
 	return b.call(name, args...)
 }
 
 // constantPattern folds LIKE … ESCAPE on two literals, so that an index can serve the prefix.
-func (b *binder) constantPattern(pattern, escape plan.Expr) (plan.Expr, bool) {
-	p, ok := pattern.(*plan.Const)
-	e, ok2 := escape.(*plan.Const)
+func (b *binder) constantPattern(args []plan.Expr) plan.Expr {
+	if len(args) != 2 {
+		return nil
+	}
+	p, ok := args[0].(*plan.Const)
+	e, ok2 := args[1].(*plan.Const)
 	if !ok || !ok2 || !p.Value.Kind().IsString() || !e.Value.Kind().IsString() {
-		return nil, false
+		return nil
 	}
 	text, err := builtin.LikeEscape(p.Value.Str(), e.Value.Str())
 	if err != nil {
 		panic(b.placed(err))
 	}
-	return constant(types.NewText(text)), true
+	return constant(types.NewText(text))
 }
 
 func (b *binder) functionName(n *pg.FuncCall) string {

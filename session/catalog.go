@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -59,7 +60,17 @@ func (c *catalog) Relation(schema, name string) (bind.Relation, bool, error) {
 			return c.pin(table)
 		}
 	}
+	if i := slices.IndexFunc(tables, func(t lake.TableName) bool { return t.Schema == name }); i >= 0 && schema == "" && name != lake.DefaultSchema {
+		return bind.Relation{}, false, schemaIsNoTable(tables[i])
+	}
 	return bind.Relation{}, false, nil
+}
+
+// schemaIsNoTable explains that the folder which holds member was taken for a schema.
+func schemaIsNoTable(member lake.TableName) error {
+	return types.Errorf(types.UndefinedTable, `relation "%s" does not exist`, member.Schema).
+		WithDetail(fmt.Sprintf(`The folder "%s" is read as a schema, with tables such as "%s".`, member.Schema, member.Name)).
+		WithHint("If it is one table, put an empty file named _SUCCESS in it.")
 }
 
 // findName matches both parts of a name as bind.FindName does.

@@ -21,7 +21,7 @@ import (
 
 const (
 	selectTag = "SELECT"
-	// maxRestarts is how often a query starts again because a table's file changed under it.
+	// maxRestarts is how often a query starts again because a file changed under it.
 	maxRestarts = 3
 )
 
@@ -176,24 +176,33 @@ func (r *queryRun) open(ctx context.Context) (types.Rows, error) {
 	}
 	rows, err := r.session.services.Engine.Query(ctx, query)
 	if err != nil {
-		return nil, checkSources(chosen, err)
+		return nil, r.checkFiles(ctx, err)
 	}
 	first, err := rows.Next()
-	if err = checkSources(chosen, err); err != nil {
+	if err = r.checkFiles(ctx, err); err != nil {
 		rows.Close()
 		return nil, err
 	}
-	return &checkedRows{Rows: rows, plan: chosen, first: first, ended: first == nil}, nil
+	check := func(outcome error) error { return r.checkFiles(ctx, outcome) }
+	return &checkedRows{Rows: rows, check: check, first: first, ended: first == nil}, nil
 }
 
 var errFileChanged = errors.New("changed while it was being read")
 
-// checkSources returns an error if a table file that the plan reads has changed, and otherwise outcome.
-func checkSources(chosen *plan.Plan, outcome error) error {
-	for scan, access := range chosen.Access {
+// checkFiles returns an error if a file that the plan reads has changed, and otherwise outcome.
+// The engine verifies no checksums, so it may have read such a file without complaint.
+func (r *queryRun) checkFiles(ctx context.Context, outcome error) error {
+	for scan, access := range r.decision.Plan.Access {
 		if file, changed := scan.Table.Changed(access.Files); changed {
 			return types.Errorf(types.SerializationFailure, `file "%s" of table "%s" %w`, file.Path, scan.Table.Table.Name, errFileChanged).
 				WithHint("Run the statement again.")
+		}
+		if read := access.Index; read != nil {
+			if damage := r.session.services.Indexes.Check(ctx, read.Index, read.Files); damage != nil && ctx.Err() == nil {
+				return types.Errorf(types.SerializationFailure, `index "%s" %w`, read.Index.Name, errFileChanged).
+					WithDetail(damage.Error()).
+					WithHint("Run the statement again.")
+			}
 		}
 	}
 	return outcome
@@ -203,7 +212,7 @@ func checkSources(chosen *plan.Plan, outcome error) error {
 // well only if the files that it came from have stayed the same.
 type checkedRows struct {
 	types.Rows
-	plan  *plan.Plan
+	check func(outcome error) error
 	first types.Batch
 	ended bool
 }
@@ -215,7 +224,7 @@ func (r *checkedRows) Next() (types.Batch, error) {
 	}
 	batch, err := r.Rows.Next()
 	if r.ended = batch == nil; r.ended {
-		err = checkSources(r.plan, err)
+		err = r.check(err)
 	}
 	return batch, err
 }

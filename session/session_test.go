@@ -192,6 +192,46 @@ func TestBrokenIndexFileGivesAWarningAndTheRightAnswer(t *testing.T) {
 	}
 }
 
+func TestDamagedNewestLogEntryGivesAWarningAndTheRightAnswer(t *testing.T) {
+	f := newFixture(t)
+	const query = "SELECT sum(id) FROM orders WHERE customerid = 3"
+	f.want("CREATE INDEX ix ON orders (customerid) INCLUDE (id); SET dowser.indexes = force; "+query, "480")
+	f.write("Orders/a.parquet", 0, 10)
+	f.want("REINDEX INDEX ix", "")
+	entries := must(filepath.Glob(f.path("_indexes/*/log/*.json")))
+	check(os.Truncate(entries[len(entries)-1], 40))
+	f.want(query, "3")
+	f.wantNotice("WARNING", `"ix"`)
+	f.wantPart("REINDEX INDEX ix; EXPLAIN "+query, "using ix")
+}
+
+func TestIndexDamagedUnderARunningStatement(t *testing.T) {
+	f := newFixture(t)
+	f.want("CREATE INDEX ix ON orders (id); SET dowser.indexes = force", "")
+	reader := f.conn.ExecParams(t.Context(), "SELECT a.id, b.id, c.id, d.id FROM orders a, orders b, orders c, orders d WHERE d.id < 2", nil, nil, nil, nil)
+	if !reader.NextRow() {
+		t.Fatal(reader.Close())
+	}
+	check(os.Truncate(must(filepath.Glob(f.path("_indexes/*/data/*/*.parquet")))[0], 10))
+	if _, err := reader.Close(); !strings.HasPrefix(describe(err), `40001 index "ix"`) {
+		t.Errorf("got %v, want 40001", err)
+	}
+	f.want("SELECT count(*) FROM orders WHERE id < 2", "2")
+	f.wantNotice("WARNING", `"ix"`)
+}
+
+func TestFolderTakenForASchemaSaysSo(t *testing.T) {
+	f := newFixture(t)
+	f.write("sales/old.parquet", 0, 2)
+	check(parquet.WriteFile(f.path("sales/new.parquet"), []struct{ ID, Price, Tax int64 }{{1, 2, 3}}))
+	_, err := f.conn.Exec(t.Context(), "SELECT count(*) FROM sales").ReadAll()
+	if told, ok := errors.AsType[*pgconn.PgError](err); !ok || told.Code != "42P01" || told.Position != 22 || !strings.Contains(told.Hint, "_SUCCESS") {
+		t.Fatalf("got %#v", err)
+	}
+	check(os.WriteFile(f.path("sales/_SUCCESS"), nil, 0o644))
+	f.want("SELECT count(*) FROM sales", "3")
+}
+
 func TestUnfinishedAndDamagedTableFiles(t *testing.T) {
 	f := newFixture(t)
 	check(os.WriteFile(f.path("Orders/empty.parquet"), nil, 0o644))

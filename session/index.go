@@ -64,7 +64,7 @@ func (s *Session) createNamedIndex(ctx context.Context, request build.Request) e
 	if slices.Contains(tables, lake.TableName{Schema: request.Table.Table.Schema, Name: request.Name}) {
 		return types.Errorf(types.DuplicateTable, `relation "%s" already exists`, request.Name)
 	}
-	return s.services.Builder.Create(ctx, request)
+	return s.blameBuild(ctx, request.Table, s.services.Builder.Create(ctx, request))
 }
 
 // liveIndexes lists the indexes that have not been dropped.
@@ -160,7 +160,11 @@ func (s *Session) reindexIndex(ctx context.Context, name *pg.RangeVar) error {
 	if err != nil {
 		return err
 	}
-	return s.services.Builder.Rebuild(ctx, ix, s.buildJob(table))
+	return s.rebuild(ctx, ix, table)
+}
+
+func (s *Session) rebuild(ctx context.Context, ix index.Status, table *lake.Snapshot) error {
+	return s.blameBuild(ctx, table, s.services.Builder.Rebuild(ctx, ix, s.buildJob(table)))
 }
 
 func (s *Session) reindexTable(ctx context.Context, name *pg.RangeVar) error {
@@ -177,7 +181,7 @@ func (s *Session) reindexTable(ctx context.Context, name *pg.RangeVar) error {
 		s.notice(`table "%s" has no indexes to reindex`, table.Table.Name)
 	}
 	for _, ix := range indexes {
-		if err := s.services.Builder.Rebuild(ctx, ix, s.buildJob(table)); err != nil {
+		if err := s.rebuild(ctx, ix, table); err != nil {
 			return err
 		}
 	}

@@ -205,7 +205,7 @@ func (r *queryRun) checkFiles(ctx context.Context, outcome error) error {
 			}
 		}
 	}
-	return outcome
+	return r.blameFile(ctx, outcome)
 }
 
 // checkedRows is a stream whose first batch is already read, and which ends

@@ -245,6 +245,25 @@ func TestUnfinishedAndDamagedTableFiles(t *testing.T) {
 	f.want("SELECT table_name FROM dowser.problems WHERE path = 'Orders/half.parquet'", "Orders")
 }
 
+func TestDamagedPageIsBlamedOnItsFile(t *testing.T) {
+	f := newFixture(t)
+	f.want("CREATE INDEX ix ON orders (id)", "")
+	f.write("Orders/b.parquet", 100, 200)
+	f.write("Orders/c.parquet", 200, 300)
+	data := must(os.ReadFile(f.path("Orders/b.parquet")))
+	copy(data[len("PAR1"):], strings.Repeat("\xff", 30))
+	check(os.WriteFile(f.path("Orders/b.parquet"), data, 0o644))
+	for _, sql := range []string{
+		"SELECT sum(id) FROM orders",
+		"SELECT id FROM orders",
+		"SET dowser.indexes = force; SELECT sum(id) FROM orders WHERE id > 5",
+		"CREATE INDEX ON orders (id)",
+		"REINDEX INDEX ix",
+	} {
+		f.wantPart(sql, `XX001 could not read file "b.parquet" of table "Orders"`)
+	}
+}
+
 func TestFileChangedUnderARunningStatement(t *testing.T) {
 	f := newFixture(t)
 	// The result is too large for the socket's buffers, so the server is still sending when the file changes.

@@ -15,6 +15,9 @@ type benchmark struct {
 	// query draws a statement, and a run is the mean of perRun of them.
 	query  func() string
 	perRun int
+	// warmUp is how many statements Dowser gets first. One of DuckDB's touches
+	// every source file, but it takes many lookups to touch every index file.
+	warmUp int
 	// target is how many times faster than DuckDB Dowser should be.
 	target float64
 }
@@ -28,9 +31,9 @@ func cases(scale float64, tpch []string) []benchmark {
 		return fmt.Sprintf("SELECT l_partkey, l_orderkey, l_quantity, l_extendedprice, l_shipdate FROM lineitem WHERE l_partkey = %d", 1+rand.IntN(parts))
 	}
 	return []benchmark{
-		{name: "lookup", work: "One `l_partkey`, five columns", indexes: byPart, query: lookup, perRun: 5, target: 100},
+		{name: "lookup", work: "One `l_partkey`, five columns", indexes: byPart, query: lookup, perRun: 5, warmUp: 400, target: 100},
 		{
-			name: "range", work: "Totals over 0.1% of `l_partkey`", indexes: byPart, perRun: 5, target: 8,
+			name: "range", work: "Totals over 0.1% of `l_partkey`", indexes: byPart, perRun: 5, warmUp: 50, target: 8,
 			query: func() string {
 				width := max(1, parts/1000)
 				from := 1 + rand.IntN(parts-width)
@@ -48,7 +51,7 @@ func cases(scale float64, tpch []string) []benchmark {
 				return "SELECT count(*), sum(l_quantity * ps_supplycost) FROM lineitem JOIN partsupp ON l_partkey = ps_partkey AND l_suppkey = ps_suppkey"
 			},
 		},
-		{name: "hybrid", work: "The lookup with 5% of the files new", indexes: byPart, newShare: 0.05, query: lookup, perRun: 5, target: 10},
+		{name: "hybrid", work: "The lookup with 5% of the files new", indexes: byPart, newShare: 0.05, query: lookup, perRun: 5, warmUp: 200, target: 10},
 		{
 			name: "q1", work: "TPC-H Q1 beside a covering ship-date index", perRun: 1, target: 1,
 			indexes: []string{"ON lineitem (l_shipdate) INCLUDE (l_returnflag, l_linestatus, l_quantity, l_extendedprice, l_discount, l_tax)"},

@@ -79,6 +79,11 @@ func (b benchmark) index(ctx context.Context, client tpc.Asker, lake string) err
 
 // race gives both sides the same statements in turn, and returns each one's median time.
 func (b benchmark) race(ctx context.Context, peer, dowser tpc.Asker) (peerTime, dowserTime float64, err error) {
+	for range b.warmUp {
+		if _, err := dowser.Ask(ctx, b.query()); err != nil {
+			return 0, 0, err
+		}
+	}
 	var times [2][1 + runs]float64
 	for run := range 1 + runs {
 		queries := make([]string, b.perRun)

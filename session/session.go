@@ -35,6 +35,8 @@ type Services struct {
 	Builder *build.Builder
 	// Memory is the engine's limit in bytes, which plans are chosen to fit.
 	Memory int64
+
+	registry registry
 }
 
 // Severity is the weight of a message that is not an error.
@@ -73,6 +75,8 @@ type Session struct {
 	// reported is what the client was last told.
 	reported *settings
 
+	process process
+
 	notifying sync.Mutex
 	mu        sync.Mutex
 	interrupt context.CancelCauseFunc // of the work in progress, or nil
@@ -90,15 +94,18 @@ func New(ctx context.Context, services *Services, client Client) (*Session, erro
 	if err != nil {
 		return nil, err
 	}
-	return &Session{
+	return (&Session{
 		lifetime: ctx, services: services, client: client,
 		statements: map[string]*Statement{}, portals: map[string]*Portal{},
 		settings: initial, kept: initial, committed: initial, initial: initial,
-	}, nil
+	}).register(), nil
 }
 
 // Close releases what the session's portals hold.
-func (s *Session) Close() { s.closePortals() }
+func (s *Session) Close() {
+	s.closePortals()
+	s.unregister()
+}
 
 // Zone returns the session's time zone.
 func (s *Session) Zone() *time.Location { return s.settings.zone }

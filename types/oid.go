@@ -1,5 +1,7 @@
 package types
 
+import "slices"
+
 // pgType is a row of Postgres's pg_type.
 type pgType struct {
 	name          string
@@ -32,7 +34,24 @@ var pgTypes = [...]pgType{
 	UUID:        {"uuid", 2950, 2951, 16},
 	JSON:        {"json", 114, 199, variableSize},
 	JSONB:       {"jsonb", 3802, 3807, variableSize},
+
+	Name:         {"name", 19, 1003, 64},
+	Letter:       {"char", 18, 1002, 1},
+	NodeTree:     {"pg_node_tree", 194, 1009, variableSize},
+	ACLItem:      {"aclitem", 1033, 1034, 16},
+	Void:         {"void", 2278, 1009, 4},
+	OID:          {"oid", 26, 1028, 4},
+	XID:          {"xid", 28, 1011, 4},
+	Regclass:     {"regclass", 2205, 2210, 4},
+	Regtype:      {"regtype", 2206, 2211, 4},
+	Regproc:      {"regproc", 24, 1008, 4},
+	Regprocedure: {"regprocedure", 2202, 2207, 4},
+	Regnamespace: {"regnamespace", 4089, 4090, 4},
+	Regrole:      {"regrole", 4096, 4097, 4},
 }
+
+// vectorOIDs is keyed by the kind of the elements.
+var vectorOIDs = map[Kind]uint32{Int2: 22, OID: 30}
 
 // Shown returns the type as clients see it. Postgres has no type for a struct
 // or a map, nor for a list of lists that may be ragged, so those are jsonb.
@@ -48,6 +67,9 @@ func (t Type) Shown() Type {
 
 // OID returns the type's number in pg_type.
 func (t Type) OID() uint32 {
+	if t.Vector {
+		return vectorOIDs[t.Elem().Kind]
+	}
 	if t = t.Shown(); t.Kind == Array {
 		return pgTypes[t.Elem().Kind].arrayOID
 	}
@@ -56,6 +78,9 @@ func (t Type) OID() uint32 {
 
 // ShortName returns the type's name in pg_type, such as int4 or _text.
 func (t Type) ShortName() string {
+	if t.Vector {
+		return t.Elem().ShortName() + "vector"
+	}
 	if t = t.Shown(); t.Kind == Array {
 		return "_" + t.Elem().ShortName()
 	}
@@ -95,14 +120,17 @@ func Named(typname string) (Type, bool) {
 }
 
 var namedTypes = func() []Type {
-	all := []Type{Of(Unknown)}
-	for k := Bool; k <= JSONB; k++ {
-		if k != Quotient {
+	all := []Type{Of(Unknown), Of(NodeTree), Of(Void), VectorOf(Int2), VectorOf(OID)}
+	for k := Bool; k < Array; k++ {
+		if k != Quotient && k != NodeTree && k != Void {
 			all = append(all, Of(k), ArrayOf(Of(k)))
 		}
 	}
 	return all
 }()
+
+// All returns every type that has a name in pg_type.
+func All() []Type { return slices.Clone(namedTypes) }
 
 func findType(matches func(Type) bool) (Type, bool) {
 	for _, t := range namedTypes {

@@ -40,7 +40,12 @@ func Parse(text string, t Type, zone *time.Location) (Value, error) {
 		return parseUUID(text)
 	case JSON, JSONB:
 		return parseJSON(text, t.Kind)
+	case Name, Letter, NodeTree, ACLItem, Void, OID, XID, Regclass, Regtype, Regproc, Regprocedure, Regnamespace, Regrole:
+		return parseCatalogValue(text, t.Kind)
 	case Array:
+		if t.Vector {
+			return parseVector(text, t.Elem())
+		}
 		return parseArray(text, t.Elem(), zone)
 	default:
 		return Null, Errorf(FeatureNotSupported, "input of type %s is not supported", t)
@@ -53,8 +58,10 @@ func AppendText(buf []byte, v Value, t Type, zone *time.Location) []byte {
 	switch v.kind {
 	case Bool:
 		return append(buf, "ft"[v.lo])
-	case Int2, Int4, Int8:
+	case Int2, Int4, Int8, OID, XID:
 		return strconv.AppendInt(buf, v.lo, 10)
+	case Regclass, Regtype, Regproc, Regprocedure, Regnamespace, Regrole:
+		return append(buf, v.bytes[oidDigits:]...)
 	case Numeric:
 		return appendNumeric(buf, v)
 	case Quotient:
@@ -74,6 +81,9 @@ func AppendText(buf []byte, v Value, t Type, zone *time.Location) []byte {
 	case Array, Struct, Map:
 		if t.Shown().Kind == JSONB {
 			return AppendJSON(buf, v, t, zone)
+		}
+		if t.Vector {
+			return appendVector(buf, v.Items(), t.Elem(), zone)
 		}
 		return appendArray(buf, v.Items(), t.Elem(), zone)
 	default:

@@ -30,6 +30,12 @@ const (
 	Text
 	Varchar
 	Char
+	// Name, Letter (which is "char"), NodeTree, ACLItem and Void are the catalog's strings.
+	Name
+	Letter
+	NodeTree
+	ACLItem
+	Void
 	Bytea
 	Date
 	Time
@@ -39,6 +45,15 @@ const (
 	UUID
 	JSON
 	JSONB
+	OID
+	XID
+	// Regclass to Regrole are references to objects of the catalog; see NewReference.
+	Regclass
+	Regtype
+	Regproc
+	Regprocedure
+	Regnamespace
+	Regrole
 	Array
 	// Struct and Map reach clients as jsonb.
 	Struct
@@ -57,6 +72,8 @@ type Type struct {
 	// Computed marks a Numeric whose bounds were worked out, not declared.
 	// Clients are told no type modifier for it.
 	Computed bool
+	// Vector marks an Array as int2vector or oidvector, whose subscripts start at 0.
+	Vector bool
 	// Length bounds a Varchar or Char, in characters. Zero is no bound.
 	Length int
 	// Fields holds a Struct's fields, an Array's element, or a Map's key and value.
@@ -93,7 +110,7 @@ func (t Type) Elem() Type { return t.Fields[0].Type }
 
 // Equal reports whether both types hold the same values in the same way.
 func (t Type) Equal(o Type) bool {
-	return t.Kind == o.Kind && t.Precision == o.Precision && t.Scale == o.Scale && t.Length == o.Length &&
+	return t.Kind == o.Kind && t.Precision == o.Precision && t.Scale == o.Scale && t.Length == o.Length && t.Vector == o.Vector &&
 		slices.EqualFunc(t.Fields, o.Fields, func(a, b Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
 }
 
@@ -109,8 +126,8 @@ func (k Kind) IsFloat() bool { return k >= Quotient && k <= Float8 }
 // IsNumber reports whether k is any kind of number.
 func (k Kind) IsNumber() bool { return k >= Int2 && k <= Float8 }
 
-// IsString reports whether k is text, varchar or char.
-func (k Kind) IsString() bool { return k >= Text && k <= Char }
+// IsString reports whether k is text, varchar, char or one of the catalog's strings.
+func (k Kind) IsString() bool { return k >= Text && k <= Void }
 
 // IsNested reports whether values of k contain other values.
 func (k Kind) IsNested() bool { return k >= Array && k <= Map }
@@ -122,6 +139,9 @@ var kindNames = [...]string{
 	Date: "date", Time: "time without time zone", Timestamp: "timestamp without time zone",
 	TimestampTZ: "timestamp with time zone", Interval: "interval", UUID: "uuid",
 	JSON: "json", JSONB: "jsonb", Array: "array", Struct: "struct", Map: "map",
+	Name: "name", Letter: `"char"`, NodeTree: "pg_node_tree", ACLItem: "aclitem", Void: "void", OID: "oid", XID: "xid",
+	Regclass: "regclass", Regtype: "regtype", Regproc: "regproc", Regprocedure: "regprocedure",
+	Regnamespace: "regnamespace", Regrole: "regrole",
 }
 
 // String returns Postgres's name for the kind.
@@ -130,6 +150,8 @@ func (k Kind) String() string { return kindNames[k] }
 // String returns the type as messages spell it.
 func (t Type) String() string {
 	switch {
+	case t.Vector:
+		return t.ShortName()
 	case t.Kind == Array:
 		return t.Elem().String() + "[]"
 	case t.Kind.IsNested():

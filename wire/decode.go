@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"time"
@@ -22,7 +23,7 @@ func badBinary(t types.Type) error {
 
 // decodeBinary reads a value as Postgres's receive function for t does.
 func decodeBinary(data []byte, t types.Type) (types.Value, error) {
-	if size := int(t.Size()); size > 0 && len(data) != size {
+	if size := int(t.Size()); size > 0 && len(data) != size && t.Kind != types.Name {
 		return types.Null, badBinary(t)
 	}
 	switch k := t.Kind; k {
@@ -34,6 +35,12 @@ func decodeBinary(data []byte, t types.Type) (types.Value, error) {
 		return types.NewInt(k, int64(int32(be.Uint32(data)))), nil
 	case types.Int8:
 		return types.NewInt(k, int64(be.Uint64(data))), nil
+	case types.OID, types.XID:
+		return types.NewInt(k, int64(be.Uint32(data))), nil
+	case types.Regclass, types.Regtype, types.Regproc, types.Regprocedure, types.Regnamespace, types.Regrole:
+		return types.UnresolvedReference(k, fmt.Sprint(be.Uint32(data))), nil
+	case types.Letter:
+		return decodeText(bytes.TrimRight(data, "\x00"), t, nil)
 	case types.Float4:
 		return types.NewFloat(k, float64(math.Float32frombits(be.Uint32(data)))), nil
 	case types.Float8:
@@ -130,7 +137,7 @@ func decodeArray(data []byte, t types.Type) (types.Value, error) {
 	case dimensions == 1 && len(data) < dimensionBytes:
 		return types.Null, badBinary(t)
 	case dimensions == 1:
-		if count = be.Uint32(data); count > 0 && be.Uint32(data[4:]) != 1 {
+		if count = be.Uint32(data); count > 0 && be.Uint32(data[4:]) != 1 && !t.Vector {
 			return types.Null, types.Errorf(types.FeatureNotSupported, "array parameters must have a lower bound of 1")
 		}
 		data = data[dimensionBytes:]

@@ -35,8 +35,13 @@ func appendBinary(buf []byte, v types.Value, t *types.Type, zone *time.Location)
 		return append(buf, byte(v.Int()))
 	case types.Int2:
 		return be.AppendUint16(buf, uint16(v.Int()))
-	case types.Int4:
+	case types.Int4, types.OID, types.XID:
 		return be.AppendUint32(buf, uint32(v.Int()))
+	case types.Regclass, types.Regtype, types.Regproc, types.Regprocedure, types.Regnamespace, types.Regrole:
+		oid, _, _ := v.Reference()
+		return be.AppendUint32(buf, oid)
+	case types.Letter:
+		return append(buf, (v.Str() + "\x00")[0])
 	case types.Int8, types.Time:
 		return be.AppendUint64(buf, uint64(v.Int()))
 	case types.Float4:
@@ -61,7 +66,7 @@ func appendBinary(buf []byte, v types.Value, t *types.Type, zone *time.Location)
 		return be.AppendUint32(be.AppendUint32(be.AppendUint64(buf, uint64(span.Micros)), uint32(span.Days)), uint32(span.Months))
 	case types.JSONB, types.Array, types.Struct, types.Map:
 		if t.Shown().Kind == types.Array {
-			return appendArray(buf, v.Items(), &t.Fields[0].Type, zone)
+			return appendArray(buf, v.Items(), t, zone)
 		}
 		return types.AppendText(append(buf, jsonbVersion), v, *t, zone)
 	default:
@@ -79,13 +84,17 @@ func toPostgresEpoch(n, epoch, infinity int64) int64 {
 	return n - epoch
 }
 
-func appendArray(buf []byte, items []types.Value, elem *types.Type, zone *time.Location) []byte {
+func appendArray(buf []byte, items []types.Value, t *types.Type, zone *time.Location) []byte {
+	elem, lowerBound := &t.Fields[0].Type, uint32(1)
+	if t.Vector {
+		lowerBound = 0
+	}
 	hasNulls := types.NewBool(slices.ContainsFunc(items, types.Value.IsNull))
 	buf = be.AppendUint32(buf, uint32(min(len(items), 1))) // dimensions
 	buf = be.AppendUint32(buf, uint32(hasNulls.Int()))
 	buf = be.AppendUint32(buf, elem.OID())
 	if len(items) > 0 {
-		buf = be.AppendUint32(be.AppendUint32(buf, uint32(len(items))), 1) // length and lower bound
+		buf = be.AppendUint32(be.AppendUint32(buf, uint32(len(items))), lowerBound)
 	}
 	for _, item := range items {
 		buf = appendField(buf, item, elem, true, zone)

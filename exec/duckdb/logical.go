@@ -46,6 +46,10 @@ var engineTypes = map[types.Kind]capi.Type{
 	types.Date: capi.TypeDate, types.Time: capi.TypeTime,
 	types.Timestamp: capi.TypeTimestamp, types.TimestampTZ: capi.TypeTimestampTZ,
 	types.Interval: capi.TypeInterval, types.UUID: capi.TypeUUID,
+	types.Name: capi.TypeVarchar, types.Letter: capi.TypeVarchar, types.NodeTree: capi.TypeVarchar,
+	types.ACLItem: capi.TypeVarchar, types.Void: capi.TypeVarchar, types.OID: capi.TypeBigInt, types.XID: capi.TypeBigInt,
+	types.Regclass: capi.TypeVarchar, types.Regtype: capi.TypeVarchar, types.Regproc: capi.TypeVarchar,
+	types.Regprocedure: capi.TypeVarchar, types.Regnamespace: capi.TypeVarchar, types.Regrole: capi.TypeVarchar,
 }
 
 // newVector returns a reader of the engine's type that yields values of the

@@ -13,6 +13,10 @@ func (p *printer) cast(x string, from, to types.Type) string {
 	switch {
 	case from.Equal(to):
 		return x
+	case f.IsReference(), f.IsInteger() && t.IsOID():
+		return p.castIdentifier(x, from, to)
+	case f.IsOID() && t == types.Int4:
+		return castTo("xor("+x+", 2147483648) - 2147483648", to)
 	case t.IsString():
 		return bounded(p.toText(x, from), to)
 	case f.IsString() || (f == types.JSON || f == types.JSONB) && t != types.JSON:
@@ -55,6 +59,9 @@ func (p *printer) toText(x string, from types.Type) string {
 func (p *printer) fromText(x string, to types.Type) string {
 	if to.Kind == types.Array && pgfunc.Input(to) == "" {
 		elements := types.ArrayOf(types.Of(types.Text))
+		if to.Vector {
+			return p.cast("regexp_extract_all("+x+`, '\S+')`, elements, to)
+		}
 		return p.cast(p.fromText(x, elements), elements, to)
 	}
 	if pgfunc.Input(to) == "" {
@@ -70,6 +77,9 @@ func (p *printer) typedCall(function, x string, t types.Type) string {
 
 // bounded cuts text to a declared length. A Char is held without its trailing spaces.
 func bounded(x string, t types.Type) string {
+	if t.Kind == types.Letter {
+		t.Length = 1
+	}
 	if t.Length > 0 {
 		x = "left(" + x + ", " + strconv.Itoa(t.Length) + ")"
 	}

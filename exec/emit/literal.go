@@ -21,6 +21,9 @@ var engineTypeNames = map[types.Kind]string{
 	types.JSON: "VARCHAR", types.JSONB: "VARCHAR", types.Bytea: "BLOB",
 	types.Date: "DATE", types.Time: "TIME", types.Timestamp: "TIMESTAMP", types.TimestampTZ: "TIMESTAMPTZ",
 	types.Interval: "INTERVAL", types.UUID: "UUID",
+	types.Name: "VARCHAR", types.Letter: "VARCHAR", types.NodeTree: "VARCHAR", types.ACLItem: "VARCHAR", types.Void: "VARCHAR",
+	types.OID: "BIGINT", types.XID: "BIGINT", types.Regclass: "VARCHAR", types.Regtype: "VARCHAR", types.Regproc: "VARCHAR",
+	types.Regprocedure: "VARCHAR", types.Regnamespace: "VARCHAR", types.Regrole: "VARCHAR",
 }
 
 // Type returns the engine's type for t. A struct's fields are renamed where
@@ -124,7 +127,7 @@ func engineText(v types.Value) string {
 	switch v.Kind() {
 	case types.Bool:
 		return strconv.FormatBool(v.Bool())
-	case types.Int2, types.Int4, types.Int8, types.Numeric:
+	case types.Int2, types.Int4, types.Int8, types.Numeric, types.OID, types.XID:
 		return decimalText(v.Numeric())
 	case types.Quotient, types.Float4, types.Float8:
 		return strings.TrimPrefix(strconv.FormatFloat(v.Float(), 'g', -1, 64), "+")

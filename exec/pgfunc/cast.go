@@ -20,6 +20,8 @@ func Input(t types.Type) string {
 	switch t.Kind {
 	case types.Numeric, types.JSON, types.JSONB:
 		t = text
+	case types.OID, types.XID:
+		t = types.Of(types.Int8)
 	case types.Quotient:
 		t = types.Of(types.Float8)
 	}
@@ -46,6 +48,9 @@ func input(v types.Value, c context) (types.Value, error) {
 	parsed, err := types.Parse(v.Str(), c.typ, c.zone)
 	if err == nil && c.typ.Kind == types.Numeric {
 		return output(parsed, c)
+	}
+	if err == nil && c.typ.Kind.IsOID() {
+		return types.NewInt(types.Int8, parsed.Int()), nil
 	}
 	return parsed, err
 }

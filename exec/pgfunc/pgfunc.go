@@ -97,6 +97,8 @@ func as(v types.Value, t types.Type) types.Value {
 		return types.NewNested(t.Kind, items)
 	case k.IsString():
 		return types.NewString(t.Kind, v.Str())
+	case k == types.Int8 && t.Kind.IsOID():
+		return types.NewInt(t.Kind, v.Int())
 	case k.IsFloat():
 		return types.NewFloat(t.Kind, v.Float())
 	}

@@ -18,6 +18,10 @@ func Implicit(from, to types.Type) bool {
 		return f <= t
 	case f.IsString() && t.IsString():
 		return true
+	case t == types.OID:
+		return f.IsInteger() || f == t || f.IsReference()
+	case t.IsReference():
+		return f.IsInteger() || f == t || f == types.OID || f.IsString() && t == types.Regclass
 	case f == types.Struct || f == types.Map:
 		return t == types.JSONB
 	case f == types.Date:
@@ -40,6 +44,8 @@ func Explicit(from, to types.Type) bool {
 		return Explicit(from.Elem(), to.Elem())
 	case f.IsNumber() && t.IsNumber():
 		return true
+	case f == types.OID || f.IsReference():
+		return t == types.Int4 || t == types.Int8
 	case f == types.Timestamp || f == types.TimestampTZ:
 		return t == types.Date || t == types.Time || t == types.Timestamp
 	case f == types.JSONB:
@@ -83,6 +89,9 @@ func Common(a, b types.Type) (types.Type, bool) {
 		return types.Of(max(a.Kind, b.Kind)), true
 	case a.Kind.IsString() && b.Kind.IsString():
 		return types.Of(min(a.Kind, b.Kind)), true
+	case a.Kind.IsReference() || b.Kind.IsReference():
+		oid := types.Of(types.OID)
+		return oid, Implicit(a, oid) && Implicit(b, oid)
 	case Implicit(a, b):
 		return b, true
 	}

@@ -32,12 +32,18 @@ type Query struct {
 	Params []types.Type
 	// Zone names the time zone in which timestamps are read and written as text.
 	Zone string
+	// Transient is set when the tree holds something of the session or the moment, such as now() or
+	// a system table. Such a tree serves one statement only.
+	Transient bool
 }
 
 // Output describes a result column.
 type Output struct {
 	Name string
 	Type types.Type
+	// TableOID and ColumnNumber place a plain column of a relation in pg_attribute, and are otherwise zero.
+	TableOID     uint32
+	ColumnNumber int16
 }
 
 // Node is a relational operator.

@@ -95,7 +95,7 @@ func (s *Server) start(cfg Config) error {
 		return err
 	}
 	indexes := index.Open(lake.NewDisk(indexFolder))
-	services := &session.Services{Lake: tables, Indexes: indexes, Engine: engine, Builder: build.New(indexes, engine), Memory: cfg.Memory}
+	services := &session.Services{Lake: tables, Indexes: indexes, Engine: engine, Builder: build.New(indexes, engine), Memory: cfg.Memory, Queue: session.NewQueue(4)}
 	s.addr = listener.Addr().String()
 	s.closers = append(s.closers, wire.Serve(listener, services).Close)
 	return nil

@@ -22,6 +22,8 @@ func (s *Session) run(ctx context.Context, st *Statement, params []types.Value) 
 		return s.query(ctx, st, node.SelectStmt, params)
 	case *pg.Node_ExplainStmt:
 		return s.explain(ctx, st, node.ExplainStmt, params)
+	case *pg.Node_CopyStmt:
+		return s.copyOut(ctx, st, node.CopyStmt)
 	case *pg.Node_IndexStmt:
 		return &result{tag: "CREATE INDEX"}, s.createIndex(ctx, node.IndexStmt)
 	case *pg.Node_ReindexStmt:

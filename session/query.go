@@ -169,6 +169,11 @@ func (r *queryRun) start(ctx context.Context) (types.Rows, error) {
 }
 
 func (r *queryRun) open(ctx context.Context) (types.Rows, error) {
+	leave, err := r.session.services.Queue.enter(ctx, estimatedCost(r.decision))
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
 	chosen := r.decision.Plan
 	query := duckdb.Query{SQL: r.sql, Zone: r.session.Zone().String(), Profile: r.profile}
 	for _, output := range chosen.Query.Outputs {

@@ -33,6 +33,7 @@ type Services struct {
 	Indexes *index.Repository
 	Engine  *duckdb.Engine
 	Builder *build.Builder
+	Queue   *Queue
 	// Memory is the engine's limit in bytes, which plans are chosen to fit.
 	Memory int64
 
@@ -55,6 +56,8 @@ type Client struct {
 	Settings []Setting
 	// Notify delivers a message while a statement runs. Calls never overlap.
 	Notify func(Severity, *types.Error)
+	// CopyOut returns where the rows of a COPY TO STDOUT go.
+	CopyOut func(*CopyFormat) CopyDestination
 }
 
 // Session is the state of one connection. Only Cancel may be called concurrently.

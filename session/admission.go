@@ -1,0 +1,46 @@
+package session
+
+import (
+	"context"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/dowser/dowser/planner"
+)
+
+// heavyCost is the estimated cost, about as many milliseconds, from which a query is heavy.
+const heavyCost = 100
+
+// Queue lets a few heavy queries work at once, and has the rest wait in the order of their coming.
+//
+// A query keeps its place only until its first rows are ready. By then its
+// sorts, groups and hash tables are built, and from then on the client sets the
+// pace. So no place is ever held while the server waits for a client: an open
+// cursor or a slow reader can block nobody, not even its own session.
+type Queue struct {
+	places *semaphore.Weighted
+}
+
+// NewQueue returns a queue with that many places.
+func NewQueue(places int) *Queue {
+	return &Queue{places: semaphore.NewWeighted(int64(places))}
+}
+
+// enter waits until a query of that cost may work, or ctx ends. A light one never waits.
+func (q *Queue) enter(ctx context.Context, cost float64) (leave func(), err error) {
+	if cost < heavyCost {
+		return func() {}, nil
+	}
+	if err := q.places.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	return func() { q.places.Release(1) }, nil
+}
+
+// estimatedCost is that of a plan's scans and their joins.
+func estimatedCost(decision *planner.Decision) (cost float64) {
+	for _, choice := range decision.Choices {
+		cost += choice.Chosen.Cost.Total()
+	}
+	return cost
+}

@@ -15,13 +15,53 @@ install_tools() {
   echo "$*" >"$prefix/.packages"
 }
 
+# install_debian PACKAGE... installs those of the packages that are missing.
+install_debian() {
+  local package missing=() as_root=()
+  for package; do
+    [ "$(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+  done
+  [ ${#missing[@]} != 0 ] || return 0
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# install_node NAME PACKAGE... makes $tools/NAME/node_modules, unless it already holds those packages.
+install_node() {
+  local prefix=$tools/$1
+  shift
+  [ "$(cat "$prefix/.packages" 2>/dev/null)" = "$*" ] && return
+  rm -rf "$prefix"
+  mkdir -p "$prefix"
+  npm install --prefix "$prefix" --no-audit --no-fund --ignore-scripts --loglevel error "$@"
+  echo "$*" >"$prefix/.packages"
+}
+
+install_postgres() { install_tools postgres postgresql=18; }
+
+# install_clients installs every client that tests/clients runs, in the folders where it looks for them.
+install_clients() {
+  install_debian libpostgresql-jdbc-java odbc-postgresql unixodbc
+  java --list-modules 2>/dev/null | grep '^jdk.compiler' >/dev/null || install_debian default-jdk-headless
+  command -v npm >/dev/null || install_debian npm
+  install_node node pg@8 pg-cursor@2
+  install_postgres
+  install_tools postgres15 postgresql=15
+  install_tools drivers python=3.11 psycopg psycopg2 'sqlalchemy>=2' pandas asyncpg pyodbc
+  # The ADBC driver needs importlib_resources and does not declare it.
+  install_tools adbc adbc-driver-postgresql pyarrow importlib_resources
+  # Superset 4.1 does not start with later versions of its libraries.
+  install_tools superset python=3.11 superset=4.1.2 psycopg2 'marshmallow<4' 'setuptools<80' 'flask-limiter<3.13'
+}
+
 unprivileged() {
   if [ "$(id -u)" = 0 ]; then (cd / && runuser -u nobody -- "$@"); else "$@"; fi
 }
 
 # start_postgres starts a reference server on loopback, and sets postgres_url.
 start_postgres() {
-  install_tools postgres postgresql=18
+  install_postgres
   local data=$scratch/postgres port=${DOWSER_CI_POSTGRES_PORT:-55433}
   mkdir "$data"
   [ "$(id -u)" != 0 ] || chown nobody "$data"

@@ -1,0 +1,127 @@
+package clients
+
+import (
+	"bufio"
+	"crypto/rand"
+	_ "embed"
+	"flag"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/dowser/dowser/exec/duckdb"
+)
+
+var clients = flag.String("clients", "", "run the real clients that are installed in this folder")
+
+//go:embed scripts/fixture.sql
+var fixture string
+
+// jdbcDriver is where Debian's libpostgresql-jdbc-java puts it.
+const jdbcDriver = "/usr/share/java/postgresql.jar"
+
+func TestRealClients(t *testing.T) {
+	if *clients == "" {
+		t.Skip("needs -clients")
+	}
+	tools, err := filepath.Abs(*clients)
+	check(t, err)
+	program := func(folder, name string) string { return filepath.Join(tools, folder, "bin", name) }
+	python := program("drivers", "python")
+	login := serve(t)
+	for _, client := range []struct {
+		name    string
+		checks  int
+		setting string
+		command []string
+	}{
+		{"psql15", 30, "PSQL=" + program("postgres15", "psql"), []string{"bash", "psql.sh"}},
+		{"psql18", 30, "PSQL=" + program("postgres", "psql"), []string{"bash", "psql.sh"}},
+		{"pgbench", 3, "PATH=" + program("postgres", "") + ":" + os.Getenv("PATH"), []string{"bash", "pgbench.sh"}},
+		{"jdbc", 15, "", []string{"java", "-cp", jdbcDriver, "Jdbc.java"}},
+		{"odbc", 8, "", []string{python, "odbc.py"}},
+		{"psycopg3", 10, "", []string{python, "psycopg3.py"}},
+		{"psycopg2", 4, "", []string{python, "psycopg2_check.py"}},
+		{"sqlalchemy_psycopg2", 6, "SA_DRIVER=psycopg2", []string{python, "sqlalchemy_pandas.py"}},
+		{"sqlalchemy_psycopg3", 6, "SA_DRIVER=psycopg", []string{python, "sqlalchemy_pandas.py"}},
+		{"asyncpg", 8, "", []string{python, "asyncpg_check.py"}},
+		{"adbc", 3, "", []string{program("adbc", "python"), "adbc_check.py"}},
+		{"node", 8, "NODE_PATH=" + filepath.Join(tools, "node", "node_modules"), []string{"node", "node_pg.js"}},
+		{"superset", 5, "SUPERSET_PORT=" + freePort(t), []string{program("superset", "python"), "superset_check.py"}},
+	} {
+		t.Run(client.name, func(t *testing.T) {
+			script := exec.CommandContext(t.Context(), client.command[0], client.command[1:]...)
+			script.Dir = "scripts"
+			script.Env = append(append(script.Environ(), login...), "PYTHONDONTWRITEBYTECODE=1")
+			if client.setting != "" {
+				script.Env = append(script.Env, client.setting)
+			}
+			output, err := script.CombinedOutput()
+			if want := fmt.Sprintf(": %d passed, 0 failed", client.checks); err != nil || !strings.Contains(string(output), want) {
+				t.Fatalf("%v\n%s", err, output)
+			}
+			t.Logf("%s", output)
+		})
+	}
+}
+
+// serve builds the program and serves the fixture with a password until the
+// test ends. It returns the variables that lead a client there.
+func serve(t *testing.T) []string {
+	binary, password := filepath.Join(t.TempDir(), "dowser"), rand.Text()
+	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../../cmd/dowser").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	server := exec.CommandContext(t.Context(), binary, "serve", fixtureLake(t), "--listen", "127.0.0.1:0", "--state", t.TempDir())
+	server.Env = append(server.Environ(), "DOWSER_PASSWORD="+password)
+	server.Stderr = os.Stderr
+	server.Cancel, server.WaitDelay = func() error { return server.Process.Signal(syscall.SIGTERM) }, time.Minute
+	greeting, err := server.StdoutPipe()
+	check(t, err)
+	check(t, server.Start())
+	t.Cleanup(func() {
+		if err := server.Wait(); !server.ProcessState.Success() {
+			t.Errorf("the server did not stop cleanly: %v", err)
+		}
+	})
+	portOption := regexp.MustCompile(` -p (\d+)`)
+	for lines := bufio.NewScanner(greeting); lines.Scan(); {
+		if port := portOption.FindStringSubmatch(lines.Text()); port != nil {
+			return []string{"PGHOST=127.0.0.1", "PGPORT=" + port[1], "PGUSER=analyst", "PGPASSWORD=" + password, "PGDATABASE=lake"}
+		}
+	}
+	t.Fatal("the server ended without naming its port")
+	return nil
+}
+
+func fixtureLake(t *testing.T) string {
+	engine, err := duckdb.Open(duckdb.Options{Threads: 1})
+	check(t, err)
+	defer engine.Close()
+	lake := t.TempDir()
+	check(t, engine.Exec(t.Context(), fixture))
+	check(t, engine.Exec(t.Context(), fmt.Sprintf("COPY orders TO '%s/orders.parquet'", lake)))
+	return lake
+}
+
+func freePort(t *testing.T) string {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	check(t, err)
+	defer listener.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -99,13 +99,6 @@ var dateTimeField = regexp.MustCompile(`(?i)^[\s,]*(?:` +
 var (
 	monthNames = strings.Fields("january february march april may june july august september october november december")
 	dayNames   = strings.Fields("sunday monday tuesday wednesday thursday friday saturday")
-	// zoneAbbreviations gives offsets in minutes east of Greenwich.
-	zoneAbbreviations = map[string]int{
-		"z": 0, "zulu": 0, "utc": 0, "gmt": 0, "wet": 0, "bst": 60, "cet": 60, "cest": 120, "eet": 120, "eest": 180,
-		"msk": 180, "hkt": 480, "jst": 540, "kst": 540, "aest": 600, "aedt": 660, "nzst": 720, "nzdt": 780,
-		"ast": -240, "adt": -180, "est": -300, "edt": -240, "cst": -360, "cdt": -300, "mst": -420, "mdt": -360,
-		"pst": -480, "pdt": -420, "akst": -540, "akdt": -480, "hst": -600,
-	}
 )
 
 // dateTimeInput gathers the fields of a date or time. Its methods return
@@ -123,7 +116,7 @@ func parseDateTime(text string, k Kind, zone *time.Location) (Value, error) {
 	if zone == nil {
 		zone = time.UTC
 	}
-	rest := strings.Trim(text, whitespace)
+	rest := strings.Trim(ResolveNow(text, time.Now().In(zone)), whitespace)
 	if v, ok := specialDateTime(strings.ToLower(rest), k, zone); ok {
 		return v, nil
 	}
@@ -160,16 +153,24 @@ func specialDateTime(word string, k Kind, zone *time.Location) (Value, bool) {
 		return NewInt(k, 0), k != Time
 	case "allballs":
 		return NewInt(k, 0), k == Time
-	case "now":
-		word = time.Now().In(zone).Format("2006-01-02 15:04:05.000000-07:00")
-	case "yesterday", "today", "tomorrow":
-		shift := slices.Index([]string{"yesterday", "today", "tomorrow"}, word) - 1
-		word = time.Now().In(zone).AddDate(0, 0, shift).Format(time.DateOnly)
-	default:
-		return Null, false
 	}
-	v, err := parseDateTime(word, k, zone)
-	return v, err == nil
+	return Null, false
+}
+
+var relativeDay = regexp.MustCompile(`(?i)\b(?:yesterday|today|tomorrow)\b`)
+
+// ResolveNow spells out the words now, today, yesterday and tomorrow in the text of a date or time.
+func ResolveNow(text string, now time.Time) string {
+	if strings.EqualFold(strings.Trim(text, whitespace), "now") {
+		return now.Format("2006-01-02 15:04:05.000000-07:00")
+	}
+	if !strings.ContainsAny(text, "oOyY") {
+		return text
+	}
+	return relativeDay.ReplaceAllStringFunc(text, func(word string) string {
+		shift := slices.Index([]string{"yesterday", "today", "tomorrow"}, strings.ToLower(word)) - 1
+		return now.AddDate(0, 0, shift).Format(time.DateOnly)
+	})
 }
 
 func (in *dateTimeInput) read(text string) Code {
@@ -301,10 +302,10 @@ func (in *dateTimeInput) readMonth(word string) bool {
 
 func (in *dateTimeInput) readWord(text string) Code {
 	word := strings.ToLower(text)
-	minutes, isZone := zoneAbbreviations[word]
+	abbreviated, isZone := AbbreviatedZone(word)
 	switch {
 	case isZone:
-		return in.setZone(time.FixedZone("", minutes*60))
+		return in.setZone(abbreviated)
 	case word == "bc", word == "ad":
 		in.bc = word == "bc"
 	case in.hasClock && (word == "am" || word == "pm"):

@@ -53,8 +53,21 @@ func parseFloat(text string, k Kind) (Value, error) {
 		return Null, invalidInput(k, text)
 	case err != nil, f == 0 && strings.ContainsAny(mantissa, "123456789"):
 		return Null, Errorf(NumericValueOutOfRange, `"%s" is out of range for type %s`, number, k)
+	case k == Quotient && significantDigits(mantissa) != significantDigits(strconv.FormatFloat(f, 'f', -1, 64)):
+		return Null, Errorf(FeatureNotSupported, `"%s" has more digits than a numeric without a precision keeps`, number).
+			WithHint("Cast it to numeric(precision, scale).")
 	}
 	return NewFloat(k, f), nil
+}
+
+// significantDigits returns the digits of a number from the first to the last that is not zero.
+func significantDigits(number string) string {
+	return strings.Trim(strings.Map(func(r rune) rune {
+		if r < '0' || r > '9' {
+			return -1
+		}
+		return r
+	}, number), "0")
 }
 
 // parseDecimal reads a number of any size as unscaled / 10^scale, with a scale that is not negative.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/exec/emit"
+	"github.com/dowser/dowser/exec/pgfunc"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/planner"
 	"github.com/dowser/dowser/planner/bind"
@@ -99,6 +100,7 @@ func (r *queryRun) plan(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	r.decision.Plan.Lend = pgfunc.Lender(ctx)
 	r.sql, err = emit.Plan(r.decision.Plan)
 	r.planned = time.Now()
 	return err

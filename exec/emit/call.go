@@ -18,9 +18,9 @@ import (
 //	$name      the function's name
 //	$type      the result's type
 //	$zone      the session's time zone, as a constant
-//	$spec      the first argument's type, as pgfunc takes it
+//	$spec      the first argument's type, as pgfunc takes it, and $specs those of all the arguments
 //	$distinct  DISTINCT, $order the ORDER BY, and $over the FILTER and OVER of an aggregate
-var holes = regexp.MustCompile(`\$([1-9*]|name|type|zone|spec|distinct|order|over)`)
+var holes = regexp.MustCompile(`\$([1-9*]|name|type|zone|specs?|distinct|order|over)`)
 
 // templates is keyed by "name(overload)", by "name/arity", or by "name"; the first that is there applies.
 var templates = map[string]string{}
@@ -28,6 +28,9 @@ var templates = map[string]string{}
 // special holds the calls whose SQL depends on more than their overload. An
 // empty result leaves the call to its template.
 var special = map[string]func(*printer, *plan.Call) string{}
+
+// variants choose a template by a call's constant arguments, for a function of any class. An empty result is the usual one.
+var variants = map[string]func(*printer, invocation) string{}
 
 // define adds templates. A key may be several, divided by spaces.
 func define(table map[string]string) {
@@ -51,6 +54,9 @@ type invocation struct {
 }
 
 func (p *printer) call(e *plan.Call) string {
+	if e.Routine != nil {
+		return p.routineCall(e)
+	}
 	if spell, ok := special[e.Name]; ok {
 		if sql := spell(p, e); sql != "" {
 			return sql
@@ -65,6 +71,9 @@ func invoking(e *plan.Call) invocation {
 
 func (p *printer) invoke(c invocation) string {
 	template := cmp.Or(templates[c.name+"("+c.overload+")"], templates[c.name+"/"+strconv.Itoa(len(c.args))], templates[c.name])
+	if choose, ok := variants[c.name]; ok {
+		template = cmp.Or(choose(p, c), template)
+	}
 	if template == "" {
 		return p.unsupported("function %s(%s)", c.name, c.overload)
 	}
@@ -90,6 +99,8 @@ func (p *printer) fill(template string, c invocation) string {
 			return String(p.plan.Query.Zone)
 		case "$spec":
 			return String(pgfunc.Describe(c.args[0].Type()))
+		case "$specs":
+			return describeAll(c.args)
 		case "$distinct", "$order", "$over":
 			return c.clauses[hole]
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/dowser/dowser/planner/plan"
-	"github.com/dowser/dowser/types"
 )
 
 // product prints its inputs as one FROM list, so that the engine is free to order the joins.
@@ -96,23 +95,4 @@ func isConstant(n *plan.Unnest) bool {
 func (p *printer) values(n *plan.Values) *block {
 	rows := join(n.Rows, ", ", func(row []plan.Expr) string { return "(" + p.exprs(row, ", ") + ")" })
 	return reading(aliased("(VALUES "+rows+")", n.Cols), n.Cols)
-}
-
-func (p *printer) systemScan(n *plan.SystemScan) *block {
-	table, err := n.Table.Rows()
-	if err != nil {
-		return closed(p.fail(err), n.Cols)
-	}
-	if len(n.Cols) == 0 {
-		return reading(aliased("range("+Literal(types.NewInt(types.Int8, int64(len(table))), types.Of(types.Int8))+")", nil), nil)
-	}
-	b := &block{stage: selectStage}
-	for i, col := range n.Cols {
-		values := make([]types.Value, len(table))
-		for r, row := range table {
-			values[r] = row[n.Ordinals[i]]
-		}
-		b.outputs = append(b.outputs, output{col: col, sql: "unnest(" + Literal(types.NewNested(types.Array, values), types.ArrayOf(col.Type)) + ")"})
-	}
-	return closed(b.String(), n.Cols)
 }

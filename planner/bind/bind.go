@@ -45,11 +45,15 @@ type Relation struct {
 	Schema, Name string
 	Table        *lake.Snapshot
 	System       *plan.SystemTable
+	// OID is the relation's in pg_class.
+	OID uint32
 }
 
 // Env is what a query's meaning depends on.
 type Env struct {
 	Catalog Catalog
+	// Routines may be nil.
+	Routines Routines
 	// Params are the declared types of parameters. Unknown ones, and any
 	// further ones that the query uses, are inferred.
 	Params []types.Type
@@ -80,6 +84,10 @@ type binder struct {
 	untyped map[*plan.Column]*plan.Binding
 	// syntax holds the text of subqueries, by which two are the same.
 	syntax map[*plan.Subquery]*pg.Node
+	// places holds the columns of relations.
+	places map[*plan.Column]place
+	// transient becomes plan.Query.Transient.
+	transient bool
 }
 
 // Select binds a query.
@@ -95,9 +103,10 @@ func Select(stmt *pg.SelectStmt, env Env) (query *plan.Query, err error) {
 	}()
 	b := newBinder(env)
 	root := b.query(stmt, nil)
-	query = &plan.Query{Params: b.settledParams(), Zone: b.env.Zone.String()}
+	query = &plan.Query{Params: b.settledParams(), Zone: b.env.Zone.String(), Transient: b.transient}
 	for _, col := range root.Columns() {
-		query.Outputs = append(query.Outputs, plan.Output{Name: col.Name, Type: col.Type})
+		b.sendable(col)
+		query.Outputs = append(query.Outputs, b.output(col))
 	}
 	query.Root = prune(root)
 	return query, nil
@@ -120,6 +129,7 @@ func newBinder(env Env) *binder {
 		digits:  map[*plan.Column]int{},
 		untyped: map[*plan.Column]*plan.Binding{},
 		syntax:  map[*plan.Subquery]*pg.Node{},
+		places:  map[*plan.Column]place{},
 	}
 }
 

@@ -20,11 +20,11 @@ var forms = map[string]func(b *binder, args []plan.Expr) plan.Expr{
 
 func (b *binder) funcCall(s *scope, n *pg.FuncCall) plan.Expr {
 	name := b.functionName(n)
-	class, known := builtin.ClassOf(name)
+	class, known := b.classOf(name)
 	isAggregate := class == builtin.Aggregate || class == builtin.OrderedSet
 	switch {
-	case n.FuncVariadic:
-		panic(b.unsupported("VARIADIC"))
+	case strings.HasPrefix(name, "jsonb_path_"):
+		panic(b.noJSONPath())
 	case n.Over != nil && known:
 		return b.windowCall(s, n, name, class)
 	case isAggregate:
@@ -40,6 +40,9 @@ func (b *binder) funcCall(s *scope, n *pg.FuncCall) plan.Expr {
 	}
 	args := b.exprList(s, n.Args)
 	b.at = n.Location
+	if n.FuncVariadic {
+		return b.variadicCall(name, args)
+	}
 	if form, ok := forms[name]; ok {
 		if e := form(b, args); e != nil {
 			return e
@@ -79,25 +82,33 @@ func (b *binder) functionName(n *pg.FuncCall) string {
 
 // call applies a scalar function.
 func (b *binder) call(name string, args ...plan.Expr) plan.Expr {
+	if e := b.catalogCall(name, args); e != nil {
+		return e
+	}
 	return b.apply(b.resolve(name, args), args)
 }
 
 func (b *binder) resolve(name string, args []plan.Expr) builtin.Match {
 	match, err := builtin.Resolve(name, typesOf(args))
-	if err == nil {
-		return match
+	if err != nil {
+		panic(b.noFunction(name, args, err))
 	}
+	return match
+}
+
+// noFunction explains why no overload was chosen.
+func (b *binder) noFunction(name string, args []plan.Expr, err error) *types.Error {
 	names := make([]string, len(args))
 	for i, arg := range args {
 		names[i] = looseName(arg.Type())
 	}
 	call := name + "(" + strings.Join(names, ", ") + ")"
 	if errors.Is(err, builtin.ErrAmbiguous) {
-		panic(b.errorf(types.AmbiguousFunction, "function %s is not unique", call).
-			WithHint("Could not choose a best candidate function. You might need to add explicit type casts."))
+		return b.errorf(types.AmbiguousFunction, "function %s is not unique", call).
+			WithHint("Could not choose a best candidate function. You might need to add explicit type casts.")
 	}
-	panic(b.errorf(types.UndefinedFunction, "function %s does not exist", call).
-		WithHint("No function matches the given name and argument types. You might need to add explicit type casts."))
+	return b.errorf(types.UndefinedFunction, "function %s does not exist", call).
+		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.")
 }
 
 // apply converts args, in place, for a resolved signature, and works out the result's type.

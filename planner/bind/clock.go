@@ -33,11 +33,15 @@ func (b *binder) valueFunction(n *pg.SQLValueFunction) plan.Expr {
 	if form, ok := forms[valueFunctionName(n)]; ok {
 		return form(b, nil)
 	}
+	if b.routines(valueFunctionName(n)) != nil {
+		return b.call(valueFunctionName(n))
+	}
 	panic(b.unsupported(valueFunctionName(n)))
 }
 
 // now returns the start of the transaction as a constant, which indexes can serve.
 func (b *binder) now(k types.Kind) plan.Expr {
+	b.transient = true
 	_, offset := b.env.Now.In(b.env.Zone).Zone()
 	instant := b.env.Now.UnixMicro()
 	local := instant + int64(offset)*types.MicrosPerSecond

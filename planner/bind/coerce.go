@@ -25,6 +25,9 @@ func (b *binder) coerce(e plan.Expr, t types.Type) plan.Expr {
 	if e.Type().Equal(t) {
 		return e
 	}
+	if isReference(t) {
+		return b.reference(e, t)
+	}
 	if c, ok := e.(*plan.Const); ok && c.Value.Kind().IsInteger() && t.Kind.IsInteger() && t.Kind > c.T.Kind {
 		return constant(types.NewInt(t.Kind, c.Value.Int()))
 	}
@@ -48,7 +51,7 @@ func (b *binder) assume(e plan.Expr, t types.Type) plan.Expr {
 		if p.T = b.params[p.Index]; !builtin.Explicit(p.T, t) {
 			panic(b.errorf(types.AmbiguousParameter, "inconsistent types deduced for parameter $%d", p.Index+1))
 		}
-		return p
+		return b.resolved(p)
 	}
 	c := e.(*plan.Const)
 	if c.Value.IsNull() {
@@ -70,9 +73,15 @@ func looseType(t types.Type) types.Type {
 	case types.Unknown:
 		return types.Of(types.Text)
 	case types.Array:
+		if t.Vector {
+			return t
+		}
 		return types.ArrayOf(looseType(t.Elem()))
 	case types.Struct, types.Map:
-		return t
+		if t.Record {
+			return t
+		}
+		return t.Shown()
 	case types.Quotient:
 		return types.Of(types.Numeric)
 	}

@@ -187,5 +187,5 @@ func isVolatileCall(e plan.Expr) bool {
 		return false
 	}
 	class, _ := builtin.ClassOf(call.Name)
-	return class == builtin.Volatile
+	return class == builtin.Volatile || call.Routine != nil && call.Routine.Volatile
 }

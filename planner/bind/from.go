@@ -66,11 +66,13 @@ func (b *binder) relation(s *scope, n *pg.RangeVar) source {
 		panic(b.errorf(types.UndefinedTable, "relation %q does not exist", name))
 	}
 	node := b.scan(rel, n.Alias.GetAliasname())
+	b.locate(node.Columns(), rel.OID)
 	return b.aliased(node, &item{schema: rel.Schema, name: rel.Name, cols: namesOf(node.Columns())}, n.Alias)
 }
 
 func (b *binder) scan(rel Relation, alias string) plan.Node {
 	if rel.System != nil {
+		b.transient = true
 		scan := &plan.SystemScan{Table: rel.System}
 		for i, f := range rel.System.Fields {
 			scan.Cols, scan.Ordinals = append(scan.Cols, b.newColumn(f.Name, f.Type)), append(scan.Ordinals, i)
@@ -116,7 +118,7 @@ func (b *binder) functionScan(s *scope, n *pg.RangeFunction) source {
 func (b *binder) arraysOf(s *scope, n *pg.Node) []plan.Expr {
 	if call := n.GetFuncCall(); call != nil {
 		name := b.functionName(call)
-		if class, _ := builtin.ClassOf(name); class == builtin.SetReturning {
+		if class, _ := b.classOf(name); class == builtin.SetReturning {
 			args := b.exprList(s, call.Args)
 			b.at = call.Location
 			if name != "unnest" {

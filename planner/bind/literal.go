@@ -68,7 +68,7 @@ func (b *binder) parse(text string, t types.Type) plan.Expr {
 	if err != nil {
 		panic(b.placed(err))
 	}
-	return &plan.Const{Typed: typed(Fitted(t, v)), Value: v}
+	return b.resolved(&plan.Const{Typed: typed(Fitted(t, v)), Value: v})
 }
 
 // Fitted gives a bare numeric in t the digits that v needs. A query with such a
@@ -107,7 +107,7 @@ func (b *binder) param(n *pg.ParamRef) plan.Expr {
 	}
 	p := &plan.Param{Typed: typed(b.params[n.Number-1]), Index: int(n.Number) - 1}
 	b.paramRefs = append(b.paramRefs, p)
-	return p
+	return b.resolved(p)
 }
 
 // settledParams returns the types of the parameters, once the whole query has had its say.

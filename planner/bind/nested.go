@@ -2,6 +2,7 @@ package bind
 
 import (
 	"math"
+	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -17,6 +18,21 @@ func (b *binder) array(elements []plan.Expr) plan.Expr {
 			WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[]."))
 	}
 	return &plan.Call{Typed: typed(types.ArrayOf(b.unify("ARRAY", elements))), Name: "array", Args: elements}
+}
+
+// oneDimensional refuses to make an array of arrays, which Postgres would treat as one array with more dimensions.
+func (b *binder) oneDimensional(element types.Type) {
+	if element.Kind == types.Array {
+		panic(b.unsupported("a multidimensional array").WithHint("Build nested lists with jsonb_agg or jsonb_build_array."))
+	}
+}
+
+// sendable refuses a result column that holds rows, for which the client could be given no type.
+func (b *binder) sendable(col *plan.Column) {
+	if t := col.Type; t.Record || t.Kind == types.Array && t.Elem().Record {
+		panic(types.Errorf(types.FeatureNotSupported, "column %q is a row, which is not supported in a result", col.Name).
+			WithHint("Select its fields, cast it to text, or apply to_json."))
+	}
 }
 
 // rowValues returns the values of ROW(…), or the one value of anything else.
@@ -98,6 +114,11 @@ func (b *binder) subscript(s *scope, e plan.Expr, n *pg.A_Indices) plan.Expr {
 		return index(n, types.Of(types.Int4))
 	}
 	switch t := e.Type(); {
+	case t.Kind == types.Array && startsAtZero(e) && n.IsSlice:
+		ends := []plan.Expr{e, b.shifted(bound(n.Lidx, 0), 1), b.shifted(bound(n.Uidx, math.MaxInt32-1), 1)}
+		return &plan.Call{Typed: typed(types.ArrayOf(t.Elem())), Name: "[:]", Args: ends}
+	case t.Kind == types.Array && startsAtZero(e):
+		return &plan.Call{Typed: typed(t.Elem()), Name: "[]", Args: []plan.Expr{e, b.shifted(bound(n.Uidx, 0), 1)}}
 	case t.Kind == types.Array && n.IsSlice:
 		return &plan.Call{Typed: typed(t), Name: "[:]", Args: []plan.Expr{e, bound(n.Lidx, 1), bound(n.Uidx, math.MaxInt32)}}
 	case t.Kind == types.Array:
@@ -108,4 +129,15 @@ func (b *binder) subscript(s *scope, e plan.Expr, n *pg.A_Indices) plan.Expr {
 		return b.operator("->", e, b.expr(s, n.Uidx))
 	}
 	panic(b.errorf(types.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", e.Type()))
+}
+
+func (b *binder) noJSONPath() *types.Error {
+	return b.unsupported("jsonpath").WithHint("Use the operators ->, ->>, #>, #>> and @>.")
+}
+
+// holdsJSON reports whether t has json or jsonb inside it, which the engine would compare as text.
+func holdsJSON(t types.Type) bool {
+	return slices.ContainsFunc(t.Fields, func(f types.Field) bool {
+		return f.Type.Kind == types.JSON || f.Type.Kind == types.JSONB || holdsJSON(f.Type)
+	})
 }

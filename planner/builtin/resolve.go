@@ -27,9 +27,12 @@ type Match struct {
 }
 
 // Resolve picks the overload of a function for the given argument types.
-func Resolve(name string, args []types.Type) (Match, error) {
+func Resolve(name string, args []types.Type) (Match, error) { return Choose(signatures[name], args) }
+
+// Choose is Resolve among the given overloads.
+func Choose(overloads []*Signature, args []types.Type) (Match, error) {
 	var best []Match
-	for _, s := range signatures[name] {
+	for _, s := range overloads {
 		m, ok := s.apply(args)
 		if !ok {
 			continue

@@ -16,6 +16,8 @@ type Plan struct {
 	Access map[*Scan]*Access
 	// BucketJoins lists, for a Product, the pairs of its inputs that are joined bucket by bucket.
 	BucketJoins map[*Product][]*BucketJoin
+	// Lend must be set before a plan with a Routine or a SystemScan is printed.
+	Lend Lender
 }
 
 // Access is one way to get a Scan's rows: those of Index, if any, and those of Files.

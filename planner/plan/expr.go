@@ -131,6 +131,8 @@ type Call struct {
 	// Overload is the parameter list of the chosen builtin.Signature, such as "date,int4".
 	Overload string
 	Args     []Expr
+	// Routine is set when the server computes the function.
+	Routine *Routine
 }
 
 // Let evaluates Value once, as Col, for use in Body.

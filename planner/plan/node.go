@@ -67,8 +67,9 @@ type Scan struct {
 type SystemTable struct {
 	Schema, Name string
 	Fields       []types.Field
-	// Rows is called each time that a plan which reads the table is run.
-	Rows func() (types.Table, error)
+	// Rows is called each time that a plan which reads the table is printed. The
+	// batch lasts as long as the statement, and is read by several threads at once.
+	Rows func() (types.Batch, error)
 }
 
 // SystemScan reads a SystemTable. Cols and Ordinals are as in Scan.

@@ -34,7 +34,7 @@ func Find(ctx context.Context, from Sources, schema, name string) *plan.SystemTa
 	if !ok || schema != Schema {
 		return nil
 	}
-	return &plan.SystemTable{Schema: schema, Name: name, Fields: v.fields, Rows: func() (types.Table, error) { return v.rows(ctx, from) }}
+	return &plan.SystemTable{Schema: schema, Name: name, Fields: v.fields, Rows: func() (types.Batch, error) { return v.rows(ctx, from) }}
 }
 
 func field(name string, k types.Kind) types.Field { return types.Field{Name: name, Type: types.Of(k)} }

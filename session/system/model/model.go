@@ -1,0 +1,222 @@
+// Package model describes what one statement can see of the server: schemas,
+// relations, types, functions and sessions, each with its OID. The system's
+// tables (see Declare) and functions (see Function) are written over it.
+//
+// A Model reads nothing until it is asked, and nothing twice, so a statement
+// sees one catalog however often it looks. It is safe for concurrent use,
+// because the engine's threads call into it.
+package model
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/types"
+)
+
+// The schemas that the server provides.
+const (
+	PGCatalog         = "pg_catalog"
+	InformationSchema = "information_schema"
+	Dowser            = "dowser"
+)
+
+// OIDs that are fixed. The one role has the name of the session's user, and owns everything.
+const (
+	RoleOID      = 10
+	PGCatalogOID = 11
+	DatabaseOID  = firstNumbered - 1
+)
+
+var schemaOIDs = map[string]uint32{PGCatalog: PGCatalogOID, lake.DefaultSchema: 2200, InformationSchema: 13000, Dowser: 13001}
+
+// Sources is what a Model is made from.
+type Sources struct {
+	Lake    *lake.Lake
+	Indexes *index.Repository
+	// Views lists the views that users have made.
+	Views     func() ([]View, error)
+	Numbering *Numbering
+	Session   Session
+}
+
+// View is a view that a user has made.
+type View struct {
+	Schema, Name string
+	// Query is the text of its SELECT.
+	Query   string
+	Columns func() ([]types.Field, error)
+}
+
+// System is the part of the catalog that never changes.
+type System struct {
+	Tables     []*Table
+	Procedures func() []Procedure
+}
+
+// Model is the catalog as one statement sees it.
+type Model struct {
+	Sources
+	System *System
+	// Context is the statement's.
+	Context context.Context
+
+	once    sync.Once
+	objects objects
+	failure atomic.Pointer[error]
+}
+
+type objects struct {
+	schemas   []*Schema
+	relations []*Relation
+	byOID     map[uint32]*Relation
+	byName    map[lake.TableName]*Relation
+}
+
+// Schema is a row of pg_namespace.
+type Schema struct {
+	OID  uint32
+	Name string
+}
+
+// IsSystem reports whether the server provides the schema.
+func (s *Schema) IsSystem() bool { return s.Name != lake.DefaultSchema && schemaOIDs[s.Name] != 0 }
+
+// Err returns why the model's lists are incomplete, if they are. Ask after using them.
+func (m *Model) Err() error {
+	if failure := m.failure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
+}
+
+// Schemas returns every schema.
+func (m *Model) Schemas() []*Schema { return m.load().schemas }
+
+// Relations returns every table, view and index, the system's first.
+func (m *Model) Relations() []*Relation { return m.load().relations }
+
+// Relation returns the relation with an OID, or nil.
+func (m *Model) Relation(oid uint32) *Relation { return m.load().byOID[oid] }
+
+// Schema returns the schema with an OID, or nil.
+func (m *Model) Schema(oid uint32) *Schema {
+	return first(m.Schemas(), func(s *Schema) bool { return s.OID == oid })
+}
+
+// SchemaNamed returns the schema with a name, or nil.
+func (m *Model) SchemaNamed(name string) *Schema {
+	return first(m.Schemas(), func(s *Schema) bool { return s.Name == name })
+}
+
+// Columns returns the columns of every relation.
+func (m *Model) Columns() []*Column {
+	var all []*Column
+	for _, r := range m.Relations() {
+		all = append(all, r.Columns()...)
+	}
+	return all
+}
+
+// RelationsOf returns the relations of the given kinds.
+func (m *Model) RelationsOf(kinds ...Kind) []*Relation {
+	return slices.DeleteFunc(slices.Clone(m.Relations()), func(r *Relation) bool { return !slices.Contains(kinds, r.Kind) })
+}
+
+func first[T any](all []*T, matches func(*T) bool) *T {
+	if i := slices.IndexFunc(all, matches); i >= 0 {
+		return all[i]
+	}
+	return nil
+}
+
+func (m *Model) load() *objects {
+	m.once.Do(func() {
+		m.objects = objects{byOID: map[uint32]*Relation{}, byName: map[lake.TableName]*Relation{}}
+		for _, name := range []string{PGCatalog, lake.DefaultSchema, InformationSchema, Dowser} {
+			m.schema(name)
+		}
+		for _, t := range m.System.Tables {
+			m.add(t.Schema, &Relation{OID: t.Number(m.Numbering), Name: t.Name, Kind: t.Kind, fields: func() []types.Field { return t.Fields }})
+		}
+		if err := cmp.Or(m.addTables(), m.addViews(), m.addIndexes()); err != nil {
+			m.failure.Store(&err)
+		}
+	})
+	return &m.objects
+}
+
+func (m *Model) schema(name string) *Schema {
+	s := first(m.objects.schemas, func(s *Schema) bool { return s.Name == name })
+	if s == nil {
+		if s = (&Schema{OID: schemaOIDs[name], Name: name}); s.OID == 0 {
+			s.OID = m.Numbering.number(object{schema: name})
+		}
+		m.objects.schemas = append(m.objects.schemas, s)
+	}
+	return s
+}
+
+// add leaves out a table or view whose name is taken, since no query can reach it.
+func (m *Model) add(schema string, r *Relation) {
+	name := lake.TableName{Schema: schema, Name: r.Name}
+	if m.objects.byName[name] == nil {
+		m.objects.byName[name] = r
+	} else if r.Kind != IndexKind {
+		return
+	}
+	r.Model, r.Schema = m, m.schema(schema)
+	m.objects.relations, m.objects.byOID[r.OID] = append(m.objects.relations, r), r
+}
+
+// addTables gives a table that cannot be read no columns; dowser.problems says why.
+func (m *Model) addTables() error {
+	names, err := m.Lake.Tables(m.Context)
+	for _, name := range names {
+		r := &Relation{OID: m.Numbering.Relation(name.Schema, name.Name), Name: name.Name, Kind: TableKind}
+		r.snapshot = sync.OnceValue(func() *lake.Snapshot {
+			table, err := m.Lake.Snapshot(m.Context, name)
+			if err != nil && errors.Is(err, m.Context.Err()) {
+				m.failure.Store(&err)
+			}
+			return table
+		})
+		r.fields = r.tableFields
+		m.add(name.Schema, r)
+	}
+	return err
+}
+
+func (m *Model) addViews() error {
+	views, err := m.Views()
+	for _, v := range views {
+		m.add(v.Schema, &Relation{
+			OID: m.Numbering.Relation(v.Schema, v.Name), Name: v.Name, Kind: ViewKind, Query: v.Query,
+			fields: func() []types.Field {
+				fields, _ := v.Columns() // A view whose table has gone is still listed.
+				return fields
+			},
+		})
+	}
+	return err
+}
+
+// addIndexes leaves out an index whose table has gone; dowser.indexes has it.
+func (m *Model) addIndexes() error {
+	statuses, err := m.Indexes.List(m.Context)
+	for i, status := range statuses {
+		if table := m.objects.byName[status.Table]; table != nil && table.Kind == TableKind && status.State != index.Deleted {
+			oid := m.Numbering.number(object{schema: status.Table.Schema, name: status.Name, index: status.ID})
+			r := &Relation{OID: oid, Name: status.Name, Kind: IndexKind, Index: &statuses[i], Table: table}
+			r.fields, table.Indexes = r.indexFields, append(table.Indexes, r)
+			m.add(status.Table.Schema, r)
+		}
+	}
+	return err
+}

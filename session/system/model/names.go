@@ -1,0 +1,133 @@
+package model
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner/bind"
+	"github.com/dowser/dowser/types"
+)
+
+// Keywords returns the words of the grammar, with their kinds.
+var Keywords = sync.OnceValue(func() map[string]pg.KeywordKind {
+	keywords := map[string]pg.KeywordKind{}
+	for token := range pg.Token_value {
+		word := strings.ToLower(strings.TrimSuffix(token, "_P"))
+		if scan, err := pg.Scan(word); err == nil && scan.Tokens[0].KeywordKind != pg.KeywordKind_NO_KEYWORD {
+			keywords[word] = scan.Tokens[0].KeywordKind
+		}
+	}
+	return keywords
+})
+
+var (
+	plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+	// namePart matches the next part of a dotted name, quoted or not.
+	namePart = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")+)"|([^".\s]+))\s*(\.|$)`)
+)
+
+// Quote returns a name as it must be typed.
+func Quote(name string) string {
+	if plainName.MatchString(name) && Keywords()[name] <= pg.KeywordKind_UNRESERVED_KEYWORD {
+		return name
+	}
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
+// splitName reads a dotted name.
+func splitName(text string) ([]string, error) {
+	var parts []string
+	for {
+		m := namePart.FindStringSubmatch(text)
+		if m == nil {
+			return nil, types.Errorf(types.InvalidName, "invalid name syntax")
+		}
+		parts, text = append(parts, strings.ReplaceAll(m[1], `""`, `"`)+strings.ToLower(m[2])), text[len(m[0]):]
+		if m[3] == "" {
+			return parts, nil
+		}
+	}
+}
+
+// SearchPath returns the schemas in which a name is looked for. pg_catalog is first unless the session places it.
+func (s *Session) SearchPath() []string {
+	if slices.Contains(s.Path, PGCatalog) {
+		return s.Path
+	}
+	return append([]string{PGCatalog}, s.Path...)
+}
+
+// Visible reports whether the relation's name finds it without its schema.
+func (r *Relation) Visible() bool {
+	for _, schema := range r.Model.Session.SearchPath() {
+		if schema == r.Schema.Name || r.Model.load().byName[lake.TableName{Schema: schema, Name: r.Name}] != nil {
+			return schema == r.Schema.Name
+		}
+	}
+	return false
+}
+
+// QualifiedName returns the relation's name after its schema's.
+func (r *Relation) QualifiedName() string { return Quote(r.Schema.Name) + "." + Quote(r.Name) }
+
+// ShortestName returns the relation's name, after its schema's unless it is visible.
+func (r *Relation) ShortestName() string {
+	if r.Visible() {
+		return Quote(r.Name)
+	}
+	return r.QualifiedName()
+}
+
+// findRelation looks up a dotted name as a query does: an exact name comes before one that differs in case.
+func (m *Model) findRelation(text string) (*Relation, error) {
+	parts, err := splitName(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(parts) > 3 || len(parts) == 3 && parts[0] != m.Session.Database {
+		return nil, types.Errorf(types.FeatureNotSupported, `cross-database references are not implemented: "%s"`, strings.Join(parts, "."))
+	}
+	schemas, name := m.Session.SearchPath(), parts[len(parts)-1]
+	if len(parts) > 1 {
+		schema, err := m.findSchema(parts[len(parts)-2])
+		if err != nil {
+			return nil, err
+		}
+		schemas = []string{schema.Name}
+	}
+	for _, schema := range schemas {
+		if r := m.load().byName[lake.TableName{Schema: schema, Name: name}]; r != nil {
+			return r, nil
+		}
+	}
+	for _, schema := range schemas {
+		members := slices.DeleteFunc(slices.Clone(m.Relations()), func(r *Relation) bool { return r.Schema.Name != schema })
+		if r := findNamed(members, name, func(r *Relation) string { return r.Name }); r != nil {
+			return r, nil
+		}
+	}
+	return nil, types.Errorf(types.UndefinedTable, `relation "%s" does not exist`, strings.Join(parts, "."))
+}
+
+func (m *Model) findSchema(name string) (*Schema, error) {
+	if s := findNamed(m.Schemas(), name, func(s *Schema) string { return s.Name }); s != nil {
+		return s, nil
+	}
+	return nil, types.Errorf(types.InvalidSchemaName, `schema "%s" does not exist`, name)
+}
+
+func findNamed[T any](all []*T, name string, nameOf func(*T) string) *T {
+	names := make([]string, len(all))
+	for i, item := range all {
+		names[i] = nameOf(item)
+	}
+	if i, ok := bind.FindName(name, names); ok {
+		return all[i]
+	}
+	return nil
+}

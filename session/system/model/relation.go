@@ -1,0 +1,139 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/types"
+)
+
+// Kind is pg_class.relkind.
+type Kind string
+
+// The kinds of relation.
+const (
+	TableKind Kind = "r"
+	ViewKind  Kind = "v"
+	IndexKind Kind = "i"
+)
+
+// Relation is a row of pg_class.
+type Relation struct {
+	Model  *Model
+	OID    uint32
+	Schema *Schema
+	Name   string
+	Kind   Kind
+	// Indexes are a table's.
+	Indexes []*Relation
+	// Query is the SELECT of a user's view.
+	Query string
+	// Index and Table are set for an index.
+	Index *index.Status
+	Table *Relation
+
+	snapshot func() *lake.Snapshot
+	fields   func() []types.Field
+	once     sync.Once
+	columns  []*Column
+}
+
+// Column is a row of pg_attribute.
+type Column struct {
+	Relation *Relation
+	// Number counts from 1.
+	Number int
+	Name   string
+	// Type is as clients see it.
+	Type types.Type
+}
+
+// Columns returns the relation's columns, or none if it cannot be read.
+func (r *Relation) Columns() []*Column {
+	r.once.Do(func() {
+		for i, f := range r.fields() {
+			r.columns = append(r.columns, &Column{Relation: r, Number: i + 1, Name: f.Name, Type: f.Type.Shown()})
+		}
+	})
+	return r.columns
+}
+
+// Snapshot returns the files of a table of the lake. It is nil for other relations, and for a table that cannot be read.
+func (r *Relation) Snapshot() *lake.Snapshot {
+	if r.snapshot == nil {
+		return nil
+	}
+	return r.snapshot()
+}
+
+// Size returns the rows and bytes in the files of a table or index.
+func (r *Relation) Size() (rows, bytes int64) {
+	if table := r.Snapshot(); table != nil {
+		for _, f := range table.Files {
+			rows, bytes = rows+f.Rows, bytes+f.Size
+		}
+	}
+	if r.Index != nil && r.Index.Snapshot != nil {
+		for _, f := range r.Index.Snapshot.Files {
+			rows, bytes = rows+f.Rows, bytes+f.Bytes
+		}
+	}
+	return rows, bytes
+}
+
+// TableColumns returns the number in its table of each column of an index, or 0 for one that has gone.
+func (r *Relation) TableColumns() []int {
+	columns := r.Index.Columns()
+	numbers := make([]int, len(columns))
+	if table := r.Table.Snapshot(); table != nil {
+		for i, c := range columns {
+			numbers[i] = slices.IndexFunc(table.Columns, func(t lake.Column) bool { return t.ID == c.ID }) + 1
+		}
+	}
+	return numbers
+}
+
+// IndexDefinition returns the statement that makes an index. A pretty one names the table's schema only if it must.
+func (r *Relation) IndexDefinition(pretty bool) string {
+	list := func(columns []index.Column) string {
+		names := make([]string, len(columns))
+		for i, c := range columns {
+			names[i] = Quote(c.Name)
+		}
+		return strings.Join(names, ", ")
+	}
+	table := r.Table.QualifiedName()
+	if pretty {
+		table = r.Table.ShortestName()
+	}
+	text := fmt.Sprintf("CREATE INDEX %s ON %s USING btree (%s)", Quote(r.Name), table, list(r.Index.Keys))
+	if len(r.Index.Included) > 0 {
+		text += " INCLUDE (" + list(r.Index.Included) + ")"
+	}
+	if r.Index.FixedBuckets > 0 {
+		text += fmt.Sprintf(" WITH (buckets='%d')", r.Index.FixedBuckets)
+	}
+	return text
+}
+
+func (r *Relation) tableFields() []types.Field {
+	var fields []types.Field
+	if table := r.Snapshot(); table != nil {
+		for _, c := range table.Columns {
+			fields = append(fields, types.Field{Name: c.Name, Type: c.Type})
+		}
+	}
+	return fields
+}
+
+func (r *Relation) indexFields() []types.Field {
+	var fields []types.Field
+	for _, c := range r.Index.Columns() {
+		fields = append(fields, types.Field{Name: c.Name, Type: c.Type})
+	}
+	return fields
+}

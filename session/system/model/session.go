@@ -1,0 +1,56 @@
+package model
+
+import (
+	"time"
+
+	"github.com/dowser/dowser/types"
+)
+
+// Session is what a statement sees of its session and of the others.
+type Session struct {
+	Database, User string
+	ProcessID      uint32
+	// Path is the search path, with "$user" replaced. Its schemas need not exist.
+	Path []string
+
+	// Setting returns the value of a parameter, and Configure changes it and returns the new one.
+	Setting   func(name string) (string, error)
+	Configure func(name, value string, local bool) (string, error)
+	// Signal cancels the statement of a session, or ends the session, and reports whether there is one with the ID.
+	Signal func(processID uint32, terminate bool) bool
+
+	// The lists may be asked for only while the statement is planned, as a Table's rows are.
+	Settings   func() []Setting
+	Cursors    func() []Cursor
+	Statements func() []Statement
+	Activity   func() []Activity
+}
+
+// Setting is a row of pg_settings.
+type Setting struct {
+	Name, Value, Initial string
+	Fixed                bool
+}
+
+// Cursor is a row of pg_cursors.
+type Cursor struct {
+	Name, Statement              string
+	Holdable, Binary, Scrollable bool
+	Created                      time.Time
+}
+
+// Statement is a row of pg_prepared_statements.
+type Statement struct {
+	Name, Text      string
+	Params, Results []types.Type
+	FromSQL         bool
+	Prepared        time.Time
+}
+
+// Activity is a row of pg_stat_activity. A time is zero when there is none.
+type Activity struct {
+	ProcessID                                 uint32
+	Database, User, Application, State, Query string
+
+	Connected, TransactionBegan, QueryBegan, StateChanged time.Time
+}

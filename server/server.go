@@ -4,13 +4,16 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/exec/pgfunc"
 	"github.com/dowser/dowser/index"
@@ -20,13 +23,21 @@ import (
 	"github.com/dowser/dowser/wire"
 )
 
+// minHeavyQueries keeps one or two long queries from holding up all others on a small machine.
+const minHeavyQueries = 4
+
 // Config says what to serve, and how. Only Lake is required.
 type Config struct {
 	// Lake is a folder of tables, or one table.
 	Lake string
-	// Listen is a loopback address. Empty is a free port on 127.0.0.1.
+	// Listen must be a loopback address unless there is a Password. Empty is a free port on 127.0.0.1.
 	Listen string
-	// State is a private folder, where work that outgrows Memory spills. Empty is the system's temporary folder.
+	// Password is the administrator's. With none, any user may connect.
+	Password string
+	// TLSCert and TLSKey name PEM files. With neither, there is no TLS.
+	TLSCert, TLSKey string
+	// State is a private folder, for the catalog and for work that outgrows Memory.
+	// Empty keeps the catalog in memory, and spills to the system's temporary folder.
 	State string
 	// Indexes is the folder that holds indexes. Empty is _indexes in the lake.
 	Indexes string
@@ -35,6 +46,9 @@ type Config struct {
 	// Memory, in bytes, and Threads bound the engine. Zero leaves them to it.
 	Memory  int64
 	Threads int
+	// HeavyQueries is how many heavy queries work at once. Zero is half the threads, and at least four.
+	HeavyQueries int
+	Limits       wire.Limits
 }
 
 // Server is a running Dowser.
@@ -56,7 +70,7 @@ func Start(cfg Config) (*Server, error) {
 // Addr returns the host and port that the server listens on.
 func (s *Server) Addr() string { return s.addr }
 
-// Close cancels running statements, ends every connection and releases the lake. It may be called twice.
+// Close gives running statements the DrainTimeout, ends every connection and releases the lake. It may be called twice.
 func (s *Server) Close() error {
 	var err error
 	for _, closer := range slices.Backward(s.closers) {
@@ -67,7 +81,11 @@ func (s *Server) Close() error {
 }
 
 func (s *Server) start(cfg Config) error {
-	addr, err := loopbackAddr(cmp.Or(cfg.Listen, "127.0.0.1:0"))
+	addr, err := cfg.listenAddr()
+	if err != nil {
+		return err
+	}
+	options, err := cfg.wireOptions()
 	if err != nil {
 		return err
 	}
@@ -85,6 +103,11 @@ func (s *Server) start(cfg Config) error {
 	if err != nil {
 		return err
 	}
+	views, err := catalog.Open(context.Background(), cfg.State)
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, views.Close)
 	engine, err := s.startEngine(cfg, append([]string{root, indexFolder}, cfg.Allow...))
 	if err != nil {
 		return err
@@ -95,22 +118,15 @@ func (s *Server) start(cfg Config) error {
 		return err
 	}
 	indexes := index.Open(lake.NewDisk(indexFolder))
-	services := &session.Services{Lake: tables, Indexes: indexes, Engine: engine, Builder: build.New(indexes, engine), Memory: cfg.Memory, Queue: session.NewQueue(4)}
+	services := &session.Services{Lake: tables, Indexes: indexes, Engine: engine, Catalog: views, Spill: cfg.State, Builder: build.New(indexes, engine), Memory: engine.Memory(), Queue: cfg.queue()}
 	s.addr = listener.Addr().String()
-	s.closers = append(s.closers, wire.Serve(listener, services).Close)
+	s.closers = append(s.closers, wire.Serve(listener, services, options).Close)
 	return nil
 }
 
-// loopbackAddr refuses any address that other machines could reach, because clients give no password.
-func loopbackAddr(listen string) (*net.TCPAddr, error) {
-	addr, err := net.ResolveTCPAddr("tcp", listen)
-	if err != nil {
-		return nil, fmt.Errorf("cannot listen on %q: %w", listen, err)
-	}
-	if !addr.IP.IsLoopback() {
-		return nil, fmt.Errorf("will not listen on %q: clients give no password, so the address must be a loopback one, such as 127.0.0.1:%d", listen, addr.Port)
-	}
-	return addr, nil
+func (cfg Config) queue() *session.Queue {
+	threads := cmp.Or(cfg.Threads, runtime.GOMAXPROCS(0))
+	return session.NewQueue(cmp.Or(cfg.HeavyQueries, max(threads/2, minHeavyQueries)))
 }
 
 // startEngine starts an engine that can reach only the given folders.
@@ -119,7 +135,7 @@ func (s *Server) startEngine(cfg Config, folders []string) (*duckdb.Engine, erro
 	if err != nil {
 		return nil, fmt.Errorf("cannot write to the state folder: %w", err)
 	}
-	s.closers = append(s.closers, func() error { return os.RemoveAll(spill) })
+	s.closers = append(s.closers, spill.remove)
 
 	readable := slices.Clone(folders)
 	for _, folder := range folders {
@@ -127,20 +143,10 @@ func (s *Server) startEngine(cfg Config, folders []string) (*duckdb.Engine, erro
 			readable = append(readable, resolved)
 		}
 	}
-	engine, err := duckdb.Open(duckdb.Options{Memory: cfg.Memory, Threads: cfg.Threads, TempDir: spill, Readable: readable})
+	engine, err := duckdb.Open(duckdb.Options{Memory: cfg.Memory, Threads: cfg.Threads, TempDir: spill.path, Readable: readable})
 	if err != nil {
 		return nil, err
 	}
 	s.closers = append(s.closers, func() error { engine.Close(); return nil })
 	return engine, pgfunc.Register(engine)
-}
-
-// makeSpillFolder makes a folder for this server alone: several may share a state folder.
-func makeSpillFolder(state string) (string, error) {
-	if state != "" {
-		if err := os.MkdirAll(state, 0o700); err != nil {
-			return "", err
-		}
-	}
-	return os.MkdirTemp(state, ".dowser-spill-")
 }

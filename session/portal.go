@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
@@ -46,6 +47,10 @@ type Portal struct {
 	batch  types.Batch
 	next   int // in batch
 	ended  bool
+
+	created time.Time
+	// holdable and binaryCursor are the options of DECLARE.
+	holdable, binaryCursor bool
 }
 
 // Bind makes a portal. The empty name may be used again and again.
@@ -58,7 +63,7 @@ func (s *Session) Bind(name string, st *Statement, params []types.Value, binary 
 	} else if s.portals[name] != nil {
 		return nil, types.Errorf(types.DuplicateCursor, `cursor "%s" already exists`, name)
 	}
-	p := &Portal{Statement: st, Binary: binary, session: s, params: params}
+	p := &Portal{Statement: st, Binary: binary, session: s, params: params, created: time.Now()}
 	p.ctx, p.cancel = context.WithCancelCause(s.lifetime)
 	s.portals[name] = p
 	return p, nil

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	store "github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
@@ -33,7 +34,10 @@ type Services struct {
 	Indexes *index.Repository
 	Engine  *duckdb.Engine
 	Builder *build.Builder
-	Queue   *Queue
+	Catalog *store.Store
+	// Spill is a private folder for the rows of held cursors.
+	Spill string
+	Queue *Queue
 	// Memory is the engine's limit in bytes, which plans are chosen to fit.
 	Memory int64
 

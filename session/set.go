@@ -18,11 +18,11 @@ func (s *Session) set(stmt *pg.VariableSetStmt) (*result, error) {
 	}
 	switch stmt.Kind {
 	case pg.VariableSetKind_VAR_SET_VALUE:
-		return &result{tag: "SET"}, s.assign(stmt.Name, settingText(stmt), stmt.IsLocal)
+		return &result{tag: "SET"}, s.Assign(stmt.Name, settingText(stmt), stmt.IsLocal)
 	case pg.VariableSetKind_VAR_SET_DEFAULT:
-		return &result{tag: "SET"}, s.reset(stmt.Name, stmt.IsLocal)
+		return &result{tag: "SET"}, s.Reset(stmt.Name, stmt.IsLocal)
 	case pg.VariableSetKind_VAR_RESET:
-		return &result{tag: "RESET"}, s.reset(stmt.Name, false)
+		return &result{tag: "RESET"}, s.Reset(stmt.Name, false)
 	case pg.VariableSetKind_VAR_RESET_ALL:
 		s.settings, s.kept = s.initial, s.initial
 		return &result{tag: "RESET"}, nil
@@ -33,8 +33,8 @@ func (s *Session) set(stmt *pg.VariableSetStmt) (*result, error) {
 	}
 }
 
-// assign changes a setting; a local change ends with the transaction.
-func (s *Session) assign(name, value string, local bool) error {
+// Assign changes a setting, as SET and set_config do. A local change ends with the transaction.
+func (s *Session) Assign(name, value string, local bool) error {
 	p, err := findParameter(name)
 	if err != nil {
 		return err
@@ -49,12 +49,13 @@ func (s *Session) assign(name, value string, local bool) error {
 	return err
 }
 
-func (s *Session) reset(name string, local bool) error {
+// Reset gives a setting the value that it had when the session began.
+func (s *Session) Reset(name string, local bool) error {
 	p, err := findParameter(name)
 	if err != nil {
 		return err
 	}
-	return s.assign(name, s.initial.text[p.name], local)
+	return s.Assign(name, s.initial.text[p.name], local)
 }
 
 var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)

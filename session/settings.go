@@ -12,65 +12,27 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
+// maxSettings bounds a session's settings, those that it makes up included.
+const maxSettings = 1000
+
 // Setting is a configuration parameter with a value.
 type Setting struct{ Name, Value string }
 
 // settings is a value for every parameter. It is never changed once in use, so
 // a transaction saves it by keeping a pointer.
 type settings struct {
+	user string
 	text map[string]string // by parameter.name
 
 	// These are read from text.
-	mode       planner.Mode
-	zone       *time.Location
-	searchPath []string
-	timeout    time.Duration
+	mode                       planner.Mode
+	zone                       *time.Location
+	searchPath                 []string
+	timeout, idle, idleInBlock time.Duration
 }
 
-// parameter is something that SHOW knows.
-type parameter struct {
-	name, initial string
-	// reported parameters are sent to the client at the start, and when they change.
-	reported bool
-	// perTransaction parameters go back when the transaction ends.
-	perTransaction bool
-	// read checks a value, notes its meaning in s, and returns it as SHOW
-	// spells it. It is nil when the parameter cannot be changed.
-	read func(s *settings, value string) (string, bool)
-	// hint says what read accepts.
-	hint string
-}
-
-// messageLevels are the values of client_min_messages, from the most talkative.
-var messageLevels = []string{"debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error"}
-
-var parameters = []parameter{
-	{name: "application_name", reported: true, read: func(_ *settings, v string) (string, bool) { return v, true }},
-	{name: "client_encoding", initial: "UTF8", reported: true, read: readEncoding, hint: "Only UTF8 is supported."},
-	{name: "client_min_messages", initial: "notice", read: oneOf(messageLevels...)},
-	{name: "DateStyle", initial: "ISO, MDY", reported: true, read: readDateStyle, hint: `Only "ISO, MDY" is supported.`},
-	{name: "dowser.indexes", initial: "on", read: readIndexMode, hint: "Available values: on, off, force."},
-	{name: "extra_float_digits", initial: "1", read: oneOf("1", "2", "3"), hint: "Floats are always printed exactly: use 1, 2 or 3."},
-	{name: "in_hot_standby", initial: "off", reported: true},
-	{name: "integer_datetimes", initial: "on", reported: true},
-	{name: "IntervalStyle", initial: "postgres", reported: true, read: oneOf("postgres"), hint: `Only "postgres" is supported.`},
-	{name: "is_superuser", initial: "on", reported: true},
-	{name: "max_identifier_length", initial: strconv.Itoa(maxNameBytes)},
-	{name: "search_path", initial: `"$user", public`, reported: true, read: readSearchPath},
-	{name: "server_encoding", initial: "UTF8", reported: true},
-	{name: "server_version", initial: "17.0", reported: true},
-	{name: "server_version_num", initial: "170000"},
-	{name: "session_authorization", reported: true},
-	{name: "standard_conforming_strings", initial: "on", reported: true, read: oneOf("on"), hint: `Only "on" is supported.`},
-	{name: "statement_timeout", initial: "0", read: readTimeout, hint: `Valid units are "ms", "s", "min", "h" and "d".`},
-	{name: "TimeZone", initial: "UTC", reported: true, read: readTimeZone, hint: `Use a name such as "Europe/Paris".`},
-	{name: "transaction_deferrable", initial: "off", perTransaction: true, read: readBool},
-	{
-		name: "transaction_isolation", initial: "read committed", perTransaction: true,
-		read: oneOf("read committed", "read uncommitted"), hint: "Each statement sees the lake anew, as in READ COMMITTED.",
-	},
-	{name: "transaction_read_only", initial: "off", perTransaction: true, read: readBool},
-}
+// customName matches the names that anyone may make up, such as app.tenant.
+var customName = regexp.MustCompile(`^[\pL_][\pL\d_$]*(\.[\pL_][\pL\d_$]*)+$`)
 
 func findParameter(name string) (*parameter, error) {
 	for i := range parameters {
@@ -78,11 +40,18 @@ func findParameter(name string) (*parameter, error) {
 			return &parameters[i], nil
 		}
 	}
-	return nil, types.Errorf(types.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
+	if lower := strings.ToLower(name); customName.MatchString(lower) && !strings.HasPrefix(lower, "dowser.") {
+		return &parameter{name: lower, domain: anyText}, nil
+	}
+	return nil, unknownParameter(name)
+}
+
+func unknownParameter(name string) error {
+	return types.Errorf(types.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
 }
 
 func startupSettings(client Client) (*settings, error) {
-	s := &settings{text: map[string]string{}}
+	s := &settings{user: client.User, text: map[string]string{}}
 	for _, p := range parameters {
 		if s.text[p.name] = p.initial; p.read != nil {
 			p.read(s, p.initial)
@@ -98,7 +67,7 @@ func startupSettings(client Client) (*settings, error) {
 			return nil, err
 		}
 	}
-	return s, nil
+	return s.forNewTransaction(), nil
 }
 
 // with returns a copy in which one parameter has a new value.
@@ -106,14 +75,53 @@ func (s *settings) with(p *parameter, value string) (*settings, error) {
 	if p.read == nil {
 		return nil, types.Errorf(types.CantChangeRuntimeParam, `parameter "%s" cannot be changed`, p.name)
 	}
-	changed := *s
-	spelling, ok := p.read(&changed, value)
-	if !ok {
-		return nil, types.Errorf(types.InvalidParameterValue, `invalid value for parameter "%s": "%s"`, p.name, value).WithHint(p.hint)
+	if _, known := s.text[p.name]; !known && len(s.text) >= maxSettings {
+		return nil, types.Errorf(types.ProgramLimitExceeded, "a session can have at most %d settings", maxSettings)
 	}
-	changed.text = maps.Clone(s.text)
+	changed := s.clone()
+	spelling, ok := p.read(changed, value)
+	if !ok {
+		err := types.Errorf(types.InvalidParameterValue, `invalid value for parameter "%s": "%s"`, p.name, value)
+		if p.hint == "" {
+			return nil, err.WithHint(p.accepted())
+		}
+		return nil, err.WithHint(p.hint)
+	}
 	changed.text[p.name] = spelling
-	return &changed, nil
+	return changed, nil
+}
+
+func (s *settings) clone() *settings {
+	copied := *s
+	copied.text = maps.Clone(s.text)
+	return &copied
+}
+
+// transactionModes pairs the perTransaction parameters with their defaults.
+var transactionModes = [][2]string{
+	{"transaction_isolation", "default_transaction_isolation"},
+	{"transaction_read_only", "default_transaction_read_only"},
+	{"transaction_deferrable", "default_transaction_deferrable"},
+}
+
+// forNewTransaction returns s with each of the transaction's modes at its default.
+func (s *settings) forNewTransaction() *settings {
+	for _, mode := range transactionModes {
+		if initial := s.text[mode[1]]; s.text[mode[0]] != initial {
+			s = s.clone()
+			s.text[mode[0]] = initial
+		}
+	}
+	return s
+}
+
+// withModesOf returns s with the transaction's modes as they are in other.
+func (s *settings) withModesOf(other *settings) *settings {
+	s = s.clone()
+	for _, mode := range transactionModes {
+		s.text[mode[0]] = other.text[mode[0]]
+	}
+	return s
 }
 
 func (s *settings) shows(severity Severity) bool {
@@ -127,99 +135,84 @@ func (s *Session) ChangedSettings() []Setting {
 	}
 	var changed []Setting
 	for _, p := range parameters {
-		if value := s.settings.text[p.name]; p.reported && (s.reported == nil || s.reported.text[p.name] != value) {
-			changed = append(changed, Setting{Name: p.name, Value: value})
+		if p.reported && (s.reported == nil || s.reported.text[p.name] != s.settings.text[p.name]) {
+			changed = append(changed, Setting{Name: p.name, Value: s.settings.text[p.name]})
 		}
 	}
 	s.reported = s.settings
 	return changed
 }
 
-func oneOf(allowed ...string) func(*settings, string) (string, bool) {
-	return func(_ *settings, value string) (string, bool) {
-		value = strings.ToLower(value)
-		return value, slices.Contains(allowed, value)
+// IdleTimeout returns how long the client may now stay silent. Zero is for ever.
+func (s *Session) IdleTimeout() time.Duration {
+	if s.status == Idle {
+		return s.settings.idle
 	}
+	return s.settings.idleInBlock
 }
 
-func readBool(_ *settings, value string) (string, bool) {
-	v, err := types.Parse(value, types.Of(types.Bool), nil)
-	if v.Bool() {
-		return "on", true
+// Show returns a setting as SHOW and current_setting do. It fails with UndefinedObject if there is none.
+func (s *Session) Show(name string) (Setting, error) {
+	p, err := findParameter(name)
+	if err != nil {
+		return Setting{}, err
 	}
-	return "off", err == nil
+	value, known := s.settings.text[p.name]
+	if !known {
+		return Setting{}, unknownParameter(name)
+	}
+	return Setting{Name: p.name, Value: value}, nil
 }
 
-func readIndexMode(s *settings, value string) (string, bool) {
-	spelling, ok := readBool(s, value)
-	if strings.EqualFold(value, "force") {
-		spelling, ok = "force", true
-	}
-	s.mode = map[string]planner.Mode{"on": planner.On, "off": planner.Off, "force": planner.Force}[spelling]
-	return spelling, ok
+// SettingInfo is a row of pg_settings. Empty text stands for NULL in Unit, Min and Max.
+type SettingInfo struct {
+	Name, Description string
+	// Value, Boot and Reset count in Unit, where there is one.
+	Value, Boot, Reset, Unit string
+	// Context is "user" or "internal", Type "bool", "integer", "enum" or
+	// "string", and Source "default", "client" or "session".
+	Context, Type, Source string
+	Min, Max              string
+	// Choices are the values of an enum.
+	Choices []string
 }
 
-// readEncoding ignores punctuation, as Postgres does. SQL_ASCII asks for no conversion.
-func readEncoding(_ *settings, value string) (string, bool) {
-	switch strings.ToLower(strings.NewReplacer("-", "", "_", "", "'", "").Replace(value)) {
-	case "utf8", "unicode":
-		return "UTF8", true
-	case "sqlascii":
-		return "SQL_ASCII", true
-	}
-	return "", false
-}
-
-func readDateStyle(_ *settings, value string) (string, bool) {
-	for word := range strings.SplitSeq(strings.ToLower(value), ",") {
-		if !slices.Contains([]string{"iso", "mdy", "us"}, strings.TrimSpace(word)) {
-			return "", false
+// Settings describes the settings, by name.
+func (s *Session) Settings() []SettingInfo {
+	var all []SettingInfo
+	for _, p := range parameters {
+		if !p.unlisted {
+			all = append(all, p.info(s.settings.text[p.name], s.initial.text[p.name]))
 		}
 	}
-	return "ISO, MDY", true
+	slices.SortFunc(all, func(a, b SettingInfo) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
+	return all
 }
 
-func readTimeZone(s *settings, value string) (string, bool) {
-	zone, ok := types.FindZone(value)
-	s.zone = zone
-	return zone.String(), ok
-}
-
-var (
-	// pathEntry matches the next name of a list, quoted or not.
-	pathEntry = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")*)"|([^",\s]+))\s*(?:,|$)`)
-	duration  = regexp.MustCompile(`^\s*(\d+(?:\.\d*)?)\s*([a-z]*)\s*$`)
-)
-
-func readSearchPath(s *settings, value string) (string, bool) {
-	s.searchPath = nil
-	for rest := value; rest != ""; {
-		m := pathEntry.FindStringSubmatch(rest)
-		if m == nil {
-			return "", false
+func (p *parameter) info(value, reset string) SettingInfo {
+	info := SettingInfo{
+		Name: p.name, Description: p.description, Value: value, Boot: p.initial, Reset: reset,
+		Context: "user", Type: p.kind, Source: "default",
+	}
+	if value != reset {
+		info.Source = "session"
+	} else if value != p.initial {
+		info.Source = "client"
+	}
+	switch {
+	case p.read == nil:
+		info.Context = "internal"
+	case p.kind == "enum":
+		info.Choices = p.choices
+	case p.kind == "integer":
+		info.Min, info.Max = strconv.FormatInt(p.min, 10), strconv.FormatInt(p.max, 10)
+	}
+	if p.units != nil {
+		info.Unit = p.units[0].name
+		for _, spelling := range []*string{&info.Value, &info.Boot, &info.Reset} {
+			n, _ := readAmount(*spelling, p.units)
+			*spelling = strconv.FormatInt(n, 10)
 		}
-		s.searchPath = append(s.searchPath, strings.ReplaceAll(m[1], `""`, `"`)+strings.ToLower(m[2]))
-		rest = rest[len(m[0]):]
 	}
-	return value, true
-}
-
-func readTimeout(s *settings, value string) (string, bool) {
-	const longest = (1<<31 - 1) * time.Millisecond
-	m := duration.FindStringSubmatch(value)
-	if m == nil {
-		return "", false
-	}
-	names := []string{"d", "h", "min", "s", "ms", ""}
-	units := []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second, time.Millisecond, time.Millisecond}
-	number, _ := strconv.ParseFloat(m[1], 64)
-	given := slices.Index(names, m[2])
-	if given < 0 || number*float64(units[given]) > float64(longest) {
-		return "", false
-	}
-	if s.timeout = time.Duration(number * float64(units[given])).Round(time.Millisecond); s.timeout == 0 {
-		return "0", true
-	}
-	shown := slices.IndexFunc(units, func(unit time.Duration) bool { return s.timeout%unit == 0 })
-	return strconv.FormatInt(int64(s.timeout/units[shown]), 10) + names[shown], true
+	return info
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"time"
 
 	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner/plan"
@@ -19,6 +20,9 @@ type Statement struct {
 
 	syntax   parser.Statement
 	prepared bool
+	// fromSQL is set when PREPARE made it.
+	fromSQL bool
+	created time.Time
 }
 
 // Empty reports whether the text held no statement at all.
@@ -60,7 +64,7 @@ func (s *Session) Prepare(name, sql string, declared []types.Type) error {
 	if err := s.admit(st); err != nil {
 		return err
 	}
-	st.Params, st.prepared = declared, true
+	st.Params, st.prepared, st.created = declared, true, time.Now()
 	ctx, cancel := context.WithCancelCause(s.lifetime)
 	defer cancel(nil)
 	if err := s.interruptibly(ctx, cancel, func() error { return s.describe(ctx, st) }); err != nil {

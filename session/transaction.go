@@ -94,7 +94,7 @@ func (s *Session) begin(modes []*pg.Node) error {
 	// The grammar names each mode after the setting that it changes.
 	for _, node := range modes {
 		mode := node.GetDefElem()
-		if err := s.assign(mode.Defname, constantText(mode.Arg), true); err != nil {
+		if err := s.Assign(mode.Defname, constantText(mode.Arg), true); err != nil {
 			return err
 		}
 	}

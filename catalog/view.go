@@ -1,0 +1,132 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dowser/dowser/types"
+)
+
+// Name names a relation.
+type Name struct {
+	Schema string `json:"schema"`
+	Name   string `json:"name"`
+}
+
+// View is a query with a name. One that a Store returns must not be changed.
+type View struct {
+	Schema, Name, Owner string
+	// Definition is the text of the query.
+	Definition string
+	Columns    []string
+	Sources    []Source
+}
+
+// FullName returns the view's schema and name.
+func (v *View) FullName() Name { return Name{Schema: v.Schema, Name: v.Name} }
+
+// Source fixes what a name in a view's query meant when the view was created.
+type Source struct {
+	// Written has no schema if the query gives none.
+	Written Name `json:"written"`
+	Meant   Name `json:"meant"`
+	IsView  bool `json:"is_view,omitempty"`
+	// Columns are those that the relation had. The view sees no others.
+	Columns []string `json:"columns"`
+}
+
+// Views lists all views, by schema and name.
+func (s *Store) Views(ctx context.Context) ([]*View, error) {
+	c, err := s.refresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Clone(c.views), nil
+}
+
+// View returns the view of exactly this name, or nil. A name that is no view's is
+// answered from memory, so it may miss what another process created in the last second.
+func (s *Store) View(ctx context.Context, name Name) (*View, error) {
+	c := s.latest.Load()
+	if c.byName[name] == nil && time.Since(c.checked) < trustFor {
+		return nil, nil
+	}
+	c, err := s.refresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.byName[name], nil
+}
+
+// CreateView adds a view. If there is one of that name, it is replaced when replace is set.
+func (s *Store) CreateView(ctx context.Context, v *View, replace bool) error {
+	columns, _ := json.Marshal(v.Columns) // Both hold only text.
+	sources, _ := json.Marshal(v.Sources)
+	return s.change(ctx, func(tx *sql.Tx, c *contents) error {
+		if c.byName[v.FullName()] != nil && !replace {
+			return types.Errorf(types.DuplicateTable, `relation "%s" already exists`, v.Name)
+		}
+		above := append(c.dependents([]Name{v.FullName()}), v.FullName())
+		for _, source := range v.Sources {
+			switch {
+			case !source.IsView:
+			case c.byName[source.Meant] == nil:
+				return types.Errorf(types.UndefinedTable, `relation "%s" does not exist`, source.Meant.Name)
+			case slices.Contains(above, source.Meant):
+				return types.Errorf(types.InvalidObjectDefinition, `view "%s" would depend on itself`, v.Name)
+			}
+		}
+		_, err := tx.Exec(`INSERT INTO views (schema_name, name, owner, definition, columns, sources) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (schema_name, name) DO UPDATE SET definition = excluded.definition, columns = excluded.columns, sources = excluded.sources`,
+			v.Schema, v.Name, v.Owner, v.Definition, string(columns), string(sources))
+		return err
+	})
+}
+
+// DropViews removes all of the views or none. With cascade it also removes,
+// and returns, those that depend on them; without, they are an error.
+func (s *Store) DropViews(ctx context.Context, names []Name, cascade bool) (dependents []Name, err error) {
+	err = s.change(ctx, func(tx *sql.Tx, c *contents) error {
+		if dependents = c.dependents(names); len(dependents) > 0 && !cascade {
+			return stillNeeded(names, dependents)
+		}
+		for _, name := range slices.Concat(names, dependents) {
+			if _, err := tx.Exec("DELETE FROM views WHERE schema_name = $1 AND name = $2", name.Schema, name.Name); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return dependents, err
+}
+
+func stillNeeded(names, dependents []Name) error {
+	err := types.Errorf(types.DependentObjectsStillExist, "cannot drop view %s because other objects depend on it", names[0].Name)
+	if len(names) > 1 {
+		err.Message = "cannot drop desired object(s) because other objects depend on them"
+	}
+	lines := make([]string, len(dependents))
+	for i, name := range dependents {
+		lines[i] = fmt.Sprintf("view %s.%s depends on it", name.Schema, name.Name)
+	}
+	return err.WithDetail(strings.Join(lines, "\n")).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
+}
+
+// dependents returns the other views that read the named ones, directly or not.
+func (c *contents) dependents(names []Name) []Name {
+	reached := slices.Clone(names)
+	for i := 0; i < len(reached); i++ {
+		reads := func(source Source) bool { return source.IsView && source.Meant == reached[i] }
+		for _, v := range c.views {
+			if slices.ContainsFunc(v.Sources, reads) && !slices.Contains(reached, v.FullName()) {
+				reached = append(reached, v.FullName())
+			}
+		}
+	}
+	return reached[len(names):]
+}

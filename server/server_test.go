@@ -10,10 +10,13 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
-func TestOnlyLoopbackAddressesPass(t *testing.T) {
+func TestOnlyLoopbackAddressesPassWithoutAPassword(t *testing.T) {
 	for listen, want := range map[string]bool{"127.0.0.1:5433": true, "[::1]:0": true, ":5433": false, "0.0.0.0:5433": false, "5433": false} {
-		if _, err := loopbackAddr(listen); (err == nil) != want {
+		if _, err := (Config{Listen: listen}).listenAddr(); (err == nil) != want {
 			t.Errorf("%s: %v", listen, err)
+		}
+		if _, err := (Config{Listen: listen, Password: "secret"}).listenAddr(); (err == nil) != strings.Contains(listen, ":") {
+			t.Errorf("%s with a password: %v", listen, err)
 		}
 	}
 }

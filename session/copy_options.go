@@ -32,60 +32,62 @@ type copyOptions map[string]*pg.Node
 func readCopyOptions(list []*pg.Node) (*CopyFormat, error) {
 	options := copyOptions{}
 	for _, node := range list {
-		option := node.GetDefElem()
-		if _, twice := options[option.Defname]; twice {
-			return nil, types.Errorf(types.SyntaxError, "conflicting or redundant options")
-		}
-		if err := checkCopyOption(option.Defname, option.Arg); err != nil {
+		if err := options.add(node.GetDefElem()); err != nil {
 			return nil, err
 		}
-		options[option.Defname] = option.Arg
 	}
-	f := &CopyFormat{forced: options["force_quote"]}
-	switch name := options.text("format", "text"); name {
-	case "text":
-	case "csv":
-		f.CSV = true
-	case "binary":
-		f.Binary = true
-	default:
-		return nil, types.Errorf(types.InvalidParameterValue, `COPY format "%s" not recognized`, name)
-	}
+	name := options.text("format", "text")
+	f := &CopyFormat{Binary: name == "binary", CSV: name == "csv", forced: options["force_quote"]}
 	if err := cmp.Or(options.checkFit(f), options.readHeader(f), options.readMarks(f)); err != nil {
 		return nil, err
 	}
 	return f, f.checkMarks()
 }
 
-// checkCopyOption judges one option without regard to the others.
-func checkCopyOption(name string, arg *pg.Node) error {
+// add takes one option, if it is sound without regard to the others.
+func (o copyOptions) add(option *pg.DefElem) error {
+	name, arg := option.Defname, option.Arg
+	refuse := func(code types.Code, format string, args ...any) error {
+		err := types.Errorf(code, format, args...)
+		err.Position = int(option.Location) + 1
+		return err
+	}
+	if _, twice := o[name]; twice {
+		return refuse(types.SyntaxError, "conflicting or redundant options")
+	}
+	o[name] = arg
 	switch name {
-	case "format", "delimiter", "null", "quote", "escape", "encoding", "log_verbosity":
+	case "format", "delimiter", "null", "quote", "escape", "encoding", "log_verbosity", "default":
 		if arg == nil {
 			return types.Errorf(types.SyntaxError, "%s requires a parameter", name)
 		}
-		value := copyArgument(arg)
-		if _, known := readEncoding(nil, value); name == "encoding" && !known {
-			return types.Errorf(types.InvalidParameterValue, `COPY encoding "%s" is not supported`, value).WithHint("Use UTF8.")
-		}
-		if name == "log_verbosity" && !slices.Contains([]string{"default", "verbose"}, strings.ToLower(value)) {
-			return types.Errorf(types.InvalidParameterValue, `COPY LOG_VERBOSITY "%s" not recognized`, value)
+		if value := copyArgument(arg); !validCopyValue(name, value) {
+			return refuse(types.InvalidParameterValue, `COPY %s "%s" not recognized`, name, value)
 		}
 	case "force_quote":
 		if arg.GetAStar() == nil && arg.GetList() == nil {
-			return types.Errorf(types.InvalidParameterValue, `argument to option "%s" must be a list of column names`, name)
+			return refuse(types.InvalidParameterValue, `argument to option "%s" must be a list of column names`, name)
 		}
-	case "header":
-	case "freeze", "force_not_null", "force_null", "on_error":
-		if on, valid := copyBool(arg); name != "freeze" || on || !valid {
-			return types.Errorf(types.InvalidParameterValue, "COPY %s cannot be used with COPY TO", strings.ToUpper(name))
-		}
-	case "default":
-		return types.Errorf(types.FeatureNotSupported, "COPY DEFAULT cannot be used with COPY TO")
+	case "on_error":
+		return refuse(types.InvalidParameterValue, "COPY ON_ERROR cannot be used with COPY TO")
+	case "header", "freeze", "force_not_null", "force_null":
 	default:
-		return types.Errorf(types.SyntaxError, `option "%s" not recognized`, name)
+		return refuse(types.SyntaxError, `option "%s" not recognized`, name)
 	}
 	return nil
+}
+
+func validCopyValue(option, value string) bool {
+	switch option {
+	case "format":
+		return value == "text" || value == "csv" || value == "binary"
+	case "log_verbosity":
+		return strings.EqualFold(value, "default") || strings.EqualFold(value, "verbose")
+	case "encoding":
+		_, known := readEncoding(nil, value)
+		return known
+	}
+	return true
 }
 
 func copyArgument(arg *pg.Node) string {
@@ -112,8 +114,17 @@ func (o copyOptions) text(name, fallback string) string {
 	return copyArgument(o[name])
 }
 
-// checkFit refuses the options that belong to another format.
+// checkFit refuses the options that belong to COPY FROM, or to another format.
 func (o copyOptions) checkFit(f *CopyFormat) error {
+	if o["default"] != nil {
+		return types.Errorf(types.FeatureNotSupported, "COPY DEFAULT cannot be used with COPY TO")
+	}
+	for _, name := range []string{"freeze", "force_not_null", "force_null"} {
+		arg, given := o[name]
+		if on, valid := copyBool(arg); given && (on || !valid) {
+			return types.Errorf(types.InvalidParameterValue, "COPY %s cannot be used with COPY TO", strings.ToUpper(name))
+		}
+	}
 	for _, name := range []string{"delimiter", "null"} {
 		if f.Binary && o[name] != nil {
 			return types.Errorf(types.SyntaxError, "cannot specify %s in BINARY mode", strings.ToUpper(name))

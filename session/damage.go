@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -11,10 +12,12 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// mayBeDamage reports whether a failure is of a kind that a bad page in a table's file causes.
+// mayBeDamage reports whether a failure is of a kind that a table's file causes,
+// with a bad page or an encoding that the engine lacks.
 func mayBeDamage(failure error) bool {
 	code := types.CodeOf(failure)
-	return code == types.InternalError || code == types.DataCorrupted || code == types.IOError || code == types.CharacterNotInRepertoire
+	return code == types.InternalError || code == types.DataCorrupted || code == types.IOError || code == types.CharacterNotInRepertoire ||
+		errors.Is(failure, duckdb.ErrUnsupported)
 }
 
 // findDamage reads some columns of the files, one file at a time, and returns an error that
@@ -39,7 +42,11 @@ func (s *Session) findDamage(ctx context.Context, table *lake.Snapshot, files []
 			return ctx.Err()
 		}
 		if mayBeDamage(err) {
-			return types.Errorf(types.DataCorrupted, `could not read file "%s" of table "%s": %w`, file.Path, table.Table.Name, err).
+			code := types.DataCorrupted
+			if errors.Is(err, duckdb.ErrUnsupported) {
+				code = types.FeatureNotSupported
+			}
+			return types.Errorf(code, `could not read file "%s" of table "%s": %w`, file.Path, table.Table.Name, err).
 				WithHint("Replace or remove the file, or start its name with an underscore to have it ignored.")
 		}
 	}

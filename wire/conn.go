@@ -1,109 +1,103 @@
 package wire
 
 import (
+	"bufio"
 	"context"
+	"crypto/tls"
 	"errors"
-	"io"
 	"log/slog"
 	"net"
 	"runtime/debug"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/xdg-go/scram"
 
 	"github.com/dowser/dowser/session"
 	"github.com/dowser/dowser/types"
 )
 
-const (
-	// maxMessageBytes bounds what one message can make the server allocate.
-	maxMessageBytes = 64 << 20
-	// farewellTimeout is how long a client has to take its last messages when the server stops.
-	farewellTimeout = time.Second
-)
+// farewellTimeout is how long a client has to take its last messages once its session must end.
+const farewellTimeout = time.Second
 
 // conn is one client's connection.
 type conn struct {
-	server  *Server
+	server *Server
+	// socket is beneath tls, which is nil on a connection in the clear.
 	socket  net.Conn
+	tls     *tls.Conn
+	binding scram.ChannelBinding
+	reader  *bufio.Reader
 	in      *pgproto3.Backend
 	out     output
+
 	session *session.Session
+	// end cancels the session's work, for good.
+	end context.CancelCauseFunc
 	// source is the SQL that the positions of errors count in.
 	source string
+	// idle is set from ReadyForQuery until the next message.
+	idle bool
 	// skipping is set from an error in the extended protocol until the next Sync.
 	skipping bool
 }
 
 func newConn(server *Server, socket net.Conn) *conn {
-	in := pgproto3.NewBackend(socket, nil)
-	in.SetMaxBodyLen(maxMessageBytes)
-	return &conn{server: server, socket: socket, in: in, out: output{to: socket}}
+	return &conn{
+		server: server, socket: socket, reader: bufio.NewReaderSize(socket, readAheadBytes),
+		out: output{to: socket, timeout: server.options.SendTimeout},
+	}
 }
 
 // serve runs the connection to its end. A panic ends this connection alone.
-func (c *conn) serve(ctx context.Context) {
-	defer func() { _ = c.socket.Close() }()
+func (c *conn) serve() {
+	defer func() { _ = c.out.to.Close() }()
 	defer func() {
 		if cause := recover(); cause != nil {
 			slog.Error("connection ended by a panic", "panic", cause, "stack", string(debug.Stack()))
 			c.fatal(types.Errorf(types.InternalError, "internal error: %v", cause))
 		}
 	}()
-	_ = c.socket.SetReadDeadline(time.Now().Add(startupTimeout))
-	defer context.AfterFunc(ctx, func() {
-		_ = c.socket.SetReadDeadline(time.Now())
-		_ = c.socket.SetWriteDeadline(time.Now().Add(farewellTimeout))
-	})()
-
-	err := c.converse(ctx)
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	if told, ok := errors.AsType[*types.Error](err); ok {
+	if told, ok := errors.AsType[*types.Error](c.converse()); ok {
 		c.fatal(told)
 	}
 }
 
 // converse returns a *types.Error when the client should hear why the connection ends.
-func (c *conn) converse(ctx context.Context) error {
-	startup, err := c.receiveStartup()
+func (c *conn) converse() error {
+	startup, err := c.logIn()
 	if startup == nil {
 		return err
 	}
+	ctx, end := context.WithCancelCause(c.server.stopped)
+	defer end(nil)
+	c.end = end
 	if err := c.openSession(ctx, startup); err != nil {
 		return err
 	}
 	defer c.session.Close()
-	key := c.server.register(c.session, secretLength(startup))
-	defer c.server.unregister(key.ProcessID)
+	key, err := c.server.backends.add(c.session, secretLength(startup))
+	if err != nil {
+		return err
+	}
+	defer c.server.backends.remove(key.ProcessID)
+	defer context.AfterFunc(c.server.draining, c.wake)()
+	defer context.AfterFunc(c.session.Context(), func() {
+		c.wake()
+		time.AfterFunc(farewellTimeout, func() { _ = c.socket.Close() })
+	})()
 	c.out.send(key)
 	c.ready()
 
-	_ = c.socket.SetReadDeadline(time.Time{})
-	for c.out.err == nil && ctx.Err() == nil {
-		msg, err := c.in.Receive()
-		if err != nil {
-			return receiveError(err)
-		}
-		if _, ok := msg.(*pgproto3.Terminate); ok {
-			return nil
+	for {
+		msg, err := c.receive()
+		if _, terminate := msg.(*pgproto3.Terminate); err != nil || terminate {
+			return err
 		}
 		if err := c.handle(msg); err != nil {
 			return err
 		}
 	}
-	return c.out.err
-}
-
-func receiveError(err error) error {
-	if _, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok {
-		return types.Errorf(types.ProgramLimitExceeded, "message is longer than the limit of %d MB", maxMessageBytes>>20)
-	}
-	if _, ok := errors.AsType[net.Error](err); ok || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return err
-	}
-	return types.Errorf(types.ProtocolViolation, "invalid frontend message: %w", err)
 }
 
 // handle answers one message. An error ends the connection.
@@ -111,7 +105,7 @@ func (c *conn) handle(msg pgproto3.FrontendMessage) error {
 	if _, sync := msg.(*pgproto3.Sync); c.skipping && !sync {
 		return nil
 	}
-	c.source = ""
+	c.source, c.idle = "", false
 	var err error
 	endsCycle := false
 	switch msg := msg.(type) {
@@ -138,8 +132,8 @@ func (c *conn) handle(msg pgproto3.FrontendMessage) error {
 	default:
 		return types.Errorf(types.ProtocolViolation, "unexpected password message")
 	}
-	if types.CodeOf(err) == types.AdminShutdown {
-		return err
+	if ctx := c.session.Context(); err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	if err != nil {
 		c.session.Fail()
@@ -163,4 +157,5 @@ func (c *conn) ready() {
 	}
 	c.out.send(&pgproto3.ReadyForQuery{TxStatus: transactionStatus[c.session.Status()]})
 	c.out.flush()
+	c.idle = true
 }

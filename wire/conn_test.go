@@ -71,6 +71,14 @@ func TestStartup(t *testing.T) {
 func TestCancelStopsTheStatementAndKeepsTheSession(t *testing.T) {
 	_, url := startServer(t)
 	conn := connect(t, url)
+	cancelEndlessQuery(t, conn)
+	must(conn.Exec(t.Context(), "SELECT 1; SET statement_timeout = 20"))
+	_, err := conn.Exec(t.Context(), endlessQuery)
+	wantCode(t, err, "57014")
+}
+
+func cancelEndlessQuery(t *testing.T, conn *pgx.Conn) {
+	t.Helper()
 	ended := make(chan error, 1)
 	go func() {
 		_, err := conn.Exec(t.Context(), endlessQuery)
@@ -83,9 +91,6 @@ func TestCancelStopsTheStatementAndKeepsTheSession(t *testing.T) {
 		}
 	}
 	wantCode(t, <-ended, "57014")
-	must(conn.Exec(t.Context(), "SELECT 1; SET statement_timeout = 20"))
-	_, err := conn.Exec(t.Context(), endlessQuery)
-	wantCode(t, err, "57014")
 }
 
 func TestCloseEndsIdleAndBusyConnections(t *testing.T) {
@@ -118,7 +123,7 @@ func TestBadMessages(t *testing.T) {
 func TestPanicEndsOneConnection(t *testing.T) {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	// Without a lake, reading a table panics.
-	srv := wire.Serve(listener, &session.Services{})
+	srv := wire.Serve(listener, &session.Services{}, wire.Options{})
 	defer func() { _ = srv.Close() }()
 	url := "postgres://tester@" + listener.Addr().String()
 	victim, bystander := connect(t, url), connect(t, url)

@@ -1,8 +1,11 @@
 package wire
 
 import (
-	"io"
+	"math"
+	"net"
+	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -20,9 +23,11 @@ const (
 
 // output gathers whole messages. After a failure it keeps the error and writes no more.
 type output struct {
-	to  io.Writer
-	buf []byte
-	err error
+	to net.Conn
+	// timeout is how long the client may take over each write.
+	timeout time.Duration
+	buf     []byte
+	err     error
 }
 
 func (o *output) send(msg pgproto3.BackendMessage) {
@@ -32,6 +37,21 @@ func (o *output) send(msg pgproto3.BackendMessage) {
 	}
 }
 
+// open starts a message that is encoded in place. It counts only once its buffer is passed to close.
+func (o *output) open(kind byte) []byte { return append(o.buf, kind, 0, 0, 0, 0) }
+
+func (o *output) close(buf []byte) error {
+	start := len(o.buf) + 1
+	length := len(buf) - start
+	if length > math.MaxInt32 {
+		return types.Errorf(types.ProgramLimitExceeded, "a row of %d bytes is too long to send", length)
+	}
+	be.PutUint32(buf[start:], uint32(length))
+	o.buf = buf
+	o.flushIfFull()
+	return o.err
+}
+
 func (o *output) flushIfFull() {
 	if len(o.buf) >= flushBytes {
 		o.flush()
@@ -39,8 +59,11 @@ func (o *output) flushIfFull() {
 }
 
 func (o *output) flush() {
-	if o.err == nil && len(o.buf) > 0 {
-		_, o.err = o.to.Write(o.buf)
+	for piece := range slices.Chunk(o.buf, 2*flushBytes) {
+		if o.err == nil {
+			_ = o.to.SetWriteDeadline(time.Now().Add(o.timeout))
+			_, o.err = o.to.Write(piece)
+		}
 	}
 	if o.buf = o.buf[:0]; cap(o.buf) > keepBytes {
 		o.buf = nil
@@ -48,6 +71,7 @@ func (o *output) flush() {
 }
 
 func (c *conn) fatal(err *types.Error) {
+	c.out.timeout = farewellTimeout
 	c.out.send(c.errorResponse("FATAL", err))
 	c.out.flush()
 }

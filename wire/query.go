@@ -24,6 +24,7 @@ func (c *conn) simpleQuery(sql string) error {
 		return err
 	}
 	c.source = sql
+	c.session.CloseStatement("")
 	statements, err := c.session.Parse(sql)
 	if err != nil {
 		return err
@@ -43,6 +44,7 @@ func (c *conn) simpleQuery(sql string) error {
 
 func (c *conn) run(portal *session.Portal, limit int64, rows *rowWriter) error {
 	rows.zone, rows.binary = c.session.Zone(), portal.Binary
+	defer c.watchClient()()
 	outcome, err := portal.Execute(limit, rows)
 	switch {
 	case err != nil:

@@ -55,19 +55,11 @@ func (w *rowWriter) Begin(columns []plan.Output) {
 }
 
 func (w *rowWriter) Row(batch types.Batch, row int) error {
-	start := len(w.out.buf)
-	buf := be.AppendUint16(append(w.out.buf, 'D', 0, 0, 0, 0), uint16(len(w.columns)))
+	buf := be.AppendUint16(w.out.open('D'), uint16(len(w.columns)))
 	for i := range w.columns {
 		buf = appendField(buf, batch.Value(row, i), &w.columns[i].Type, w.binary != nil && w.binary[i], w.zone)
 	}
-	length := len(buf) - start - 1
-	if length > math.MaxInt32 {
-		return types.Errorf(types.ProgramLimitExceeded, "a row of %d bytes is too long to send", length)
-	}
-	be.PutUint32(buf[start+1:], uint32(length))
-	w.out.buf = buf
-	w.out.flushIfFull()
-	return w.out.err
+	return w.out.close(buf)
 }
 
 // appendField appends a value after its length.

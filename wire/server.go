@@ -5,65 +5,102 @@
 // out when it fills, when the client waits for it, and after each notice, so a
 // result of any size streams in bounded memory.
 //
+//	startup.go ─▶ tls.go ─▶ auth.go ─▶ conn.go ─▶ query.go ─▶ rows.go, copy.go
+//
 // The package knows messages and the encodings of values. It never looks inside
 // SQL: prepared statements and portals belong to the session, where SQL
 // commands can reach them too.
 package wire
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/subtle"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgproto3"
-
 	"github.com/dowser/dowser/session"
 	"github.com/dowser/dowser/types"
+)
+
+// The limits that hold where Limits has a zero.
+const (
+	DefaultConnections  = 500
+	DefaultLoginTimeout = time.Minute
+	DefaultSendTimeout  = 10 * time.Minute
 )
 
 // acceptPause is the wait after a failed accept, as when file descriptors run out.
 const acceptPause = 100 * time.Millisecond
 
-// Server serves the connections of one listener.
-type Server struct {
-	services *session.Services
-	listener net.Listener
-	stop     context.CancelCauseFunc
-	running  sync.WaitGroup
-
-	mu       sync.Mutex
-	lastID   uint32
-	backends map[uint32]backend
+// Limits bound what clients can hold.
+type Limits struct {
+	// Connections is how many sessions may be open at once.
+	Connections int
+	// LoginTimeout is how long a client has from connecting until it is logged in.
+	LoginTimeout time.Duration
+	// SendTimeout is how long a client may leave what it is sent unread.
+	SendTimeout time.Duration
+	// DrainTimeout is how long Close lets running statements go on. Zero cancels them at once.
+	DrainTimeout time.Duration
 }
 
-// backend is what a cancel request can reach.
-type backend struct {
-	secret  []byte
-	session *session.Session
+// Options says who may connect, and how.
+type Options struct {
+	Limits
+	// Certificate, if not nil, offers TLS, and requires it of clients on other machines.
+	Certificate *tls.Certificate
+	// FindVerifier, if not nil, has every client log in with a password. It returns nil for an unknown user.
+	FindVerifier func(user string) *Verifier
+}
+
+// Server serves the connections of one listener.
+type Server struct {
+	options  Options
+	services *session.Services
+	listener net.Listener
+	// saltKey makes up a steady salt for each user that does not exist.
+	saltKey string
+
+	// draining ends when Close is called, and stopped when statements have had their time.
+	draining, stopped context.Context
+	drain, stop       context.CancelCauseFunc
+	running           sync.WaitGroup
+
+	lobby    lobby
+	backends backends
 }
 
 // Serve accepts connections in the background until Close is called.
-func Serve(listener net.Listener, services *session.Services) *Server {
-	ctx, stop := context.WithCancelCause(context.Background())
-	s := &Server{services: services, listener: listener, stop: stop, backends: map[uint32]backend{}}
-	s.running.Go(func() { s.accept(ctx) })
+func Serve(listener net.Listener, services *session.Services, options Options) *Server {
+	options.Connections = cmp.Or(options.Connections, DefaultConnections)
+	options.LoginTimeout = cmp.Or(options.LoginTimeout, DefaultLoginTimeout)
+	options.SendTimeout = cmp.Or(options.SendTimeout, DefaultSendTimeout)
+	s := &Server{options: options, services: services, listener: listener, saltKey: rand.Text()}
+	s.lobby.capacity = max(options.Connections, minLobby)
+	s.backends = backends{capacity: options.Connections, byID: map[uint32]backend{}}
+	s.draining, s.drain = context.WithCancelCause(context.Background())
+	s.stopped, s.stop = context.WithCancelCause(context.Background())
+	s.running.Go(s.accept)
 	return s
 }
 
-// Close stops listening, cancels running statements, and waits for every connection to end.
+// Close stops listening, and ends each connection as soon as it is idle. It
+// cancels what still runs after the DrainTimeout, and returns when all have ended.
 func (s *Server) Close() error {
-	s.stop(types.Errorf(types.AdminShutdown, "terminating connection due to administrator command"))
 	err := s.listener.Close()
+	shutdown := types.Errorf(types.AdminShutdown, "terminating connection due to administrator command")
+	s.drain(shutdown)
+	defer time.AfterFunc(s.options.DrainTimeout, func() { s.stop(shutdown) }).Stop()
 	s.running.Wait()
 	return err
 }
 
-func (s *Server) accept(ctx context.Context) {
+func (s *Server) accept() {
 	for {
 		socket, err := s.listener.Accept()
 		switch {
@@ -73,32 +110,7 @@ func (s *Server) accept(ctx context.Context) {
 			slog.Warn("cannot accept a connection", "error", err)
 			time.Sleep(acceptPause)
 		default:
-			s.running.Go(func() { newConn(s, socket).serve(ctx) })
+			s.running.Go(newConn(s, socket).serve)
 		}
-	}
-}
-
-// register makes a session reachable by cancel requests that quote the returned key.
-func (s *Server) register(target *session.Session, secretLength int) *pgproto3.BackendKeyData {
-	secret := make([]byte, secretLength)
-	_, _ = rand.Read(secret) // It never fails.
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.lastID++
-	s.backends[s.lastID] = backend{secret: secret, session: target}
-	return &pgproto3.BackendKeyData{ProcessID: s.lastID, SecretKey: secret}
-}
-
-func (s *Server) unregister(id uint32) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.backends, id)
-}
-
-func (s *Server) cancel(request *pgproto3.CancelRequest) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if b, ok := s.backends[request.ProcessID]; ok && subtle.ConstantTimeCompare(b.secret, request.SecretKey) == 1 {
-		b.session.Cancel()
 	}
 }

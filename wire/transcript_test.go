@@ -25,7 +25,12 @@ func must[T any](v T, err error) T {
 
 // startServer serves an empty lake, and returns its URL.
 func startServer(t *testing.T) (*server.Server, string) {
-	srv := must(server.Start(server.Config{Lake: t.TempDir(), Threads: 2}))
+	return startConfigured(t, server.Config{})
+}
+
+func startConfigured(t testing.TB, cfg server.Config) (*server.Server, string) {
+	cfg.Lake, cfg.Threads = t.TempDir(), 2
+	srv := must(server.Start(cfg))
 	t.Cleanup(func() { _ = srv.Close() })
 	return srv, "postgres://tester@" + srv.Addr() + "/lake"
 }
@@ -86,8 +91,11 @@ func message(line string) pgproto3.FrontendMessage {
 			msg.ParameterOIDs = append(msg.ParameterOIDs, uint32(must(strconv.Atoi(oid))))
 		}
 		return msg
-	case "Bind":
+	case "Bind", "BindBinary":
 		msg := &pgproto3.Bind{DestinationPortal: args[0], PreparedStatement: args[1]}
+		if kind == "BindBinary" {
+			msg.ResultFormatCodes = []int16{pgproto3.BinaryFormat}
+		}
 		for _, param := range args[2:] {
 			msg.Parameters = append(msg.Parameters, []byte(param))
 		}
@@ -116,6 +124,14 @@ func summarize(msg pgproto3.BackendMessage) string {
 		}
 	case *pgproto3.DataRow:
 		add("%q", msg.Values)
+	case *pgproto3.CopyOutResponse:
+		add("%d %v", msg.OverallFormat, msg.ColumnFormatCodes)
+	case *pgproto3.CopyData:
+		add("%q", msg.Data)
+	case *pgproto3.NegotiateProtocolVersion:
+		add("3.%d %q", uint16(msg.NewestMinorProtocol), msg.UnrecognizedOptions)
+	case *pgproto3.BackendKeyData:
+		add("of %d bytes", len(msg.SecretKey))
 	case *pgproto3.ParameterDescription:
 		add("%v", msg.ParameterOIDs)
 	case *pgproto3.CommandComplete:

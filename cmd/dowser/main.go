@@ -23,6 +23,7 @@ func newParser(cli *commands) *kong.Kong {
 		kong.Name("dowser"),
 		kong.Description("Query a data lake from any Postgres client, with indexes."),
 		kong.DefaultEnvars("DOWSER"),
+		serveDefaults,
 	)
 }
 

@@ -2,24 +2,59 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/dowser/dowser/server"
+	"github.com/dowser/dowser/wire"
 )
 
 type serveCommand struct {
 	Lake    string   `arg:"" help:"A folder of tables, or one table."`
-	Listen  string   `default:"127.0.0.1:5433" help:"The loopback address to listen on."`
+	Listen  string   `default:"127.0.0.1:5433" help:"The address to listen on. Any but a loopback one needs DOWSER_PASSWORD."`
 	State   string   `placeholder:"DIR" help:"A private working folder. The default is under XDG_STATE_HOME."`
 	Indexes string   `placeholder:"DIR" help:"Where indexes are kept. The default is _indexes in the lake."`
 	Allow   []string `placeholder:"DIR" help:"Further folders that tables may lie in."`
 	Memory  byteSize `placeholder:"SIZE" help:"The engine's memory limit, such as 4GB. The default is 80% of the machine's."`
 	Threads uint16   `placeholder:"N" help:"The engine's threads. The default is one for each core."`
+
+	TLSCert string `name:"tls-cert" and:"tls" placeholder:"FILE" help:"The server's certificate chain, in PEM. Clients on other machines must then use TLS."`
+	TLSKey  string `name:"tls-key" and:"tls" placeholder:"FILE" help:"Its private key, in PEM."`
+
+	MaxConnections uint16        `default:"${connections}" help:"How many clients may be connected at once."`
+	HeavyQueries   uint16        `placeholder:"N" help:"How many heavy queries work at once. The default is half the threads, and at least 4."`
+	LoginTimeout   time.Duration `default:"${loginTimeout}" help:"How long a client has to log in."`
+	SendTimeout    time.Duration `default:"${sendTimeout}" help:"How long a client may leave its result unread."`
+	DrainTimeout   time.Duration `default:"25s" help:"How long running statements may go on after SIGTERM."`
+}
+
+// serveDefaults fills in the tags above.
+var serveDefaults = kong.Vars{
+	"connections":  strconv.Itoa(wire.DefaultConnections),
+	"loginTimeout": wire.DefaultLoginTimeout.String(),
+	"sendTimeout":  wire.DefaultSendTimeout.String(),
+}
+
+// Help adds to the command's summary.
+func (*serveCommand) Help() string {
+	return "Set DOWSER_PASSWORD to have clients log in, as the user " + server.Administrator + ". Without it, any user on this machine may connect."
+}
+
+// Validate refuses limits that no client could meet.
+func (c *serveCommand) Validate() error {
+	if c.MaxConnections == 0 || c.LoginTimeout <= 0 || c.SendTimeout <= 0 {
+		return errors.New("--max-connections, --login-timeout and --send-timeout must be above zero")
+	}
+	return nil
 }
 
 // Run serves until ctx ends.
@@ -30,21 +65,35 @@ func (c *serveCommand) Run(ctx context.Context) error {
 			slog.Warn("no state folder, so the temporary folder is used; choose one with --state", "error", err)
 		}
 	}
+	// The password has no flag, because any user can read a command line.
+	password := os.Getenv("DOWSER_PASSWORD")
 	srv, err := server.Start(server.Config{
 		Lake: c.Lake, Listen: c.Listen, State: c.State, Indexes: c.Indexes, Allow: c.Allow,
-		Memory: int64(c.Memory), Threads: int(c.Threads),
+		Memory: int64(c.Memory), Threads: int(c.Threads), HeavyQueries: int(c.HeavyQueries),
+		Password: password, TLSCert: c.TLSCert, TLSKey: c.TLSKey,
+		Limits: wire.Limits{
+			Connections: int(c.MaxConnections), LoginTimeout: c.LoginTimeout, SendTimeout: c.SendTimeout, DrainTimeout: c.DrainTimeout,
+		},
 	})
 	if err != nil {
 		return err
 	}
-	fmt.Printf("Serving %s. Connect with:\n  %s\n", c.Lake, psqlCommand(srv.Addr()))
+	connect := psqlCommand(srv.Addr())
+	if password != "" {
+		connect += " " + server.Administrator
+	}
+	fmt.Printf("Serving %s. Connect with:\n  %s\n", c.Lake, connect)
 	<-ctx.Done()
+	slog.Info("stopping once running statements end; a second signal stops at once", "timeout", c.DrainTimeout)
 	return srv.Close()
 }
 
 // psqlCommand returns a line to paste into a shell.
 func psqlCommand(addr string) string {
 	host, port, _ := net.SplitHostPort(addr)
+	if net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
 	return fmt.Sprintf("psql -h %s -p %s lake", host, port)
 }
 

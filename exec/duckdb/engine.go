@@ -35,8 +35,9 @@ type Options struct {
 
 // Engine is one DuckDB instance. It is safe for concurrent use.
 type Engine struct {
-	mu sync.RWMutex
-	db capi.Database // nil once closed
+	mu     sync.RWMutex
+	db     capi.Database // nil once closed
+	memory int64
 }
 
 // Open starts an engine.
@@ -60,12 +61,33 @@ func Open(opts Options) (*Engine, error) {
 	if capi.OpenExt(":memory:", &e.db, config, &message) == capi.StateError {
 		return nil, fmt.Errorf("could not start the engine: %w", translate(message))
 	}
-	if err := e.Exec(context.Background(), strings.Join(statements, ";\n")); err != nil {
+	if err := e.configure(statements); err != nil {
 		e.Close()
 		return nil, fmt.Errorf("could not configure the engine: %w", err)
 	}
 	return e, nil
 }
+
+// configure runs the statements, and learns the memory limit that results.
+func (e *Engine) configure(statements []string) error {
+	ctx := context.Background()
+	if err := e.Exec(ctx, strings.Join(statements, ";\n")); err != nil {
+		return err
+	}
+	rows, err := e.Query(ctx, Query{SQL: "SELECT parse_formatted_bytes(current_setting('memory_limit'))::BIGINT"})
+	if err != nil {
+		return err
+	}
+	limit, err := types.Collect(rows, 1)
+	if err != nil {
+		return err
+	}
+	e.memory = limit[0][0].Int()
+	return nil
+}
+
+// Memory returns the limit in bytes, given or default, as the engine rounds it for display.
+func (e *Engine) Memory() int64 { return e.memory }
 
 // settings are those that must hold from the engine's first moment.
 func (o Options) settings() map[string]string {
@@ -74,7 +96,9 @@ func (o Options) settings() map[string]string {
 		"autoload_known_extensions":    "false",
 		"allow_community_extensions":   "false",
 		"allow_persistent_secrets":     "false",
-		"temp_directory":               o.TempDir,
+		// Nothing is stored that a fault could damage, so one must not refuse every later query.
+		"disable_database_invalidation": "true",
+		"temp_directory":                o.TempDir,
 	}
 	if o.Memory != 0 {
 		settings["memory_limit"] = fmt.Sprintf("%dB", o.Memory)

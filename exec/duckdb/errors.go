@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 
@@ -38,6 +39,19 @@ func when(class, pattern string, code types.Code, message string) translation {
 	return translation{class: class, pattern: regexp.MustCompile(pattern), code: code, message: message}
 }
 
+func (t translation) apply(line string) *types.Error {
+	switch {
+	case t.code == types.FeatureNotSupported:
+		return types.Errorf(t.code, "%w: %s", ErrUnsupported, line)
+	case t.message == "":
+		return &types.Error{Code: t.code, Message: line}
+	}
+	return &types.Error{Code: t.code, Message: t.message, Detail: line}
+}
+
+// ErrUnsupported is the cause of errors for what the engine itself lacks, such as a file's encoding.
+var ErrUnsupported = errors.New("not supported by the engine")
+
 // translations are tried in order. What none matches is a fault in the SQL
 // that Dowser printed, or in the engine.
 var translations = []translation{
@@ -64,7 +78,10 @@ var translations = []translation{
 	when("Conversion", ``, types.DataException, ""),
 	when("", `(?i)^(division|modulo) by zero`, types.DivisionByZero, "division by zero"),
 	when("Out of Range", `logarithm`, types.InvalidArgumentForLogarithm, ""),
-	when("Out of Range", `square root`, types.InvalidArgumentForPower, ""),
+	when("Out of Range", `square root|zero raised`, types.InvalidArgumentForPower, ""),
+	when("", `^Invalid RANGE \w+ value|^Window .* cannot be negative`, types.InvalidFrameOffset, "frame offset must not be negative"),
+	when("", `^Window .* cannot be NULL`, types.NullValueNotAllowed, "frame offset must not be null"),
+	when("", `^Argument for ntile`, types.InvalidArgumentForNtile, "argument of ntile must be greater than zero"),
 	when("Out of Range", `(?i)date|timestamp|interval`, types.DatetimeFieldOverflow, ""),
 	when("Out of Range", ``, types.NumericValueOutOfRange, ""),
 
@@ -76,11 +93,16 @@ var translations = []translation{
 		types.InvalidRegularExpression, "invalid regular expression"),
 	when("", `^Malformed JSON`, types.InvalidTextRepresentation, ""),
 	when("", `^LIMIT/OFFSET cannot be negative`, types.InvalidRowCountInLimit, ""),
+	when("", `^Argument for ntile`, types.InvalidArgumentForNtile, ""),
+	when("", `^Window \w+ \w+ expression cannot be NULL`, types.NullValueNotAllowed, ""),
+	when("", `^Window \w+ \w+ expression cannot be negative`, types.InvalidFrameOffset, ""),
 	when("", `^Max expression depth|(?i)^maximum recursion depth`, types.StatementTooComplex, "statement is too complex"),
 	when("", `^Invalid string encoding|^Invalid unicode`, types.CharacterNotInRepertoire, ""),
+	when("Not implemented", ``, types.FeatureNotSupported, ""),
+	when("", `Unsupported (page encoding|compression codec)|encoding is only supported|^DELTA_BINARY_PACKED should|not supported by DuckDB`,
+		types.FeatureNotSupported, ""),
 	when("", `(?i)parquet|magic bytes|TProtocolException|TTransportException|decompress|corrupt|^Failed to read file|^Out of buffer`, types.DataCorrupted, ""),
 	when("Invalid Input", ``, types.InvalidParameterValue, ""),
-	when("Not implemented", ``, types.FeatureNotSupported, ""),
 }
 
 // sqlEcho matches the quotation of the SQL, which the user did not write.
@@ -107,10 +129,7 @@ func translate(text string) *types.Error {
 	line = idleSteps.ReplaceAllString(line, "/")
 	for _, t := range translations {
 		if (t.class == "" || t.class == class) && t.pattern.MatchString(message) {
-			if t.message == "" {
-				return &types.Error{Code: t.code, Message: line}
-			}
-			return &types.Error{Code: t.code, Message: t.message, Detail: line}
+			return t.apply(line)
 		}
 	}
 	return types.Errorf(types.InternalError, "the engine failed: %s", line)

@@ -79,6 +79,9 @@ func AppendText(buf []byte, v Value, t Type, zone *time.Location) []byte {
 	case UUID:
 		return appendUUID(buf, v.bytes)
 	case Array, Struct, Map:
+		if t.Record {
+			return appendRecord(buf, v.Items(), t, zone)
+		}
 		if t.Shown().Kind == JSONB {
 			return AppendJSON(buf, v, t, zone)
 		}

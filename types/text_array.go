@@ -37,6 +37,26 @@ func appendQuotedElement(buf []byte, text string) []byte {
 	return append(buf, '"')
 }
 
+var recordEscapes = strings.NewReplacer(`"`, `""`, `\`, `\\`)
+
+func appendRecord(buf []byte, items []Value, t Type, zone *time.Location) []byte {
+	buf = append(buf, '(')
+	for i, item := range items {
+		if i > 0 {
+			buf = append(buf, ',')
+		}
+		if item.IsNull() {
+			continue
+		}
+		text := string(AppendText(nil, item, t.Fields[i].Type, zone))
+		if text == "" || strings.ContainsAny(text, `(),"\`+whitespace) {
+			text = `"` + recordEscapes.Replace(text) + `"`
+		}
+		buf = append(buf, text...)
+	}
+	return append(buf, ')')
+}
+
 // arrayInput reads an array literal from left to right.
 type arrayInput struct {
 	whole, rest string

@@ -137,12 +137,37 @@ func AppendJSON(buf []byte, v Value, t Type, zone *time.Location) []byte {
 	case k == Timestamp, k == TimestampTZ:
 		return append(appendDateTime(append(buf, '"'), v, zone, true), '"')
 	case k.IsNested():
-		return appendContainer(buf, jsonMembers(v, t, zone), k != Array)
+		return appendContainer(buf, jsonMembers(v, t, zone, AppendJSON), k != Array)
 	}
 	return appendJSONString(buf, string(AppendText(nil, v, t, zone)))
 }
 
-func jsonMembers(v Value, t Type, zone *time.Location) []jsonMember {
+// AppendCompactJSON appends any value, NULL too, as to_json would give it: with fields in their order and no spaces.
+func AppendCompactJSON(buf []byte, v Value, t Type, zone *time.Location) []byte {
+	switch k := v.kind; {
+	case k.IsFloat() && !math.IsNaN(v.Float()) && !math.IsInf(v.Float(), 0):
+		return AppendText(buf, v, t, zone)
+	case !k.IsNested():
+		return AppendJSON(buf, v, t, zone)
+	}
+	brackets := "{}"
+	if v.kind == Array {
+		brackets = "[]"
+	}
+	buf = append(buf, brackets[0])
+	for i, member := range jsonMembers(v, t, zone, AppendCompactJSON) {
+		if i > 0 {
+			buf = append(buf, ',')
+		}
+		if v.kind != Array {
+			buf = append(appendJSONString(buf, member.key), ':')
+		}
+		buf = append(buf, member.value...)
+	}
+	return append(buf, brackets[1])
+}
+
+func jsonMembers(v Value, t Type, zone *time.Location, spell func([]byte, Value, Type, *time.Location) []byte) []jsonMember {
 	items := v.Items()
 	members := make([]jsonMember, 0, len(items))
 	for i := 0; i < len(items); i++ {
@@ -151,7 +176,7 @@ func jsonMembers(v Value, t Type, zone *time.Location) []jsonMember {
 			field = Field{Name: string(AppendText(nil, items[i], field.Type, zone)), Type: t.Fields[1].Type}
 			i++
 		}
-		members = append(members, jsonMember{field.Name, AppendJSON(nil, items[i], field.Type, zone)})
+		members = append(members, jsonMember{field.Name, spell(nil, items[i], field.Type, zone)})
 	}
 	return members
 }

@@ -74,6 +74,8 @@ type Type struct {
 	Computed bool
 	// Vector marks an Array as int2vector or oidvector, whose subscripts start at 0.
 	Vector bool
+	// Record marks a Struct that a query built with ROW or a table's name. Its text is (a,b), not JSON.
+	Record bool
 	// Length bounds a Varchar or Char, in characters. Zero is no bound.
 	Length int
 	// Fields holds a Struct's fields, an Array's element, or a Map's key and value.

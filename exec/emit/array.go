@@ -1,5 +1,7 @@
 package emit
 
+import "github.com/dowser/dowser/planner/plan"
+
 func init() {
 	define(map[string]string{
 		"array":       "[$*]",
@@ -15,12 +17,36 @@ func init() {
 		"||(T[],T) array_append":  "list_concat($1, [$2])",
 		"||(T,T[]) array_prepend": "list_concat([$1], $2)",
 
-		"@>": "list_has_all($1, $2) AND ($1 IS NULL OR list_count($2) = len($2))",
-		"<@": "list_has_all($2, $1) AND ($2 IS NULL OR list_count($1) = len($1))",
+		"@>": "CASE WHEN $1 IS NOT NULL THEN list_has_all($1, $2) AND list_count($2) = len($2) END",
+		"<@": "CASE WHEN $2 IS NOT NULL THEN list_has_all($2, $1) AND list_count($1) = len($1) END",
 		"&&": "list_has_any($1, $2)",
 
-		"array_position":           "list_position($1, $2)",
+		"array_position/2":         "list_position($1, $2)",
+		"array_position/3":         "list_position(list_slice($1, greatest($3, 1), len($1)), $2) + greatest($3, 1) - 1",
 		"array_length array_upper": "CASE WHEN $2 = 1 THEN nullif(len($1), 0) END",
 		"array_lower":              "CASE WHEN $2 = 1 AND len($1) > 0 THEN 1 END",
+		"array_ndims":              "CASE WHEN len($1) > 0 THEN 1 END",
+		"array_dims":               "'[1:' || nullif(len($1), 0) || ']'",
+		"generate_subscripts/2":    "CASE WHEN $2 = 1 THEN generate_series(1, len($1)) END",
+		"generate_subscripts/3":    "CASE WHEN $2 = 1 AND $3 THEN generate_series(len($1), 1, -1) WHEN $2 = 1 AND NOT $3 THEN generate_series(1, len($1)) END",
+
+		"array_remove":    withArguments("list_filter(a.list, lambda x: x IS DISTINCT FROM a.item)", ""),
+		"array_replace":   withArguments("list_transform(a.list, lambda x: CASE WHEN x IS DISTINCT FROM a.item THEN x ELSE a.other END)", ", other := $3"),
+		"array_positions": withArguments("list_filter(generate_series(1, len(a.list)), lambda i: a.list[i] IS NOT DISTINCT FROM a.item)", ""),
+
+		"array_fill": "list_resize(CAST([] AS $type), dowser_array_size($2), $1)",
+		"trim_array": "CASE WHEN $2 < 0 OR $2 > len($1)" +
+			" THEN error('DOWSER:2202E:number of elements to trim must be between 0 and ' || len($1))" +
+			" ELSE list_slice($1, 1, len($1) - $2) END",
 	})
+	special["array_to_string"] = func(p *printer, e *plan.Call) string {
+		v := p.variable()
+		texts := "list_transform(" + p.expr(e.Args[0]) + ", lambda " + v + ": " + p.output(v, e.Args[0].Type().Elem()) + ")"
+		return "dowser_array_to_string(" + texts + ", " + p.exprs(e.Args[1:], ", ") + ")"
+	}
+}
+
+// withArguments is the template of a body that reads $1 as a.list and $2 as a.item, since a lambda cannot hold a subquery.
+func withArguments(body, more string) string {
+	return let("a", "struct_pack(list := $1, item := $2"+more+")", body)
 }

@@ -19,9 +19,12 @@ func (p *printer) cast(x string, from, to types.Type) string {
 		return castTo("xor("+x+", 2147483648) - 2147483648", to)
 	case t.IsString():
 		return bounded(p.toText(x, from), to)
+	case f == types.JSONB && (t.IsNumber() || t == types.Bool):
+		return p.fromJSONB(x, to)
 	case f.IsString() || (f == types.JSON || f == types.JSONB) && t != types.JSON:
 		return p.fromText(x, to)
 	case t == types.JSON || t == types.JSONB:
+		from.Record = false
 		return p.toText(x, from)
 	case f.IsNested():
 		return p.castNested(x, from, to)
@@ -31,8 +34,8 @@ func (p *printer) cast(x string, from, to types.Type) string {
 		return "to_microseconds(epoch_us(" + x + "))"
 	case f == types.Interval && t == types.Time:
 		return "(TIME '00:00' + " + x + ")"
-	case f == types.TimestampTZ && t == types.Time:
-		return castTo(castTo(x, types.Of(types.Timestamp)), to)
+	case f == types.TimestampTZ || t == types.TimestampTZ || t == types.Time:
+		return p.castZoned(x, to)
 	}
 	return castTo(x, to)
 }

@@ -19,9 +19,9 @@ func (p *printer) expr(e plan.Expr) string {
 	case *plan.Cast:
 		return p.cast(p.expr(e.Arg), e.Arg.Type(), e.T)
 	case *plan.Compare:
-		return "(" + p.expr(e.Left) + " " + string(e.Op) + " " + p.expr(e.Right) + ")"
+		return "(" + p.compared(e.Left) + " " + string(e.Op) + " " + p.compared(e.Right) + ")"
 	case *plan.In:
-		return "(" + p.expr(e.Arg) + " IN (" + p.exprs(e.List, ", ") + "))"
+		return "(" + p.compared(e.Arg) + " IN (" + join(e.List, ", ", p.compared) + "))"
 	case *plan.Quantified:
 		return p.quantified(e)
 	case *plan.Like:
@@ -92,7 +92,7 @@ func (p *printer) like(e *plan.Like) string {
 	if pattern, ok := p.constant(e.Pattern); ok && !strings.Contains(pattern.Str(), `\`) {
 		escape = ""
 	}
-	return "(" + p.expr(e.Arg) + operator + p.expr(e.Pattern) + escape + ")"
+	return "(" + p.padded(e.Arg) + operator + p.expr(e.Pattern) + escape + ")"
 }
 
 func (p *printer) quantified(e *plan.Quantified) string {

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/planner/builtin"
@@ -10,6 +12,9 @@ import (
 
 // maxGroupingArgs is how many bits of an integer GROUPING can use.
 const maxGroupingArgs = 31
+
+// unranked are the kinds that have no min or max.
+var unranked = []types.Kind{types.Bool, types.UUID, types.JSON, types.JSONB}
 
 var aggregateArguments = clause{name: "aggregate function calls"}
 
@@ -22,6 +27,7 @@ func (b *binder) aggregateCall(s *scope, n *pg.FuncCall, name string, class buil
 	}
 	return b.aggregated(s, n.Location, func() *plan.AggregateCall {
 		args, order := b.aggregateArgs(s, n, name), b.sortKeys(s, n.AggOrder)
+		b.checkAggregateOrder(n, args, order)
 		direct := len(args)
 		for _, key := range order {
 			if n.AggWithinGroup {
@@ -30,6 +36,9 @@ func (b *binder) aggregateCall(s *scope, n *pg.FuncCall, name string, class buil
 		}
 		b.at = n.Location
 		call := b.apply(b.resolve(name, args), args)
+		if name == "array_agg" {
+			b.oneDimensional(call.T.Elem())
+		}
 		for i, arg := range args[direct:] {
 			order[i].Expr = arg
 		}
@@ -38,11 +47,34 @@ func (b *binder) aggregateCall(s *scope, n *pg.FuncCall, name string, class buil
 	})
 }
 
+func (b *binder) checkAggregateOrder(n *pg.FuncCall, args []plan.Expr, order []plan.SortKey) {
+	for _, key := range order {
+		call, _ := key.Expr.(*plan.Call)
+		switch {
+		case !n.AggDistinct && !n.AggWithinGroup:
+		case call != nil && call.Name == jsonbKey:
+			panic(b.unsupported("ordering by jsonb in an aggregate with DISTINCT or WITHIN GROUP"))
+		case n.AggDistinct && !slices.ContainsFunc(args, func(arg plan.Expr) bool { return b.equal(arg, key.Expr) }):
+			panic(b.errorf(types.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list"))
+		}
+	}
+}
+
 func (b *binder) aggregateArgs(s *scope, n *pg.FuncCall, name string) []plan.Expr {
 	if name == "count" && len(n.Args) == 0 && !n.AggStar {
 		panic(b.errorf(types.WrongObjectType, "count(*) must be used to call a parameterless aggregate function"))
 	}
-	return b.exprList(s, n.Args)
+	args := b.exprList(s, n.Args)
+	if (name == "min" || name == "max") && len(args) == 1 && slices.Contains(unranked, args[0].Type().Kind) {
+		b.at = n.Location
+		panic(b.errorf(types.UndefinedFunction, "function %s(%s) does not exist", name, args[0].Type()))
+	}
+	for i, arg := range args {
+		if n.AggDistinct && arg.Type().Kind != types.Unknown {
+			args[i] = b.sortable(arg)
+		}
+	}
+	return args
 }
 
 func (b *binder) filterClause(s *scope, n *pg.FuncCall) plan.Expr {

@@ -33,6 +33,11 @@ func (b *binder) comparable(op string, left, right plan.Expr) (plan.Expr, plan.E
 	t, ok := comparisonType(left.Type(), right.Type())
 	if !ok {
 		panic(b.noOperator(op, left, right))
+	} else if holdsJSON(t) {
+		panic(b.unsupported("comparing arrays or rows that hold JSON"))
+	}
+	if x, y := left.Type().Kind, right.Type().Kind; min(x, y) == types.Varchar && max(x, y) == types.Char {
+		return b.coerce(left, types.Of(types.Char)), b.coerce(right, types.Of(types.Char))
 	}
 	return b.comparableAs(left, t), b.comparableAs(right, t)
 }
@@ -153,7 +158,7 @@ func (b *binder) quantified(op string, all bool, arg, array plan.Expr) plan.Expr
 		panic(b.errorf(types.WrongObjectType, "op ANY/ALL (array) requires array on right side"))
 	}
 	element := b.newColumn("element", array.Type().Elem())
-	if !isComparison(op) {
+	if !isComparison(op) || element.Type.Kind == types.JSONB {
 		rows := &plan.Unnest{Arrays: []plan.Binding{{Col: element, Expr: array}}}
 		return b.holdsFor(all, rows, b.operator(op, arg, ref(element)))
 	}

@@ -35,6 +35,7 @@ func (b *binder) expr(s *scope, node *pg.Node) plan.Expr {
 	case *pg.Node_CaseExpr:
 		return b.caseExpr(s, n.CaseExpr)
 	case *pg.Node_CoalesceExpr:
+		defer s.refusingSets("COALESCE")()
 		return b.choice(s, "coalesce", n.CoalesceExpr.Args, n.CoalesceExpr.Location)
 	case *pg.Node_MinMaxExpr:
 		return b.choice(s, columnName(node), n.MinMaxExpr.Args, n.MinMaxExpr.Location)
@@ -49,7 +50,9 @@ func (b *binder) expr(s *scope, node *pg.Node) plan.Expr {
 	case *pg.Node_AArrayExpr:
 		elements := b.exprList(s, n.AArrayExpr.Elements)
 		b.at = n.AArrayExpr.Location
-		return b.array(elements)
+		array := b.array(elements)
+		b.oneDimensional(array.Type().Elem())
+		return array
 	case *pg.Node_RowExpr:
 		return b.row(nil, b.rowValues(s, node))
 	case *pg.Node_AIndirection:
@@ -164,11 +167,7 @@ func (b *binder) caseExpr(s *scope, n *pg.CaseExpr) plan.Expr {
 }
 
 func (b *binder) arms(s *scope, n *pg.CaseExpr, cond func(*pg.Node) plan.Expr) plan.Expr {
-	inside := s.level.clause
-	if inside.sets {
-		inside.sets, inside.setsRefusedBy = false, "CASE"
-	}
-	defer s.within(inside)()
+	defer s.refusingSets("CASE")()
 	e := &plan.Case{Whens: make([]plan.When, len(n.Args))}
 	results := make([]plan.Expr, len(n.Args), len(n.Args)+1)
 	for i, arm := range n.Args {
@@ -191,7 +190,11 @@ func (b *binder) arms(s *scope, n *pg.CaseExpr, cond func(*pg.Node) plan.Expr) p
 func (b *binder) choice(s *scope, name string, nodes []*pg.Node, at int32) plan.Expr {
 	args := b.exprList(s, nodes)
 	b.at = at
-	return &plan.Call{Typed: typed(b.unify(name, args)), Name: name, Args: args}
+	t := b.unify(name, args)
+	if name != "coalesce" && (t.Kind == types.JSON || t.Kind == types.JSONB) {
+		panic(b.unsupported(name + " of " + t.String()))
+	}
+	return &plan.Call{Typed: typed(t), Name: name, Args: args}
 }
 
 // collate accepts the collations that compare by bytes, as all text does here.

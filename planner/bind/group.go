@@ -216,8 +216,17 @@ func (g *groups) aggregate(input plan.Node) plan.Node {
 		input, l.arrays = product(input, &plan.Unnest{Arrays: l.arrays}), nil
 	}
 	node := &plan.Aggregate{Input: extend(input, g.computed), Keys: g.keys, Aggregates: l.aggregates}
-	if len(g.sets) > 1 {
+	switch {
+	case len(g.sets) == 1:
+	case len(g.keys) > 0:
 		node.Sets = g.sets
+	default:
+		// The engine would give one row for all of GROUPING SETS ((), ()).
+		copies := &plan.Values{Cols: []*plan.Column{g.b.newColumn("set", types.Of(types.Bool))}}
+		for range g.sets {
+			copies.Rows = append(copies.Rows, []plan.Expr{boolean(true)})
+		}
+		return product(node, copies)
 	}
 	return node
 }

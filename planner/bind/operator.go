@@ -57,6 +57,8 @@ func (b *binder) operator(name string, args ...plan.Expr) plan.Expr {
 			return b.compare(plan.CompareOp(name), args[0], args[1])
 		case strings.Contains(name, "~~"):
 			return b.like(name, args[0], args[1])
+		case name == "@?", name == "@@" && args[0].Type().Kind == types.JSONB:
+			panic(b.noJSONPath())
 		case name == "||":
 			b.textForConcatenation(args)
 		}
@@ -87,7 +89,7 @@ func operatorText(name string, args []plan.Expr) string {
 func (b *binder) textForConcatenation(args []plan.Expr) {
 	for i, arg := range args {
 		k, other := arg.Type().Kind, args[1-i].Type().Kind
-		ownOperator := other == types.Unknown && (k == types.Bytea || k == types.JSONB)
+		ownOperator := other == types.Unknown && (k == types.Bytea || arg.Type().Shown().Kind == types.JSONB && !arg.Type().Record)
 		if k != types.Unknown && k != types.Array && !ownOperator && (other.IsString() || other == types.Unknown) {
 			args[i] = b.coerce(arg, types.Of(types.Text))
 		}
@@ -97,6 +99,9 @@ func (b *binder) textForConcatenation(args []plan.Expr) {
 // like binds ~~, !~~, ~~* and !~~*, which is how the parser gives LIKE and ILIKE.
 func (b *binder) like(name string, arg, pattern plan.Expr) plan.Expr {
 	positive, negated := strings.CutPrefix(name, "!")
+	if x, y := arg.Type().Kind, pattern.Type().Kind; positive == "~~" && (x == types.Bytea && (y == x || y == types.Unknown) || x == types.Unknown && y == types.Bytea) {
+		arg, pattern = b.bytesAsCharacters(arg), b.bytesAsCharacters(pattern)
+	}
 	e := &plan.Like{Arg: b.settle(arg), Pattern: b.settle(pattern), IgnoreCase: positive == "~~*"}
 	if !e.Arg.Type().Kind.IsString() || !e.Pattern.Type().Kind.IsString() || positive != "~~" && !e.IgnoreCase {
 		panic(b.noOperator(name, arg, pattern))
@@ -107,6 +112,10 @@ func (b *binder) like(name string, arg, pattern plan.Expr) plan.Expr {
 	return e
 }
 
+func (b *binder) bytesAsCharacters(e plan.Expr) plan.Expr {
+	return &plan.Call{Typed: typed(types.Of(types.Text)), Name: "bytes_as_characters", Args: []plan.Expr{b.coerce(e, types.Of(types.Bytea))}}
+}
+
 func (b *binder) nullIf(s *scope, n *pg.A_Expr) plan.Expr {
 	left, right := b.expr(s, n.Lexpr), b.expr(s, n.Rexpr)
 	b.at = n.Location
@@ -114,5 +123,5 @@ func (b *binder) nullIf(s *scope, n *pg.A_Expr) plan.Expr {
 	if left.Type().Kind.IsInteger() && right.Type().Kind == types.Numeric {
 		left = b.coerce(left, types.Of(types.Numeric))
 	}
-	return &plan.Call{Typed: typed(left.Type()), Name: "nullif", Args: []plan.Expr{left, right}}
+	return &plan.Call{Typed: typed(left.Type()), Name: "nullif", Overload: left.Type().Kind.String(), Args: []plan.Expr{left, right}}
 }

@@ -32,7 +32,7 @@ func (b *binder) orderClause(s *scope, list *selectList, nodes []*pg.Node) []ord
 func (b *binder) sortKeys(s *scope, nodes []*pg.Node) []plan.SortKey {
 	var keys []plan.SortKey
 	for _, n := range nodes {
-		key := plan.SortKey{Expr: b.sortable(b.expr(s, n.GetSortBy().Node))}
+		key := plan.SortKey{Expr: sortValue(b.sortable(b.expr(s, n.GetSortBy().Node)))}
 		key.Descending, key.NullsFirst = b.direction(n.GetSortBy())
 		keys = append(keys, key)
 	}
@@ -155,7 +155,7 @@ func (b *binder) finish(s *scope, stmt *pg.SelectStmt, input plan.Node, list *se
 	keys := func() []plan.SortKey {
 		var keys []plan.SortKey
 		for _, item := range order {
-			keys = append(keys, plan.SortKey{Expr: ref(cols[item.target]), Descending: item.descending, NullsFirst: item.nullsFirst})
+			keys = append(keys, plan.SortKey{Expr: sortValue(ref(cols[item.target])), Descending: item.descending, NullsFirst: item.nullsFirst})
 		}
 		return keys
 	}
@@ -173,7 +173,7 @@ func (b *binder) finish(s *scope, stmt *pg.SelectStmt, input plan.Node, list *se
 		node, limit.Count = b.withTies(node, keys(), limit.Count, b.rowCount(s, stmt.LimitOffset, "OFFSET")), nil
 	}
 	if len(order) > 0 {
-		node = &plan.Sort{Input: node, Keys: keys()}
+		node = b.sorted(node, keys())
 	}
 	if limit.Count != nil || limit.Offset != nil {
 		limit.Input, node = node, limit
@@ -185,6 +185,29 @@ func (b *binder) finish(s *scope, stmt *pg.SelectStmt, input plan.Node, list *se
 		node = b.project(node, cols[:list.visible])
 	}
 	return node
+}
+
+// jsonbKey is a call that gives bytes which compare as its argument does.
+const jsonbKey = "jsonb_key"
+
+// sortValue returns what the engine must sort by to put e in Postgres's order.
+func sortValue(e plan.Expr) plan.Expr {
+	if e.Type().Kind != types.JSONB {
+		return e
+	}
+	return &plan.Call{Typed: typed(types.Of(types.Bytea)), Name: jsonbKey, Args: []plan.Expr{e}}
+}
+
+// sorted sorts input, first computing the keys that are not among its columns.
+func (b *binder) sorted(input plan.Node, keys []plan.SortKey) plan.Node {
+	var computed []plan.Binding
+	for i, key := range keys {
+		if _, plain := key.Expr.(*plan.ColumnRef); !plain {
+			binding := b.newBinding("key", key.Expr)
+			computed, keys[i].Expr = append(computed, binding), ref(binding.Col)
+		}
+	}
+	return &plan.Sort{Input: extend(input, computed), Keys: keys}
 }
 
 // withTies keeps the rows that rank within offset + count.
@@ -203,14 +226,25 @@ func (b *binder) rowCount(s *scope, n *pg.Node, clauseName string) plan.Expr {
 		return nil
 	}
 	defer s.within(clause{name: clauseName})()
+	firstUse := len(b.used)
 	e := b.expr(s, n)
+	for _, u := range b.used[firstUse:] {
+		if u.level == s.level {
+			panic(b.errorf(types.InvalidColumnReference, "argument of %s must not contain variables", clauseName))
+		} else if u.level.depth < s.level.depth {
+			panic(b.unsupported("a column of an outer query in " + clauseName))
+		}
+	}
 	if k := e.Type().Kind; k != types.Unknown && !k.IsNumber() {
 		panic(b.errorf(types.DatatypeMismatch, "argument of %s must be type bigint, not type %s", clauseName, e.Type()))
 	}
 	e = b.coerce(e, types.Of(types.Int8))
 	if c, ok := e.(*plan.Const); ok && c.Value.Int() < 0 {
-		code := types.InvalidRowCountInLimit
-		if clauseName == "OFFSET" {
+		code := types.InvalidFrameOffset
+		switch clauseName {
+		case "LIMIT":
+			code = types.InvalidRowCountInLimit
+		case "OFFSET":
 			code = types.InvalidRowCountInOffset
 		}
 		panic(b.errorf(code, "%s must not be negative", clauseName))

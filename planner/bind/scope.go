@@ -90,6 +90,15 @@ func (s *scope) within(c clause) (restore func()) {
 	return func() { s.level.clause = previous }
 }
 
+// refusingSets is within, for a construct that evaluates its operands only at need and so cannot hold set-returning calls.
+func (s *scope) refusingSets(construct string) (restore func()) {
+	inside := s.level.clause
+	if inside.sets {
+		inside.sets, inside.setsRefusedBy = false, construct
+	}
+	return s.within(inside)
+}
+
 func (b *binder) merge(left, right namespace) namespace {
 	for _, r := range right.items {
 		for _, l := range left.items {
@@ -258,5 +267,5 @@ func (b *binder) row(names []string, values []plan.Expr) plan.Expr {
 			fields[i].Name = names[i]
 		}
 	}
-	return &plan.Call{Typed: typed(types.StructOf(fields...)), Name: "row", Args: values}
+	return &plan.Call{Typed: typed(types.Type{Kind: types.Struct, Fields: fields, Record: true}), Name: "row", Args: values}
 }

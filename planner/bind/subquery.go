@@ -19,6 +19,7 @@ func (b *binder) subLink(s *scope, n *pg.SubLink) plan.Expr {
 	case pg.SubLinkType_EXISTS_SUBLINK:
 		return b.written(n, exists(root))
 	case pg.SubLinkType_ARRAY_SUBLINK:
+		b.oneDimensional(b.onlyColumn(root).Type)
 		return b.written(n, &plan.Subquery{Typed: typed(types.ArrayOf(b.onlyColumn(root).Type)), Kind: plan.Collect, Root: root})
 	}
 	return b.written(n, &plan.Subquery{Typed: typed(b.onlyColumn(root).Type), Kind: plan.Scalar, Root: root})
@@ -75,7 +76,8 @@ func (b *binder) anySubquery(s *scope, n *pg.SubLink, op plan.CompareOp) plan.Ex
 	}
 	arg, root := b.expr(s, n.Testexpr), b.subquery(s, n)
 	arg, value := b.comparable(string(op), arg, ref(b.onlyColumn(root)))
-	if _, converted := value.(*plan.Cast); converted {
+	arg, value = sortValue(arg), sortValue(value)
+	if _, plain := value.(*plan.ColumnRef); !plain {
 		root = b.computing(root, value)
 	}
 	return b.written(n, &plan.Subquery{Typed: typed(types.Of(types.Bool)), Kind: plan.Any, Root: root, Op: op, Arg: arg})

@@ -22,7 +22,7 @@ func Implicit(from, to types.Type) bool {
 		return f.IsInteger() || f == t || f.IsReference()
 	case t.IsReference():
 		return f.IsInteger() || f == t || f == types.OID || f.IsString() && t == types.Regclass
-	case f == types.Struct || f == types.Map:
+	case f.IsNested() && from.Shown().Kind == types.JSONB:
 		return t == types.JSONB
 	case f == types.Date:
 		return t == types.Date || t == types.Timestamp || t == types.TimestampTZ
@@ -102,7 +102,7 @@ func commonNested(a, b types.Type) (types.Type, bool) {
 	if len(a.Fields) != len(b.Fields) {
 		return a, false
 	}
-	common := types.Type{Kind: a.Kind}
+	common := types.Type{Kind: a.Kind, Record: a.Record && b.Record}
 	for i, f := range a.Fields {
 		t, ok := Common(f.Type, b.Fields[i].Type)
 		if !ok {

@@ -9,6 +9,7 @@
 //	T, T[]    one type common to all such parameters, and arrays of it
 //	any       any type, left as it is
 //	text...   the last parameter may repeat
+//	(a: text) as a result, a row with named columns
 //	$1        as a result, the first argument's type
 //	scaled    as a result, a decimal whose digits the binder works out
 package builtin
@@ -108,13 +109,20 @@ func parsePattern(text string) pattern {
 	if shape, ok := shapes[text]; ok {
 		return pattern{shape: shape}
 	}
-	name, isArray := strings.CutSuffix(text, "[]")
-	t, ok := types.Named(name)
+	if name, isArray := strings.CutSuffix(text, "[]"); isArray {
+		return pattern{typ: types.ArrayOf(parsePattern(name).typ)}
+	}
+	if list, isRow := strings.CutPrefix(text, "("); isRow {
+		row := types.Type{Kind: types.Struct, Record: true}
+		for column := range strings.SplitSeq(strings.TrimSuffix(list, ")"), ",") {
+			name, typeName, _ := strings.Cut(column, ":")
+			row.Fields = append(row.Fields, types.Field{Name: name, Type: parsePattern(typeName).typ})
+		}
+		return pattern{typ: row}
+	}
+	t, ok := types.Named(text)
 	if !ok {
 		panic("builtin: no type " + text)
-	}
-	if isArray {
-		t = types.ArrayOf(t)
 	}
 	return pattern{typ: t}
 }
@@ -134,4 +142,9 @@ func ClassOf(name string) (Class, bool) {
 		return overloads[0].Class, true
 	}
 	return Scalar, false
+}
+
+// IsVariadic reports whether an overload of a name repeats its last parameter.
+func IsVariadic(name string) bool {
+	return slices.ContainsFunc(signatures[name], func(s *Signature) bool { return s.variadic })
 }

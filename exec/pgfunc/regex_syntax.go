@@ -1,0 +1,303 @@
+package pgfunc
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dowser/dowser/types"
+)
+
+// translation turns one of Postgres's regular expressions into RE2's syntax,
+// which both Go and the engine read. What RE2 cannot express is refused.
+type translation struct {
+	rest string
+	out  strings.Builder
+	err  error
+	regexOptions
+	depth int
+	// greedy and lazy tell which sorts of quantifier occur. An alternation is greedy.
+	greedy, lazy bool
+	// branches is set by an alternation outside parentheses.
+	branches bool
+	// wordEdges is set by \y and its kin, for which RE2 knows only the letters of ASCII.
+	wordEdges bool
+}
+
+type regexOptions struct {
+	ignoreCase, literal, expanded, global bool
+	// stopsAtNewline is for . and [^…], and anchorsLines for ^ and $.
+	stopsAtNewline, anchorsLines bool
+}
+
+func (o *regexOptions) set(flags string) error {
+	for _, flag := range flags {
+		switch flag {
+		case 'g':
+			o.global = true
+		case 'i', 'c':
+			o.ignoreCase = flag == 'i'
+		case 'x', 't':
+			o.expanded = flag == 'x'
+		case 'q':
+			o.literal = true
+		case 'n', 'm', 'p', 'w', 's':
+			o.stopsAtNewline, o.anchorsLines = flag != 's' && flag != 'w', flag != 's' && flag != 'p'
+		case 'b', 'e':
+			return types.Errorf(types.FeatureNotSupported, `regular expression option "%c" is not supported`, flag)
+		default:
+			return badArgument(`invalid regular expression option: "%c"`, flag)
+		}
+	}
+	return nil
+}
+
+const (
+	letterClass = `\pL\p{Nl}`
+	spaceClass  = `\t-\r \x{85}\p{Z}`
+)
+
+// characterClasses are spelled for use inside brackets.
+var characterClasses = map[string]string{
+	"alpha": letterClass, "alnum": letterClass + "0-9", "word": letterClass + "0-9_", "digit": "0-9", "xdigit": "0-9A-Fa-f",
+	"upper": `\p{Lu}`, "lower": `\p{Ll}`, "space": spaceClass, "blank": `\t\p{Zs}`, "punct": `\pP\pS`, "cntrl": `\p{Cc}`,
+	"ascii": `\x00-\x7F`, "graph": `\pL\pM\pN\pP\pS\p{Cf}\p{Co}`, "print": `\pL\pM\pN\pP\pS\p{Cf}\p{Co}\p{Zs}`,
+}
+
+var (
+	classEscapes     = map[rune]string{'d': "digit", 's': "space", 'w': "word"}
+	characterEscapes = map[rune]rune{'a': '\a', 'b': '\b', 'B': '\\', 'e': 0x1B, 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t', 'v': '\v'}
+
+	embeddedOptions = regexp.MustCompile(`^\(\?([a-z]+)\)`)
+	quantifier      = regexp.MustCompile(`^(?:[*+?]|\{\d+(,\d*)?\})(\??)`)
+	numberedEscape  = regexp.MustCompile(`^(?:x([[:xdigit:]]+)|u([[:xdigit:]]{4})|U([[:xdigit:]]{8})|(0[0-7]{0,2}))`)
+	namedClass      = regexp.MustCompile(`^\[:(\w*):\]`)
+	// These tell that \m stands before a word's character, or \M after one, where each equals \y.
+	startsWord = regexp.MustCompile(`^(?:\w|\\[wd])(?:[^*?{]|$)`)
+	endsWord   = regexp.MustCompile(`(?:(?:^|[^\\]|\\m)\w|\\[wd])\+?$`)
+)
+
+func translateRegex(pattern, flags string) (*translation, error) {
+	t := &translation{rest: pattern}
+	t.err = t.set(flags)
+	t.literal = t.literal || t.accept("***=")
+	if !t.literal {
+		t.accept("***:")
+		if m := t.match(embeddedOptions); m != nil && t.set(m[1]) != nil {
+			t.invalid("invalid embedded option")
+		}
+	}
+	if t.ignoreCase {
+		t.out.WriteString("(?i)")
+	}
+	if t.literal {
+		t.out.WriteString(regexp.QuoteMeta(t.rest))
+		return t, t.err
+	}
+	for t.rest != "" && t.err == nil {
+		t.out.WriteString(t.token(pattern[:len(pattern)-len(t.rest)]))
+	}
+	return t, t.err
+}
+
+func (t *translation) invalid(why string) string {
+	t.err = types.Errorf(types.InvalidRegularExpression, "invalid regular expression: %s", why)
+	return ""
+}
+
+func (t *translation) refuse(what string) string {
+	t.err = types.Errorf(types.FeatureNotSupported, "%s is not supported in a regular expression", what)
+	return ""
+}
+
+func (t *translation) accept(prefix string) (ok bool) {
+	t.rest, ok = strings.CutPrefix(t.rest, prefix)
+	return ok
+}
+
+func (t *translation) match(re *regexp.Regexp) []string {
+	m := re.FindStringSubmatch(t.rest)
+	if m != nil {
+		t.rest = t.rest[len(m[0]):]
+	}
+	return m
+}
+
+func (t *translation) next() rune {
+	r, size := utf8.DecodeRuneInString(t.rest)
+	t.rest = t.rest[size:]
+	return r
+}
+
+func (t *translation) token(before string) string {
+	if m := t.match(quantifier); m != nil {
+		if isFixed := m[0][0] == '{' && m[1] == ""; !isFixed {
+			t.greedy, t.lazy = t.greedy || m[2] == "", t.lazy || m[2] != ""
+		}
+		return m[0]
+	}
+	switch r := t.next(); {
+	case t.expanded && strings.ContainsRune(" \t\n\r\f\v", r):
+		return ""
+	case t.expanded && r == '#':
+		_, t.rest, _ = strings.Cut(t.rest, "\n")
+		return ""
+	case r == '\\':
+		return t.escape(before)
+	case r == '[':
+		return t.bracket()
+	case r == '(':
+		return t.group()
+	case r == ')':
+		t.depth--
+		return ")"
+	case r == '|':
+		t.branches = t.branches || t.depth == 0
+		t.greedy = true
+		return "|"
+	case r == '.' && !t.stopsAtNewline:
+		return "(?s:.)"
+	case (r == '^' || r == '$') && t.anchorsLines:
+		return "(?m:" + string(r) + ")"
+	case r == '{' && t.rest != "" && '0' <= t.rest[0] && t.rest[0] <= '9':
+		return t.invalid("invalid repetition count(s)")
+	default:
+		return string(r)
+	}
+}
+
+func (t *translation) group() string {
+	switch {
+	case t.accept("?#"):
+		_, t.rest, _ = strings.Cut(t.rest, ")")
+		return ""
+	case t.accept("?="), t.accept("?!"), t.accept("?<="), t.accept("?<!"):
+		return t.refuse("lookahead or lookbehind")
+	case t.accept("?:"):
+		t.depth++
+		return "(?:"
+	case t.accept("?"):
+		return t.invalid("quantifier operand invalid")
+	}
+	t.depth++
+	return "("
+}
+
+func (t *translation) escape(before string) string {
+	switch {
+	case t.accept("A"):
+		return `\A`
+	case t.accept("Z"):
+		return `\z`
+	case t.accept("Y"):
+		t.wordEdges = true
+		return `\B`
+	case t.accept("y"), startsWord.MatchString(t.rest[min(1, len(t.rest)):]) && t.accept("m"),
+		strings.HasPrefix(t.rest, "M") && endsWord.MatchString(before) && t.accept("M"):
+		t.wordEdges = true
+		return `\b`
+	case t.accept("m"), t.accept("M"):
+		return t.refuse(`\m or \M that is not beside a letter or digit`)
+	case t.rest != "" && strings.Contains("DSW", t.rest[:1]):
+		return "[^" + characterClasses[classEscapes[lowerASCII(t.next())]] + "]"
+	}
+	return "[" + t.escapedCharacters() + "]"
+}
+
+// escapedCharacters reads what follows a backslash, and spells it for use inside brackets.
+func (t *translation) escapedCharacters() string {
+	if t.rest == "" {
+		return t.invalid(`invalid escape \ sequence`)
+	}
+	if m := t.match(numberedEscape); m != nil {
+		base := 16
+		if m[4] != "" {
+			base = 8
+		}
+		n, _ := strconv.ParseInt(strings.Join(m[1:], ""), base, 32) // RE2 refuses what is too large.
+		return codePoint(rune(n))
+	}
+	switch r := t.next(); {
+	case classEscapes[r] != "":
+		return characterClasses[classEscapes[r]]
+	case characterEscapes[r] != 0:
+		return codePoint(characterEscapes[r])
+	case r == 'D':
+		return `\D`
+	case r == 'S', r == 'W', r == 'c':
+		return t.refuse(`\` + string(r) + " in this place")
+	case '1' <= r && r <= '9':
+		return t.refuse("a back reference")
+	case r < utf8.RuneSelf && isAlphanumeric(r):
+		return t.invalid(`invalid escape \ sequence`)
+	default:
+		return codePoint(r)
+	}
+}
+
+func codePoint(r rune) string { return fmt.Sprintf(`\x{%X}`, r) }
+
+func (t *translation) bracket() string {
+	open, items := "[", ""
+	if t.accept("^") {
+		open = "[^"
+	}
+	for t.err == nil && (items == "" || !t.accept("]")) {
+		switch m := t.match(namedClass); {
+		case m != nil && characterClasses[m[1]] == "":
+			return t.invalid("invalid character class")
+		case m != nil:
+			items += characterClasses[m[1]]
+		case t.rest == "":
+			return t.invalid("brackets [] not balanced")
+		case t.accept("[."), t.accept("[="), t.accept("[:"):
+			return t.refuse("a collating element or a word edge in brackets")
+		case t.accept(`\`):
+			items += t.escapedCharacters()
+		case items != "" && !strings.HasPrefix(t.rest, "-]") && t.accept("-"):
+			items += "-"
+		default:
+			items += codePoint(t.next())
+		}
+	}
+	if open == "[^" && t.stopsAtNewline {
+		items += `\n`
+	}
+	return open + items + "]"
+}
+
+// similarToEscape turns a pattern of SIMILAR TO into a regular expression.
+func similarToEscape(args []types.Value) (types.Value, error) {
+	escape := textOr(args, 1, `\`)
+	if utf8.RuneCountInString(escape) > 1 {
+		return types.Null, types.Errorf(types.InvalidEscapeSequence, "invalid escape string")
+	}
+	outside := map[rune]string{'%': ".*", '_': ".", '(': "(?:", '.': `\.`, '^': `\^`, '$': `\$`}
+	var out strings.Builder
+	escaped, brackets := false, 0
+	for _, r := range args[0].Str() {
+		switch {
+		case escaped && r == '"' && brackets == 0:
+			return types.Null, types.Errorf(types.FeatureNotSupported, "markers in a SIMILAR pattern are not supported")
+		case escaped:
+			out.WriteString(`\` + string(r))
+			escaped = false
+		case string(r) == escape:
+			escaped = true
+		case r == '\\':
+			out.WriteString(`\\`)
+		case brackets == 0 && outside[r] != "":
+			out.WriteString(outside[r])
+		default:
+			if so := out.String(); r == '[' {
+				brackets++
+			} else if r == ']' && brackets > 0 && !strings.HasSuffix(so, "[") && !strings.HasSuffix(so, "[^") {
+				brackets--
+			}
+			out.WriteRune(r)
+		}
+	}
+	return types.NewText("^(?:" + out.String() + ")$"), nil
+}

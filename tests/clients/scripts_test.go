@@ -95,7 +95,7 @@ func serve(t *testing.T) []string {
 	portOption := regexp.MustCompile(` -p (\d+)`)
 	for lines := bufio.NewScanner(greeting); lines.Scan(); {
 		if port := portOption.FindStringSubmatch(lines.Text()); port != nil {
-			return []string{"PGHOST=127.0.0.1", "PGPORT=" + port[1], "PGUSER=analyst", "PGPASSWORD=" + password, "PGDATABASE=lake"}
+			return []string{"PGHOST=127.0.0.1", "PGPORT=" + port[1], "PGUSER=dowser", "PGPASSWORD=" + password, "PGDATABASE=lake"}
 		}
 	}
 	t.Fatal("the server ended without naming its port")

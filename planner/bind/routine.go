@@ -102,6 +102,28 @@ func (b *binder) routineCall(routines []Routine, args []plan.Expr) plan.Expr {
 	return call
 }
 
+// fieldColumns gives it a column for each field of the rows of a function that returns several, such as pg_get_keywords.
+func (b *binder) fieldColumns(node *plan.Unnest, it *item) plan.Node {
+	var fields []plan.Binding
+	var cols []named
+	for i, c := range it.cols {
+		var call *plan.Call
+		if i < len(node.Arrays) {
+			call, _ = node.Arrays[i].Expr.(*plan.Call)
+		}
+		if c.col.Type.Kind != types.Struct || call == nil || call.Name == "unnest" || call.Name == "array" {
+			cols = append(cols, c)
+			continue
+		}
+		for j, f := range c.col.Type.Fields {
+			binding := b.newBinding(f.Name, field(ref(c.col), j))
+			fields, cols = append(fields, binding), append(cols, named{name: f.Name, col: binding.Col})
+		}
+	}
+	it.cols, it.scalar = cols, it.scalar && fields == nil
+	return extend(node, fields)
+}
+
 // isReference reports whether t is regclass or one of its like, or an array of that.
 func isReference(t types.Type) bool {
 	return t.Kind.IsReference() || t.Kind == types.Array && t.Elem().Kind.IsReference()

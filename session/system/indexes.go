@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 )
 
@@ -21,7 +22,7 @@ var indexesView = view{
 	rows: indexRows,
 }
 
-func indexRows(ctx context.Context, from Sources) (types.Table, error) {
+func indexRows(ctx context.Context, from model.Sources) (types.Table, error) {
 	statuses, err := from.Indexes.List(ctx)
 	if err != nil {
 		return nil, err
@@ -59,7 +60,7 @@ func indexSize(ix *index.Snapshot) []types.Value {
 	return []types.Value{bigint(ix.Version), bigint(ix.Buckets), bigint(len(ix.Files)), bigint(rows), bigint(bytes)}
 }
 
-func indexDrift(ctx context.Context, from Sources, ix *index.Snapshot) []types.Value {
+func indexDrift(ctx context.Context, from model.Sources, ix *index.Snapshot) []types.Value {
 	if ix != nil {
 		if table, err := from.Lake.Snapshot(ctx, ix.Table); err == nil {
 			drift := ix.Drift(table)

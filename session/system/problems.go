@@ -3,6 +3,7 @@ package system
 import (
 	"context"
 
+	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 )
 
@@ -12,7 +13,7 @@ var problemsView = view{
 		field("path", types.Text), field("schema_name", types.Text), field("table_name", types.Text),
 		field("code", types.Text), field("message", types.Text),
 	},
-	rows: func(ctx context.Context, from Sources) (types.Table, error) {
+	rows: func(ctx context.Context, from model.Sources) (types.Table, error) {
 		problems, err := from.Lake.Problems(ctx)
 		rows := make(types.Table, len(problems))
 		for i, p := range problems {

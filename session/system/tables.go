@@ -3,6 +3,7 @@ package system
 import (
 	"context"
 
+	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 )
 
@@ -16,7 +17,7 @@ var tablesView = view{
 	rows: tableRows,
 }
 
-func tableRows(ctx context.Context, from Sources) (types.Table, error) {
+func tableRows(ctx context.Context, from model.Sources) (types.Table, error) {
 	names, err := from.Lake.Tables(ctx)
 	if err != nil {
 		return nil, err

@@ -26,6 +26,9 @@ func (m *Model) Reference(k types.Kind, oid uint32) types.Value {
 	return types.NewReference(k, oid, name)
 }
 
+// Exists reports whether a reference of the given kind names an object.
+func (m *Model) Exists(k types.Kind, oid uint32) bool { return m.nameOf(k, oid) != "" }
+
 func (m *Model) nameOf(k types.Kind, oid uint32) string {
 	switch {
 	case k == types.Regclass && m.Relation(oid) != nil:

@@ -28,23 +28,28 @@ type Session struct {
 
 // Setting is a row of pg_settings.
 type Setting struct {
-	Name, Value, Initial string
-	Fixed                bool
+	Name, Description        string
+	Value, Boot, Reset, Unit string
+	Context, Type, Source    string
+	Min, Max                 string
+	Choices                  []string
 }
 
 // Cursor is a row of pg_cursors.
 type Cursor struct {
-	Name, Statement              string
-	Holdable, Binary, Scrollable bool
-	Created                      time.Time
+	Name, Statement  string
+	Holdable, Binary bool
+	Created          time.Time
 }
 
 // Statement is a row of pg_prepared_statements.
 type Statement struct {
-	Name, Text      string
-	Params, Results []types.Type
-	FromSQL         bool
-	Prepared        time.Time
+	Name, Text string
+	Params     []types.Type
+	// Results is nil when the statement returns no rows.
+	Results  []types.Field
+	FromSQL  bool
+	Prepared time.Time
 }
 
 // Activity is a row of pg_stat_activity. A time is zero when there is none.

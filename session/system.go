@@ -1,0 +1,127 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/session/system"
+	"github.com/dowser/dowser/session/system/model"
+	"github.com/dowser/dowser/types"
+)
+
+// newSystem returns the system tables and functions of one statement.
+func (s *Session) newSystem(ctx context.Context) system.Catalog {
+	return system.New(ctx, func() model.Sources {
+		services, seen := s.services, &statementSettings{settings: s.settings, process: &s.process}
+		return model.Sources{
+			Lake: services.Lake, Indexes: services.Indexes, Numbering: &services.oids,
+			Views: s.modelViews(ctx),
+			Session: model.Session{
+				Database: s.databaseName(), User: s.client.User, ProcessID: s.ProcessID(), Path: s.schemas(""),
+				Setting: seen.show, Configure: seen.configure, Signal: services.registry.signal,
+				Settings: s.modelSettings, Cursors: s.modelCursors, Statements: s.modelStatements, Activity: services.registry.activity,
+			},
+		}
+	})
+}
+
+// databaseName is the one that the client asked for, since all names that are accepted mean the lake.
+func (s *Session) databaseName() string { return cmp.Or(s.client.Database, database) }
+
+// modelViews binds each view in a stand-in for the session, because the engine's threads may ask for its columns.
+func (s *Session) modelViews(ctx context.Context) func() ([]model.View, error) {
+	services, client, settings := s.services, s.client, s.settings
+	return func() ([]model.View, error) {
+		stored, err := services.Catalog.Views(ctx)
+		views := make([]model.View, len(stored))
+		for i, view := range stored {
+			views[i] = model.View{Schema: view.Schema, Name: view.Name, Query: view.Definition, Columns: func() ([]types.Field, error) {
+				standIn := &Session{services: services, client: client, settings: settings}
+				columns, err := standIn.newCatalog(ctx).viewColumns(view)
+				return fieldsOf(columns), err
+			}}
+		}
+		return views, err
+	}
+}
+
+func fieldsOf(columns []plan.Output) []types.Field {
+	var fields []types.Field
+	for _, column := range columns {
+		fields = append(fields, types.Field{Name: column.Name, Type: column.Type})
+	}
+	return fields
+}
+
+func (s *Session) modelCursors() []model.Cursor {
+	var all []model.Cursor
+	for _, info := range s.Cursors() {
+		all = append(all, model.Cursor(info))
+	}
+	return all
+}
+
+func (s *Session) modelStatements() []model.Statement {
+	var all []model.Statement
+	for _, p := range s.PreparedStatements() {
+		all = append(all, model.Statement{
+			Name: p.Name, Text: p.Statement, Params: p.Params, Results: fieldsOf(p.Columns), FromSQL: p.FromSQL, Prepared: p.Prepared,
+		})
+	}
+	return all
+}
+
+func (s *Session) modelSettings() []model.Setting {
+	var all []model.Setting
+	for _, info := range s.Settings() {
+		all = append(all, model.Setting(info))
+	}
+	return all
+}
+
+// statementSettings are the settings as current_setting and set_config see them.
+// Those run on the engine's threads, which must not touch the session: it
+// takes over their changes when the statement has run.
+type statementSettings struct {
+	mu       sync.Mutex
+	settings *settings
+	process  *process
+}
+
+// assignment is a call of set_config.
+type assignment struct {
+	name  string
+	local bool
+}
+
+func (v *statementSettings) show(name string) (string, error) {
+	p, err := findParameter(name)
+	if err != nil {
+		return "", err
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	value, known := v.settings.text[p.name]
+	if !known {
+		return "", unknownParameter(name)
+	}
+	return value, nil
+}
+
+func (v *statementSettings) configure(name, value string, local bool) (string, error) {
+	p, err := findParameter(name)
+	if err != nil {
+		return "", err
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	changed, err := v.settings.with(p, value)
+	if err != nil {
+		return "", err
+	}
+	v.settings = changed
+	v.process.request(assignment{p.name, local}, value)
+	return changed.text[p.name], nil
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/session/system"
+	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 )
 
@@ -18,10 +19,13 @@ import (
 type catalog struct {
 	ctx     context.Context
 	session *Session
+	system  system.Catalog
 	pinned  []*lake.Snapshot
 }
 
-func (s *Session) newCatalog(ctx context.Context) *catalog { return &catalog{ctx: ctx, session: s} }
+func (s *Session) newCatalog(ctx context.Context) *catalog {
+	return &catalog{ctx: ctx, session: s, system: s.newSystem(ctx)}
+}
 
 // schemas returns where to look for a name: in its own schema, or else along the search path.
 func (s *Session) schemas(given string) []string {
@@ -43,9 +47,15 @@ func (s *Session) schemas(given string) []string {
 // comes before one that differs in case.
 func (c *catalog) Relation(schema, name string) (bind.Relation, bool, error) {
 	services, schemas := c.session.services, c.session.schemas(schema)
+	if schema == "" && !slices.Contains(schemas, model.PGCatalog) {
+		schemas = slices.Insert(schemas, 0, model.PGCatalog)
+	}
 	for _, schema := range schemas {
-		if table := system.Find(c.ctx, system.Sources{Lake: services.Lake, Indexes: services.Indexes}, schema, name); table != nil {
-			return bind.Relation{Schema: schema, Name: name, System: table}, true, nil
+		if relation, found := c.system.Find(schema, name); found {
+			return relation, true, nil
+		}
+		if relation, found, err := c.view(schema, name); found || err != nil {
+			return relation, found, err
 		}
 		if relation, found, err := c.pin(lake.TableName{Schema: schema, Name: name}); found || err != nil {
 			return relation, found, err
@@ -59,6 +69,9 @@ func (c *catalog) Relation(schema, name string) (bind.Relation, bool, error) {
 		if table, found := findName(tables, schema, name); found {
 			return c.pin(table)
 		}
+	}
+	if relation, found, err := c.newestView(schemas, name); found || err != nil {
+		return relation, found, err
 	}
 	if i := slices.IndexFunc(tables, func(t lake.TableName) bool { return t.Schema == name }); i >= 0 && schema == "" && name != lake.DefaultSchema {
 		return bind.Relation{}, false, schemaIsNoTable(tables[i])
@@ -94,7 +107,7 @@ func findName(tables []lake.TableName, schema, name string) (lake.TableName, boo
 func (c *catalog) pin(name lake.TableName) (bind.Relation, bool, error) {
 	i := slices.IndexFunc(c.pinned, func(table *lake.Snapshot) bool { return table.Table == name })
 	if i < 0 {
-		table, err := c.session.services.Lake.Snapshot(c.ctx, name)
+		table, err := c.session.snapshot(c.ctx, name)
 		if errors.Is(err, lake.ErrNoTable) {
 			return bind.Relation{}, false, nil
 		}
@@ -103,7 +116,7 @@ func (c *catalog) pin(name lake.TableName) (bind.Relation, bool, error) {
 		}
 		i, c.pinned = len(c.pinned), append(c.pinned, table)
 	}
-	return bind.Relation{Schema: name.Schema, Name: name.Name, Table: c.pinned[i]}, true, nil
+	return bind.Relation{Schema: name.Schema, Name: name.Name, Table: c.pinned[i], OID: c.session.services.oids.Relation(name.Schema, name.Name)}, true, nil
 }
 
 // warnings tells of the files that the pinned snapshots leave out.
@@ -127,9 +140,12 @@ func (s *Session) table(ctx context.Context, name *pg.RangeVar) (*lake.Snapshot,
 	case !found:
 		return nil, types.Errorf(types.UndefinedTable, `relation "%s" does not exist`, qualified(name.Schemaname, name.Relname))
 	case relation.Table == nil:
-		return nil, types.Errorf(types.WrongObjectType, `"%s" is a system view, not a table`, name.Relname)
+		return nil, types.Errorf(types.WrongObjectType, `"%s" is a view, not a table`, name.Relname)
 	}
 	s.warn(relation.Table.Warnings...)
+	if s.snapshots != nil {
+		return s.services.Lake.Snapshot(ctx, relation.Table.Table) // Indexes are built on the present.
+	}
 	return relation.Table, nil
 }
 

@@ -32,12 +32,31 @@ func (s *Session) run(ctx context.Context, st *Statement, params []types.Value) 
 		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_INDEX {
 			return &result{tag: "DROP INDEX"}, s.dropIndexes(ctx, node.DropStmt)
 		}
+		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_VIEW {
+			return &result{tag: "DROP VIEW"}, s.dropViews(ctx, node.DropStmt)
+		}
+	case *pg.Node_ViewStmt:
+		return &result{tag: "CREATE VIEW"}, s.createView(ctx, st, node.ViewStmt)
+	case *pg.Node_DeclareCursorStmt:
+		return s.declare(ctx, st, node.DeclareCursorStmt, params)
+	case *pg.Node_FetchStmt:
+		return s.fetch(ctx, node.FetchStmt)
+	case *pg.Node_ClosePortalStmt:
+		return s.closeCursor(node.ClosePortalStmt)
+	case *pg.Node_PrepareStmt:
+		return &result{tag: "PREPARE"}, s.prepare(ctx, st, node.PrepareStmt)
+	case *pg.Node_ExecuteStmt:
+		return s.execute(ctx, st, node.ExecuteStmt, params)
+	case *pg.Node_DiscardStmt:
+		return s.discard(st, node.DiscardStmt)
+	case *pg.Node_UnlistenStmt:
+		return &result{tag: "UNLISTEN"}, nil // LISTEN is refused, so there is nothing to stop.
 	case *pg.Node_VariableSetStmt:
-		return s.set(node.VariableSetStmt)
+		return s.set(st, node.VariableSetStmt)
 	case *pg.Node_VariableShowStmt:
 		return s.show(node.VariableShowStmt)
 	case *pg.Node_TransactionStmt:
-		return s.transaction(st, node.TransactionStmt)
+		return s.transaction(ctx, node.TransactionStmt)
 	case *pg.Node_DeallocateStmt:
 		return s.deallocate(node.DeallocateStmt)
 	}
@@ -54,6 +73,15 @@ func (s *Session) describe(ctx context.Context, st *Statement) error {
 		return s.describeQuery(ctx, st, node.SelectStmt)
 	case *pg.Node_ExplainStmt:
 		return s.describeExplain(ctx, st, node.ExplainStmt)
+	case *pg.Node_DeclareCursorStmt:
+		query := st.inner(node.DeclareCursorStmt.Query)
+		err := s.describe(ctx, query)
+		st.Params = query.Params
+		return err
+	case *pg.Node_ExecuteStmt:
+		if target := s.statements[node.ExecuteStmt.Name]; target != nil {
+			st.Columns = target.Columns
+		}
 	case *pg.Node_VariableShowStmt:
 		shown, err := s.show(node.VariableShowStmt)
 		if err != nil {
@@ -62,16 +90,6 @@ func (s *Session) describe(ctx context.Context, st *Statement) error {
 		st.Columns = shown.columns
 	}
 	return nil
-}
-
-func (s *Session) deallocate(stmt *pg.DeallocateStmt) (*result, error) {
-	if stmt.Isall {
-		clear(s.statements)
-		return &result{tag: "DEALLOCATE ALL"}, nil
-	}
-	_, err := s.Statement(stmt.Name)
-	s.CloseStatement(stmt.Name)
-	return &result{tag: "DEALLOCATE"}, err
 }
 
 func refuseWrite(st *Statement) error {

@@ -186,7 +186,7 @@ func readSearchPath(s *settings, value string) (string, bool) {
 }
 
 func readTimeZone(s *settings, value string) (string, bool) {
-	zone, ok := types.FindZone(value)
+	zone, ok := types.FindZone(zoneName(value))
 	s.zone = zone
 	return zone.String(), ok
 }

@@ -15,14 +15,16 @@ import (
 
 // explainRequest is what an EXPLAIN asks for.
 type explainRequest struct {
+	// One of query and execute is set.
 	query   *pg.SelectStmt
+	execute *pg.ExecuteStmt
 	analyze bool
 	options explain.Options
 }
 
 func readExplain(st *Statement, stmt *pg.ExplainStmt) (explainRequest, error) {
-	request := explainRequest{query: stmt.Query.GetSelectStmt()}
-	if request.query == nil {
+	request := explainRequest{query: stmt.Query.GetSelectStmt(), execute: stmt.Query.GetExecuteStmt()}
+	if request.query == nil && request.execute == nil {
 		return request, unsupported(st)
 	}
 	for _, node := range stmt.Options {
@@ -37,8 +39,8 @@ func (r *explainRequest) read(option *pg.DefElem) error {
 	name, value := option.Defname, strings.ToLower(constantText(option.Arg))
 	if name == "format" {
 		var known bool
-		if r.options.Format, known = map[string]explain.Format{"text": explain.Text, "json": explain.JSON}[value]; !known {
-			return types.Errorf(types.FeatureNotSupported, `EXPLAIN format "%s" is not supported`, value).WithHint("Use text or json.")
+		if r.options.Format, known = map[string]explain.Format{"text": explain.Text, "json": explain.JSON, "xml": explain.XML}[value]; !known {
+			return types.Errorf(types.FeatureNotSupported, `EXPLAIN format "%s" is not supported`, value).WithHint("Use text, json or xml.")
 		}
 		return nil
 	}
@@ -73,7 +75,9 @@ func (s *Session) describeExplain(ctx context.Context, st *Statement, stmt *pg.E
 	if err != nil {
 		return err
 	}
-	err = s.describeQuery(ctx, st, request.query)
+	if request.query != nil {
+		err = s.describeQuery(ctx, st, request.query)
+	}
 	st.Columns = request.columns()
 	return err
 }
@@ -83,7 +87,21 @@ func (s *Session) explain(ctx context.Context, st *Statement, stmt *pg.ExplainSt
 	if err != nil {
 		return nil, err
 	}
-	run := s.newQueryRun(st, request.query, params)
+	if request.execute == nil {
+		return s.explainRun(ctx, request, s.newQueryRun(st, request.query, params))
+	}
+	target, args, err := s.arguments(ctx, st, request.execute, params)
+	if err != nil {
+		return nil, err
+	}
+	res, err := s.explainRun(ctx, request, s.newQueryRun(target, target.syntax.Tree.GetSelectStmt(), args))
+	if err != nil {
+		return nil, unplaced(err)
+	}
+	return res, nil
+}
+
+func (s *Session) explainRun(ctx context.Context, request explainRequest, run *queryRun) (_ *result, err error) {
 	if request.analyze {
 		request.options.Actual, err = measure(ctx, run)
 	} else {

@@ -12,23 +12,12 @@ import (
 	"github.com/dowser/dowser/upkeep/build"
 )
 
-// beginIndexChange checks that the transaction allows a command that changes indexes.
-func (s *Session) beginIndexChange(command string) error {
-	if s.settings.text["transaction_read_only"] == "on" {
-		return types.Errorf(types.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", command)
-	}
-	if s.status == InBlock {
-		s.notice("%s takes effect at once, and ROLLBACK will not undo it", command)
-	}
-	return nil
-}
-
 func (s *Session) buildJob(table *lake.Snapshot) build.Job {
 	return build.Job{Table: table, User: s.client.User, Progress: func(message string) { s.notice("%s", message) }}
 }
 
 func (s *Session) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
-	if err := s.beginIndexChange("CREATE INDEX"); err != nil {
+	if err := s.beginChange("CREATE INDEX"); err != nil {
 		return err
 	}
 	table, err := s.table(ctx, stmt.Relation)
@@ -55,13 +44,18 @@ func (s *Session) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
 	}
 }
 
-// createNamedIndex fails with DuplicateTable when a table or an index has the name.
+// createNamedIndex fails with DuplicateTable when a table, a view or an index has the name.
 func (s *Session) createNamedIndex(ctx context.Context, request build.Request) error {
 	tables, err := s.services.Lake.Tables(ctx)
 	if err != nil {
 		return err
 	}
-	if slices.Contains(tables, lake.TableName{Schema: request.Table.Table.Schema, Name: request.Name}) {
+	schema := request.Table.Table.Schema
+	_, isView, err := s.newCatalog(ctx).newestView([]string{schema}, request.Name)
+	if err != nil {
+		return err
+	}
+	if isView || slices.Contains(tables, lake.TableName{Schema: schema, Name: request.Name}) {
 		return types.Errorf(types.DuplicateTable, `relation "%s" already exists`, request.Name)
 	}
 	return s.blameBuild(ctx, request.Table, s.services.Builder.Create(ctx, request))
@@ -100,17 +94,16 @@ func (s *Session) findIndex(ctx context.Context, name *pg.RangeVar) (index.Statu
 
 // dropIndexes finds every index before it drops any.
 func (s *Session) dropIndexes(ctx context.Context, stmt *pg.DropStmt) error {
-	if err := s.beginIndexChange("DROP INDEX"); err != nil {
+	if err := s.beginChange("DROP INDEX"); err != nil {
 		return err
 	}
 	var ids []string
 	for _, object := range stmt.Objects {
-		parts := object.GetList().GetItems()
-		if len(parts) > 3 {
-			return types.Errorf(types.SyntaxError, "improper relation name (too many dotted names)")
+		name, err := s.droppedName(object)
+		if err != nil {
+			return err
 		}
-		parts = append(make([]*pg.Node, 3-len(parts)), parts...)
-		ix, err := s.findIndex(ctx, &pg.RangeVar{Catalogname: constantText(parts[0]), Schemaname: constantText(parts[1]), Relname: constantText(parts[2])})
+		ix, err := s.findIndex(ctx, name)
 		switch {
 		case stmt.MissingOk && types.CodeOf(err) == types.UndefinedObject:
 			s.notice("%s, skipping", err)
@@ -129,7 +122,7 @@ func (s *Session) dropIndexes(ctx context.Context, stmt *pg.DropStmt) error {
 }
 
 func (s *Session) reindex(ctx context.Context, stmt *pg.ReindexStmt) error {
-	if err := s.beginIndexChange("REINDEX"); err != nil {
+	if err := s.beginChange("REINDEX"); err != nil {
 		return err
 	}
 	for _, option := range stmt.Params {

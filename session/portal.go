@@ -2,7 +2,7 @@ package session
 
 import (
 	"context"
-	"slices"
+	"math"
 	"strconv"
 	"time"
 
@@ -29,10 +29,12 @@ type result struct {
 	tag     string
 	columns []plan.Output
 	rows    types.Rows
+	// fetch is set when the rows are a cursor's.
+	fetch *fetch
 }
 
 // Portal is a statement with its parameter values, and its place in the
-// result. It lasts until its transaction ends.
+// result. It lasts until its transaction ends, unless it is a cursor WITH HOLD.
 type Portal struct {
 	Statement *Statement
 	// Binary says which columns the client wants in binary; nil is none.
@@ -47,8 +49,16 @@ type Portal struct {
 	batch  types.Batch
 	next   int // in batch
 	ended  bool
+	// position counts the rows that have left.
+	position int64
+	// broken is set once it has failed or been closed.
+	broken bool
 
 	created time.Time
+	// serial is its place among the portals that the session has made.
+	serial int64
+	// held is set once it has outlived its transaction.
+	held bool
 	// holdable and binaryCursor are the options of DECLARE.
 	holdable, binaryCursor bool
 }
@@ -62,8 +72,14 @@ func (s *Session) Bind(name string, st *Statement, params []types.Value, binary 
 		s.ClosePortal(name)
 	} else if s.portals[name] != nil {
 		return nil, types.Errorf(types.DuplicateCursor, `cursor "%s" already exists`, name)
+	} else if len(s.portals) >= maxCursors && len(s.Cursors()) >= maxCursors {
+		return nil, types.Errorf(types.ProgramLimitExceeded, "a session can have at most %d open cursors", maxCursors).WithHint("Close one first.")
 	}
-	p := &Portal{Statement: st, Binary: binary, session: s, params: params, created: time.Now()}
+	if cursor := s.fetchedFrom(st); cursor != nil && cursor.binaryCursor && !st.prepared {
+		binary = cursor.Binary // In the extended protocol, the client's choice of formats wins.
+	}
+	s.opened++
+	p := &Portal{Statement: st, Binary: binary, session: s, params: params, created: time.Now(), serial: s.opened}
 	p.ctx, p.cancel = context.WithCancelCause(s.lifetime)
 	s.portals[name] = p
 	return p, nil
@@ -82,7 +98,7 @@ func (s *Session) ClosePortal(name string) {
 	if p := s.portals[name]; p != nil {
 		delete(s.portals, name)
 		p.cancel(nil)
-		p.end()
+		p.abandon()
 	}
 }
 
@@ -94,7 +110,15 @@ func (s *Session) closePortals() {
 
 // Execute runs the statement, or goes on from where it was suspended. It sends
 // at most limit rows, or all when limit is not positive.
-func (p *Portal) Execute(limit int64, to Destination) (Outcome, error) {
+func (p *Portal) Execute(limit int64, to Destination) (outcome Outcome, err error) {
+	err = p.session.tracked(p.Statement, func() (err error) {
+		outcome, err = p.execute(limit, to)
+		return err
+	})
+	return outcome, err
+}
+
+func (p *Portal) execute(limit int64, to Destination) (Outcome, error) {
 	if err := p.session.admit(p.Statement); err != nil {
 		return Outcome{}, err
 	}
@@ -109,13 +133,16 @@ func (p *Portal) Execute(limit int64, to Destination) (Outcome, error) {
 		return err
 	})
 	if err != nil {
-		p.end()
+		p.abandon()
 	}
 	return outcome, err
 }
 
 func (p *Portal) start() error {
 	st := p.Statement
+	if p.broken {
+		return types.Errorf(types.ObjectNotInPrerequisiteState, "portal has failed or been closed, and cannot be run")
+	}
 	if p.result != nil {
 		if p.result.rows == nil && !st.Empty() {
 			return types.Errorf(types.ObjectNotInPrerequisiteState, "portal cannot be run again")
@@ -127,39 +154,47 @@ func (p *Portal) start() error {
 		return err
 	}
 	p.result = res
-	sameOID := func(a, b plan.Output) bool { return a.Type.OID() == b.Type.OID() }
-	if st.prepared && !slices.EqualFunc(st.Columns, res.columns, sameOID) {
-		// Drivers know these words, and prepare the statement again.
-		return types.Errorf(types.FeatureNotSupported, "cached plan must not change result type")
-	}
-	return nil
+	return st.checkColumns(res.columns)
 }
 
 func (p *Portal) send(limit int64, to Destination) (Outcome, error) {
+	if limit <= 0 {
+		limit = math.MaxInt64
+	}
 	to.Begin(p.result.columns)
-	var sent int64
-	for !p.ended {
-		if limit > 0 && sent == limit {
-			return Outcome{Suspended: true}, nil
-		}
+	if p.result.fetch != nil {
+		return p.result.fetch.send(p.ctx, limit, to)
+	}
+	switch sent, err := p.transfer(limit, to); {
+	case err != nil:
+		return Outcome{}, err
+	case sent == limit:
+		return Outcome{Suspended: true}, nil
+	case p.result.tag == selectTag:
+		return Outcome{Tag: selectTag + " " + strconv.FormatInt(sent, 10)}, nil
+	}
+	return Outcome{Tag: p.result.tag}, nil
+}
+
+// transfer sends up to limit rows, and reads no further than it must.
+func (p *Portal) transfer(limit int64, to Destination) (sent int64, err error) {
+	for !p.ended && sent < limit {
 		if p.batch == nil {
 			if err := p.advance(); err != nil {
-				return Outcome{}, err
+				return sent, err
 			}
 			continue
 		}
 		if err := to.Row(p.batch, p.next); err != nil {
-			return Outcome{}, err
+			return sent, err
 		}
 		sent++
+		p.position++
 		if p.next++; p.next == p.batch.Len() {
 			p.batch = nil
 		}
 	}
-	if p.result.tag == selectTag {
-		return Outcome{Tag: selectTag + " " + strconv.FormatInt(sent, 10)}, nil
-	}
-	return Outcome{Tag: p.result.tag}, nil
+	return sent, nil
 }
 
 func (p *Portal) advance() (err error) {
@@ -171,6 +206,11 @@ func (p *Portal) advance() (err error) {
 		p.end()
 	}
 	return err
+}
+
+func (p *Portal) abandon() {
+	p.broken = true
+	p.end()
 }
 
 func (p *Portal) end() {

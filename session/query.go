@@ -27,7 +27,11 @@ const (
 )
 
 func (s *Session) bindQuery(tables *catalog, stmt *pg.SelectStmt, params []types.Type) (*plan.Query, error) {
-	return bind.Select(stmt, bind.Env{Catalog: tables, Params: params, Zone: s.Zone(), Now: s.now()})
+	return bind.Select(stmt, s.bindEnv(tables, params))
+}
+
+func (s *Session) bindEnv(tables *catalog, params []types.Type) bind.Env {
+	return bind.Env{Catalog: tables, Routines: tables.system.Routines, Params: params, Zone: s.Zone(), Now: s.now()}
 }
 
 func (s *Session) describeQuery(ctx context.Context, st *Statement, stmt *pg.SelectStmt) error {
@@ -80,6 +84,7 @@ func (s *Session) newQueryRun(st *Statement, stmt *pg.SelectStmt, params []types
 // plan binds the query to fresh snapshots and chooses a plan whose index files are sound.
 func (r *queryRun) plan(ctx context.Context) error {
 	s := r.session
+	s.queried = true
 	tables := s.newCatalog(ctx)
 	query, err := s.bindQuery(tables, r.stmt, r.paramTypes)
 	if err != nil {
@@ -177,7 +182,7 @@ func (r *queryRun) open(ctx context.Context) (types.Rows, error) {
 	}
 	defer leave()
 	chosen := r.decision.Plan
-	query := duckdb.Query{SQL: r.sql, Zone: r.session.Zone().String(), Profile: r.profile}
+	query := duckdb.Query{SQL: r.sql, Profile: r.profile}
 	for _, output := range chosen.Query.Outputs {
 		query.Types = append(query.Types, output.Type)
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/build"
 )
@@ -42,6 +43,7 @@ type Services struct {
 	Memory int64
 
 	registry registry
+	oids     model.Numbering
 }
 
 // Severity is the weight of a message that is not an error.
@@ -73,8 +75,9 @@ type Session struct {
 	statements map[string]*Statement
 	portals    map[string]*Portal
 	status     Status
-	// began is when the transaction first needed the time, or zero.
-	began time.Time
+	transactionState
+	// opened counts the portals that the session has made.
+	opened int64
 
 	// settings are in force. kept lacks what SET LOCAL did, and outlasts a
 	// commit; committed is what a rollback goes back to, and initial what RESET does.

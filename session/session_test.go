@@ -139,7 +139,7 @@ func TestRefusals(t *testing.T) {
 		"WITH d AS (DELETE FROM orders RETURNING id) TABLE d": "25006 cannot execute DELETE",
 		"EXPLAIN ANALYZE UPDATE orders SET id = 1":            "25006 cannot execute UPDATE",
 		"DROP TABLE orders":                                   "25006 cannot execute DROP TABLE",
-		"/* hi */ create or replace view v AS SELECT 1":       "0A000 CREATE OR REPLACE VIEW is not supported",
+		"/* hi */ create materialized view v AS SELECT 1":     "0A000 CREATE MATERIALIZED VIEW is not supported",
 		"LISTEN x":                                          "0A000 LISTEN is not supported",
 		"CREATE UNIQUE INDEX ON orders (id)":                "0A000 CREATE INDEX does not support UNIQUE",
 		"CREATE INDEX ON orders (id DESC)":                  "0A000 CREATE INDEX does not support DESC",
@@ -158,7 +158,6 @@ func TestRefusals(t *testing.T) {
 		"SELECT $1::int":                                    "42P02",
 		"SET dowser.indexes = maybe":                        "22023",
 		"EXPLAIN (NOPE) SELECT 1":                           "42601",
-		"BEGIN ISOLATION LEVEL SERIALIZABLE":                "transaction_isolation",
 	} {
 		f.wantPart(sql, want)
 	}

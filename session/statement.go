@@ -2,7 +2,10 @@ package session
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner/plan"
@@ -23,6 +26,23 @@ type Statement struct {
 	// fromSQL is set when PREPARE made it.
 	fromSQL bool
 	created time.Time
+	// grouped is set when Source holds other statements too.
+	grouped bool
+}
+
+// inner returns the statement that st wraps, such as the query of a DECLARE.
+func (st *Statement) inner(tree *pg.Node) *Statement {
+	return &Statement{Source: st.Source, Params: st.Params, syntax: parser.Statement{Tree: tree, Text: st.syntax.Text}}
+}
+
+// checkColumns refuses a result that is not what a prepared statement was described as.
+func (st *Statement) checkColumns(columns []plan.Output) error {
+	sameOID := func(a, b plan.Output) bool { return a.Type.OID() == b.Type.OID() }
+	if st.prepared && !slices.EqualFunc(st.Columns, columns, sameOID) {
+		// Drivers know these words, and prepare the statement again.
+		return types.Errorf(types.FeatureNotSupported, "cached plan must not change result type")
+	}
+	return nil
 }
 
 // Empty reports whether the text held no statement at all.
@@ -39,7 +59,7 @@ func (s *Session) Parse(sql string) ([]*Statement, error) {
 	}
 	statements := make([]*Statement, len(parsed))
 	for i, syntax := range parsed {
-		statements[i] = &Statement{Source: sql, syntax: syntax}
+		statements[i] = &Statement{Source: sql, syntax: syntax, grouped: len(parsed) > 1}
 	}
 	return statements, nil
 }
@@ -78,6 +98,14 @@ func (s *Session) Prepare(name, sql string, declared []types.Type) error {
 func (s *Session) Statement(name string) (*Statement, error) {
 	st := s.statements[name]
 	switch {
+	case st != nil && st.syntax.Tree.GetFetchStmt() != nil:
+		// Its columns are those of whichever cursor now has the name.
+		current := *st
+		current.Columns = nil
+		if cursor := s.fetchedFrom(st); cursor != nil {
+			current.Columns = cursor.Statement.Columns
+		}
+		return &current, nil
 	case st != nil:
 		return st, nil
 	case name == "":

@@ -20,6 +20,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
@@ -40,11 +41,12 @@ type Catalog interface {
 	Relation(schema, name string) (Relation, bool, error)
 }
 
-// Relation is what a name in FROM stands for. One of Table and System is set.
+// Relation is what a name in FROM stands for. One of Table, System and View is set.
 type Relation struct {
 	Schema, Name string
 	Table        *lake.Snapshot
 	System       *plan.SystemTable
+	View         *catalog.View
 	// OID is the relation's in pg_class.
 	OID uint32
 }
@@ -61,6 +63,8 @@ type Env struct {
 	Zone *time.Location
 	// Now is when the transaction began; the zero time is the present.
 	Now time.Time
+	// Reads, if not nil, is told of each relation that the query itself names.
+	Reads func(catalog.Source)
 }
 
 type binder struct {
@@ -70,6 +74,8 @@ type binder struct {
 	paramRefs []*plan.Param
 	// quoted says where each untyped literal was written.
 	quoted map[*plan.Const]int32
+	// began is when the statement did.
+	began  time.Time
 	lastID int
 	exprs  int
 	// at is the place in the text that an error is about.
@@ -84,6 +90,9 @@ type binder struct {
 	untyped map[*plan.Column]*plan.Binding
 	// syntax holds the text of subqueries, by which two are the same.
 	syntax map[*plan.Subquery]*pg.Node
+	// view is the innermost view that is being expanded, or nil, and viewUses counts all expansions.
+	view     *expansion
+	viewUses int
 	// places holds the columns of relations.
 	places map[*plan.Column]place
 	// transient becomes plan.Query.Transient.
@@ -109,6 +118,7 @@ func Select(stmt *pg.SelectStmt, env Env) (query *plan.Query, err error) {
 		query.Outputs = append(query.Outputs, b.output(col))
 	}
 	query.Root = prune(root)
+	b.foldTimes(query.Root)
 	return query, nil
 }
 
@@ -122,6 +132,7 @@ func newBinder(env Env) *binder {
 	return &binder{
 		env:     env,
 		params:  slices.Clone(env.Params),
+		began:   time.Now(),
 		at:      -1,
 		quoted:  map[*plan.Const]int32{},
 		uses:    map[*plan.ColumnRef]use{},

@@ -31,6 +31,8 @@ func (b *binder) fromItem(s *scope, before namespace, n *pg.Node) source {
 	switch n := n.Node.(type) {
 	case *pg.Node_RangeVar:
 		return b.relation(s, n.RangeVar)
+	case *pg.Node_RangeTableSample:
+		return b.tableSample(s, n.RangeTableSample)
 	case *pg.Node_JoinExpr:
 		return b.join(s, before, n.JoinExpr)
 	case *pg.Node_RangeFunction:
@@ -54,7 +56,7 @@ func (b *binder) relation(s *scope, n *pg.RangeVar) source {
 			return b.aliased(node, &item{name: n.Relname, cols: namesOf(node.Columns())}, n.Alias)
 		}
 	}
-	rel, ok, err := b.env.Catalog.Relation(n.Schemaname, n.Relname)
+	rel, ok, err := b.lookUp(n)
 	if err != nil {
 		panic(b.placed(err))
 	}
@@ -67,10 +69,13 @@ func (b *binder) relation(s *scope, n *pg.RangeVar) source {
 	}
 	node := b.scan(rel, n.Alias.GetAliasname())
 	b.locate(node.Columns(), rel.OID)
-	return b.aliased(node, &item{schema: rel.Schema, name: rel.Name, cols: namesOf(node.Columns())}, n.Alias)
+	return b.aliased(node, &item{schema: rel.Schema, name: rel.Name, cols: b.visibleColumns(n, rel, node)}, n.Alias)
 }
 
 func (b *binder) scan(rel Relation, alias string) plan.Node {
+	if rel.View != nil {
+		return b.expand(rel.View)
+	}
 	if rel.System != nil {
 		b.transient = true
 		scan := &plan.SystemScan{Table: rel.System}
@@ -105,13 +110,13 @@ func (b *binder) functionScan(s *scope, n *pg.RangeFunction) source {
 	}
 	it := &item{name: name, scalar: len(node.Arrays) == 1 && !n.Ordinality}
 	if len(node.Arrays) == 1 {
-		node.Arrays[0].Col.Name = cmp.Or(n.Alias.GetAliasname(), name)
+		node.Arrays[0].Col.Name = cmp.Or(builtin.ResultName(name), n.Alias.GetAliasname(), name)
 	}
 	if n.Ordinality {
 		node.Ordinality = b.newColumn("ordinality", types.Of(types.Int8))
 	}
 	it.cols = namesOf(node.Columns())
-	return b.aliased(node, it, n.Alias)
+	return b.aliased(b.fieldColumns(node, it), it, n.Alias)
 }
 
 // arraysOf returns the rows of a function in FROM, as an array for each column.

@@ -1,8 +1,8 @@
-// Package explain prints a planner's decision, as text or JSON.
+// Package explain prints a planner's decision, as text, JSON or XML.
 //
 // It first builds a report, which is plain data: the tree of operators and,
 // on request, the candidates that were weighed and the reasons why indexes went
-// unused. The formats are two ways of printing that report. All wording lives
+// unused. The formats are ways of printing that report. All wording lives
 // here, so a query that is only run pays for none of it.
 package explain
 
@@ -22,6 +22,7 @@ type Format string
 const (
 	Text Format = "text"
 	JSON Format = "json"
+	XML  Format = "xml"
 )
 
 // Options are the options of EXPLAIN, and what they need beyond the decision.
@@ -67,7 +68,7 @@ type report struct {
 	usesIndexes bool
 }
 
-// Render returns the rows of the QUERY PLAN column: one for each line of text, or one in all for JSON.
+// Render returns the rows of the QUERY PLAN column: one for each line of text, or one in all for JSON and XML.
 func Render(d *planner.Decision, opts Options) []string {
 	r := report{Plan: newBuilder(d).node(d.Plan.Query.Root)}
 	for _, c := range d.Choices {
@@ -81,6 +82,9 @@ func Render(d *planner.Decision, opts Options) []string {
 	if a := opts.Actual; a != nil {
 		r.Plan.ActualRows, r.Read = &a.Rows, a.Read
 		r.PlanningTime, r.ExecutionTime = new(milliseconds(a.Planning)), new(milliseconds(a.Execution))
+	}
+	if opts.Format == XML {
+		return []string{r.xml()}
 	}
 	if opts.Format != JSON {
 		return r.text()

@@ -1,0 +1,126 @@
+package bind
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/dowser/dowser/catalog"
+	"github.com/dowser/dowser/parser"
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/types"
+)
+
+// maxViewUses bounds the views that one query expands: views that each read the next twice grow without end.
+const maxViewUses = 1000
+
+// expansion is a view whose query is being bound.
+type expansion struct {
+	*catalog.View
+	outer *expansion
+	// lost stand in for columns that the view's sources had, and have no longer.
+	lost map[*plan.Column]catalog.Name
+}
+
+// source returns what a name meant when the view was created. It has no Meant outside a view.
+func (e *expansion) source(n *pg.RangeVar) catalog.Source {
+	written := catalog.Name{Schema: n.Schemaname, Name: n.Relname}
+	if e != nil {
+		if i := slices.IndexFunc(e.Sources, func(s catalog.Source) bool { return s.Written == written }); i >= 0 {
+			return e.Sources[i]
+		}
+	}
+	return catalog.Source{Written: written}
+}
+
+// lookUp finds the relation that a name in FROM stands for.
+func (b *binder) lookUp(n *pg.RangeVar) (Relation, bool, error) {
+	if meant := b.view.source(n).Meant; meant.Name != "" {
+		return b.env.Catalog.Relation(meant.Schema, meant.Name)
+	}
+	return b.env.Catalog.Relation(n.Schemaname, n.Relname)
+}
+
+// visibleColumns returns the columns that a name in FROM offers. In a view
+// those are the ones that it offered when the view was created.
+func (b *binder) visibleColumns(n *pg.RangeVar, rel Relation, node plan.Node) []named {
+	cols, source := namesOf(node.Columns()), b.view.source(n)
+	if source.Meant.Name == "" {
+		if b.env.Reads != nil && b.view == nil {
+			source.Meant, source.IsView = catalog.Name{Schema: rel.Schema, Name: rel.Name}, rel.View != nil
+			for _, c := range cols {
+				source.Columns = append(source.Columns, c.name)
+			}
+			b.env.Reads(source)
+		}
+		return cols
+	}
+	visible := make([]named, len(source.Columns))
+	for i, name := range source.Columns {
+		at := slices.IndexFunc(cols, func(c named) bool { return c.name == name })
+		if at < 0 && rel.Table != nil {
+			at = slices.IndexFunc(cols, func(c named) bool { return strings.EqualFold(c.name, name) })
+		}
+		if at >= 0 {
+			visible[i] = named{name: name, col: cols[at].col}
+			continue
+		}
+		visible[i] = named{name: name, col: b.newColumn(name, types.Of(types.Text))}
+		b.view.lost[visible[i].col] = source.Meant
+	}
+	return visible
+}
+
+// expand binds a view's query in the view's place, so that the planner sees only tables.
+func (b *binder) expand(view *catalog.View) plan.Node {
+	for e := b.view; e != nil; e = e.outer {
+		if e.FullName() == view.FullName() {
+			panic(b.errorf(types.InvalidObjectDefinition, "infinite recursion detected in view %q", view.Name))
+		}
+	}
+	if b.viewUses++; b.viewUses > maxViewUses {
+		panic(b.errorf(types.StatementTooComplex, "the query reads views more than %d times", maxViewUses))
+	}
+	e := &expansion{View: view, outer: b.view, lost: map[*plan.Column]catalog.Name{}}
+	at, uses := b.at, len(b.used)
+	b.view = e
+	defer func() {
+		b.view, b.at = e.outer, at
+		if r := recover(); r != nil {
+			// The error's position counts in the view's text, which the client has not sent.
+			if failure, ok := r.(*types.Error); ok {
+				failure.Position = int(at) + 1
+				failure.Detail = strings.TrimSpace(fmt.Sprintf("%s In the query of view %q.", failure.Detail, view.Name))
+			}
+			panic(r)
+		}
+	}()
+	parsed, err := parser.Parse(view.Definition)
+	if err != nil {
+		panic(types.AsError(err))
+	}
+	body := b.query(parsed[0].Tree.GetSelectStmt(), nil)
+	b.used = b.used[:uses] // They are no uses of the query that reads the view.
+	return b.viewResult(e, body)
+}
+
+// viewResult checks that the files still give a view its columns, and names them.
+func (b *binder) viewResult(e *expansion, body plan.Node) plan.Node {
+	if len(e.lost) > 0 {
+		walkExprs(body, func(x plan.Expr) {
+			if r, ok := x.(*plan.ColumnRef); ok && e.lost[r.Col].Name != "" {
+				panic(b.errorf(types.UndefinedColumn, "column %q of relation %q no longer exists", r.Col.Name, e.lost[r.Col].Name))
+			}
+		})
+	}
+	if len(body.Columns()) != len(e.Columns) {
+		panic(b.errorf(types.DatatypeMismatch, "view %q had %d columns, and its query now gives %d", e.Name, len(e.Columns), len(body.Columns())))
+	}
+	result := b.project(body, body.Columns())
+	for i, binding := range result.Bindings {
+		binding.Col.Name = e.Columns[i]
+	}
+	return result
+}

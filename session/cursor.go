@@ -1,0 +1,203 @@
+package session
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/types"
+)
+
+// maxCursors bounds a session's cursors and named portals, each of which may hold a running query.
+const maxCursors = 100
+
+// The bits of DECLARE's options, as in Postgres's parsenodes.h.
+const (
+	cursorBinary = 0x01
+	cursorScroll = 0x02
+	cursorHold   = 0x20
+)
+
+// declare opens a portal on a query and starts it, so that it reads the tables as they are now.
+func (s *Session) declare(ctx context.Context, st *Statement, stmt *pg.DeclareCursorStmt, params []types.Value) (*result, error) {
+	holdable := stmt.Options&cursorHold != 0
+	switch {
+	case stmt.Options&cursorScroll != 0:
+		return nil, types.Errorf(types.FeatureNotSupported, "SCROLL cursors are not supported").WithHint("Cursors only move forward.")
+	case !holdable && !s.inBlock(st):
+		return nil, needsBlock("DECLARE CURSOR")
+	}
+	query := st.inner(stmt.Query)
+	cursor, err := s.Bind(stmt.Portalname, query, params, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := cursor.within(ctx, cursor.start); err != nil {
+		s.ClosePortal(stmt.Portalname)
+		return nil, err
+	}
+	query.Columns, cursor.holdable = cursor.result.columns, holdable
+	if cursor.binaryCursor = stmt.Options&cursorBinary != 0; cursor.binaryCursor {
+		cursor.Binary = slices.Repeat([]bool{true}, len(query.Columns))
+	}
+	if s.status == Idle {
+		err = s.holdCursors(ctx) // The Sync that commits cannot fail.
+	}
+	return &result{tag: "DECLARE CURSOR"}, err
+}
+
+// holdCursors sets aside the remaining rows of WITH HOLD cursors, which then need neither files nor the engine.
+func (s *Session) holdCursors(ctx context.Context) error {
+	for _, p := range s.portals {
+		if _, done := p.rows().(*spool); done || !p.holdable || p.ended {
+			continue
+		}
+		err := p.within(ctx, func() error {
+			rows, err := newSpool(s.services.Spill, len(p.result.columns))
+			if err != nil {
+				return err
+			}
+			position := p.position
+			_, err = p.transfer(math.MaxInt64, rows)
+			if p.end(); err == nil {
+				err = rows.rewind()
+			}
+			p.result.rows, p.position, p.ended = rows, position, false
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rows is nil unless the portal has started a statement that returns rows.
+func (p *Portal) rows() types.Rows {
+	if p.result == nil {
+		return nil
+	}
+	return p.result.rows
+}
+
+// within does work on a cursor for the statement whose context is ctx. If that fails or is canceled, the cursor is broken.
+func (p *Portal) within(ctx context.Context, work func() error) error {
+	defer context.AfterFunc(ctx, func() { p.cancel(context.Cause(ctx)) })()
+	err := work()
+	if err != nil {
+		p.abandon()
+	}
+	return err
+}
+
+func (s *Session) cursor(name string) (*Portal, error) {
+	p := s.portals[name]
+	switch {
+	case p == nil:
+		return nil, types.Errorf(types.InvalidCursorName, `cursor "%s" does not exist`, name)
+	case p.Statement.Columns == nil || p.Statement.syntax.Tree.GetFetchStmt() != nil:
+		return nil, types.Errorf(types.ObjectNotInPrerequisiteState, `portal "%s" is not a query`, name)
+	}
+	return p, nil
+}
+
+// fetchedFrom returns the cursor whose rows a statement returns, or nil.
+func (s *Session) fetchedFrom(st *Statement) *Portal {
+	if stmt := st.syntax.Tree.GetFetchStmt(); stmt != nil && !stmt.Ismove {
+		return s.portals[stmt.Portalname]
+	}
+	return nil
+}
+
+func (s *Session) closeCursor(stmt *pg.ClosePortalStmt) (*result, error) {
+	if stmt.Portalname == "" {
+		s.closePortals()
+		return &result{tag: "CLOSE CURSOR ALL"}, nil
+	}
+	if s.portals[stmt.Portalname] == nil {
+		return nil, types.Errorf(types.InvalidCursorName, `cursor "%s" does not exist`, stmt.Portalname)
+	}
+	s.ClosePortal(stmt.Portalname)
+	return &result{tag: "CLOSE CURSOR"}, nil
+}
+
+// fetch is a FETCH in progress. It holds no rows of its own, so the cursor may move or close under it.
+type fetch struct {
+	cursor *Portal
+	left   int64
+}
+
+// fetch runs FETCH and MOVE.
+func (s *Session) fetch(ctx context.Context, stmt *pg.FetchStmt) (*result, error) {
+	cursor, err := s.cursor(stmt.Portalname)
+	if err != nil {
+		return nil, err
+	}
+	skip, take, forward := cursor.course(stmt)
+	if !forward {
+		return nil, types.Errorf(types.ObjectNotInPrerequisiteState, "cursor can only scan forward")
+	}
+	if _, err := cursor.lend(ctx, skip, nowhere{}); err != nil {
+		return nil, err
+	}
+	if !stmt.Ismove {
+		return &result{columns: cursor.result.columns, rows: types.Table{}.Rows(), fetch: &fetch{cursor: cursor, left: take}}, nil
+	}
+	moved, err := cursor.lend(ctx, take, nowhere{})
+	if take == 0 && cursor.onRow() {
+		moved = 1
+	}
+	return &result{tag: "MOVE " + strconv.FormatInt(moved, 10)}, err
+}
+
+func (p *Portal) onRow() bool { return p.position > 0 && !p.ended }
+
+// course says how many rows a FETCH or MOVE passes over and how many it then takes, unless it has to go back.
+func (p *Portal) course(stmt *pg.FetchStmt) (skip, take int64, forward bool) {
+	n := stmt.HowMany
+	switch stmt.Direction {
+	case pg.FetchDirection_FETCH_BACKWARD:
+		n = -n
+	case pg.FetchDirection_FETCH_ABSOLUTE:
+		if n > p.position {
+			return n - p.position - 1, 1, true
+		}
+		return 0, 0, n == 0 && p.position == 0
+	case pg.FetchDirection_FETCH_RELATIVE:
+		if n > 0 {
+			return n - 1, 1, true
+		}
+	}
+	// Fetching no rows means fetching the current one again.
+	return 0, n, n > 0 || n == 0 && (stmt.Ismove || !p.onRow())
+}
+
+// lend sends up to limit of a cursor's rows on behalf of another statement.
+func (p *Portal) lend(ctx context.Context, limit int64, to Destination) (sent int64, err error) {
+	err = p.within(ctx, func() (err error) {
+		if err = p.start(); err == nil {
+			sent, err = p.transfer(limit, to)
+		}
+		return err
+	})
+	return sent, err
+}
+
+func (f *fetch) send(ctx context.Context, limit int64, to Destination) (Outcome, error) {
+	sent, err := f.cursor.lend(ctx, min(limit, f.left), to)
+	if f.left -= sent; sent == limit {
+		return Outcome{Suspended: true}, err
+	}
+	return Outcome{Tag: "FETCH " + strconv.FormatInt(sent, 10)}, err
+}
+
+// nowhere is the Destination of rows that are passed over.
+type nowhere struct{}
+
+func (nowhere) Begin([]plan.Output) {}
+
+func (nowhere) Row(types.Batch, int) error { return nil }

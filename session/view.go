@@ -1,0 +1,237 @@
+package session
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	store "github.com/dowser/dowser/catalog"
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner/bind"
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/session/system"
+	"github.com/dowser/dowser/types"
+)
+
+func (s *Session) createView(ctx context.Context, st *Statement, stmt *pg.ViewStmt) error {
+	if err := s.beginChange("CREATE VIEW"); err != nil {
+		return err
+	}
+	switch {
+	case stmt.View.Relpersistence != "p":
+		return types.Errorf(types.FeatureNotSupported, "temporary and unlogged views are not supported")
+	case len(stmt.Options) > 0 || stmt.WithCheckOption != pg.ViewCheckOption_NO_CHECK_OPTION:
+		return types.Errorf(types.FeatureNotSupported, "CREATE VIEW does not support WITH options")
+	}
+	view := &store.View{Name: stmt.View.Relname, Owner: s.client.User}
+	env := s.bindEnv(s.newCatalog(ctx), nil)
+	env.Reads = func(source store.Source) { view.Sources = append(view.Sources, source) }
+	query, err := bind.Select(stmt.Query.GetSelectStmt(), env)
+	if err != nil {
+		return err
+	}
+	if len(query.Params) > 0 {
+		return types.Errorf(types.UndefinedParameter, "there is no parameter $%d", len(query.Params))
+	}
+	if view.Columns, err = viewColumnNames(query.Outputs, stmt.Aliases); err != nil {
+		return err
+	}
+	if view.Schema, err = s.placeView(ctx, stmt); err != nil {
+		return err
+	}
+	if view.Definition, err = definitionText(st.syntax.Text, stmt); err != nil {
+		return err
+	}
+	if stmt.Replace {
+		if err := s.checkReplacement(ctx, view, query.Outputs); err != nil {
+			return err
+		}
+	}
+	return s.services.Catalog.CreateView(ctx, view, stmt.Replace)
+}
+
+func viewColumnNames(outputs []plan.Output, aliases []*pg.Node) ([]string, error) {
+	if len(aliases) > len(outputs) {
+		return nil, types.Errorf(types.SyntaxError, "CREATE VIEW specifies more column names than columns")
+	}
+	names := make([]string, len(outputs))
+	for i, output := range outputs {
+		if names[i] = output.Name; i < len(aliases) {
+			names[i] = constantText(aliases[i])
+		}
+		if slices.Contains(names[:i], names[i]) {
+			return nil, types.Errorf(types.DuplicateColumn, `column "%s" specified more than once`, names[i])
+		}
+	}
+	return names, nil
+}
+
+// placeView returns the schema of a new view, after checking that no table or index there has its name.
+func (s *Session) placeView(ctx context.Context, stmt *pg.ViewStmt) (string, error) {
+	name := stmt.View
+	if err := s.checkDatabase(name.Catalogname); err != nil {
+		return "", err
+	}
+	if slices.Contains([]string{system.Schema, "pg_catalog", "information_schema"}, name.Schemaname) {
+		return "", types.Errorf(types.InsufficientPrivilege, `permission denied to create "%s.%s"`, name.Schemaname, name.Relname)
+	}
+	tables, err := s.services.Lake.Tables(ctx)
+	if err != nil {
+		return "", err
+	}
+	schemas := s.schemas(name.Schemaname)
+	i := slices.IndexFunc(schemas, func(schema string) bool {
+		return schema == lake.DefaultSchema || slices.ContainsFunc(tables, func(t lake.TableName) bool { return t.Schema == schema })
+	})
+	switch {
+	case i < 0 && name.Schemaname == "":
+		return "", types.Errorf(types.InvalidSchemaName, "no schema has been selected to create in")
+	case i < 0:
+		return "", types.Errorf(types.InvalidSchemaName, `schema "%s" does not exist`, name.Schemaname)
+	}
+	schema := schemas[i]
+	indexes, err := s.liveIndexes(ctx)
+	if err != nil {
+		return "", err
+	}
+	_, isTable := findName(tables, schema, name.Relname)
+	isIndex := slices.ContainsFunc(indexes, func(ix index.Status) bool { return ix.Table.Schema == schema && ix.Name == name.Relname })
+	switch {
+	case !isTable && !isIndex:
+		return schema, nil
+	case stmt.Replace:
+		return "", notAView(name.Relname)
+	}
+	return "", types.Errorf(types.DuplicateTable, `relation "%s" already exists`, name.Relname)
+}
+
+func notAView(name string) error {
+	return types.Errorf(types.WrongObjectType, `"%s" is not a view`, name)
+}
+
+// definitionText returns the query of a CREATE VIEW as it was written.
+func definitionText(text string, stmt *pg.ViewStmt) (string, error) {
+	scanned, err := pg.Scan(text)
+	if err != nil {
+		return "", err
+	}
+	tokens := slices.DeleteFunc(scanned.Tokens, func(t *pg.ScanToken) bool {
+		return t.Token == pg.Token_SQL_COMMENT || t.Token == pg.Token_C_COMMENT
+	})
+	for i, token := range tokens {
+		if token.Token == pg.Token_RECURSIVE {
+			break // The grammar has wrapped the query in WITH RECURSIVE.
+		}
+		if token.Token == pg.Token_AS && tokens[i-1].Token != pg.Token_ASCII_46 {
+			return strings.TrimSpace(text[token.End:tokens[len(tokens)-1].End]), nil
+		}
+	}
+	return pg.Deparse(&pg.ParseResult{Version: scanned.Version, Stmts: []*pg.RawStmt{{Stmt: stmt.Query}}})
+}
+
+// viewColumns returns the columns that a view has over the tables as they now are.
+func (c *catalog) viewColumns(view *store.View) ([]plan.Output, error) {
+	stmt := selectOf(pg.MakeColumnRefNode([]*pg.Node{pg.MakeAStarNode()}, -1))
+	stmt.FromClause = []*pg.Node{pg.MakeFullRangeVarNode(view.Schema, view.Name, view.Name, -1)}
+	query, err := bind.Select(stmt, c.session.bindEnv(c, nil))
+	if err != nil {
+		return nil, err
+	}
+	return query.Outputs, nil
+}
+
+// checkReplacement lets a view gain columns at its end, and change in no other way.
+// A view that changes to the files have broken may be replaced by anything.
+func (s *Session) checkReplacement(ctx context.Context, view *store.View, outputs []plan.Output) error {
+	old, _ := s.newCatalog(ctx).viewColumns(view)
+	if len(old) > len(outputs) {
+		return types.Errorf(types.InvalidTableDefinition, "cannot drop columns from view")
+	}
+	for i, column := range old {
+		if column.Name != view.Columns[i] {
+			return types.Errorf(types.InvalidTableDefinition, `cannot change name of view column "%s" to "%s"`, column.Name, view.Columns[i])
+		}
+		if t := outputs[i].Type; column.Type.OID() != t.OID() {
+			return types.Errorf(types.InvalidTableDefinition, `cannot change data type of view column "%s" from %s to %s`, column.Name, column.Type, t)
+		}
+	}
+	return nil
+}
+
+func (s *Session) dropViews(ctx context.Context, stmt *pg.DropStmt) error {
+	if err := s.beginChange("DROP VIEW"); err != nil {
+		return err
+	}
+	var names []store.Name
+	for _, object := range stmt.Objects {
+		name, err := s.droppedName(object)
+		if err != nil {
+			return err
+		}
+		relation, found, err := s.newCatalog(ctx).Relation(name.Schemaname, name.Relname)
+		if err != nil {
+			return err
+		}
+		switch {
+		case relation.View != nil:
+			names = append(names, relation.View.FullName())
+		case found || s.isIndex(ctx, name):
+			return notAView(name.Relname)
+		case stmt.MissingOk:
+			s.notice(`view "%s" does not exist, skipping`, name.Relname)
+		default:
+			return types.Errorf(types.UndefinedTable, `view "%s" does not exist`, name.Relname)
+		}
+	}
+	dependents, err := s.services.Catalog.DropViews(ctx, names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
+	if err != nil {
+		return err
+	}
+	for _, name := range dependents {
+		s.notice("drop cascades to view %s", name.Name)
+	}
+	return nil
+}
+
+func (s *Session) isIndex(ctx context.Context, name *pg.RangeVar) bool {
+	_, err := s.findIndex(ctx, name)
+	return err == nil
+}
+
+// droppedName reads one of the names of a DROP.
+func (s *Session) droppedName(object *pg.Node) (*pg.RangeVar, error) {
+	parts := object.GetList().GetItems()
+	if len(parts) > 3 {
+		return nil, types.Errorf(types.SyntaxError, "improper relation name (too many dotted names)")
+	}
+	parts = append(make([]*pg.Node, 3-len(parts)), parts...)
+	name := &pg.RangeVar{Catalogname: constantText(parts[0]), Schemaname: constantText(parts[1]), Relname: constantText(parts[2])}
+	return name, s.checkDatabase(name.Catalogname)
+}
+
+// view looks for a view of exactly this name.
+func (c *catalog) view(schema, name string) (bind.Relation, bool, error) {
+	view, err := c.session.services.Catalog.View(c.ctx, store.Name{Schema: schema, Name: name})
+	if view == nil {
+		return bind.Relation{}, false, err
+	}
+	return c.viewRelation(view), true, nil
+}
+
+func (c *catalog) viewRelation(view *store.View) bind.Relation {
+	return bind.Relation{Schema: view.Schema, Name: view.Name, View: view, OID: c.session.services.oids.Relation(view.Schema, view.Name)}
+}
+
+// newestView looks for a view that another process may only just have created.
+func (c *catalog) newestView(schemas []string, name string) (bind.Relation, bool, error) {
+	views, err := c.session.services.Catalog.Views(c.ctx)
+	for _, schema := range schemas {
+		if i := slices.IndexFunc(views, func(v *store.View) bool { return v.Schema == schema && v.Name == name }); i >= 0 {
+			return c.viewRelation(views[i]), true, nil
+		}
+	}
+	return bind.Relation{}, false, err
+}

@@ -84,7 +84,10 @@ func (r *reading) readPieces(ctx context.Context, source *entry, now time.Time) 
 	for i, e := range files {
 		if read[i] = e.contents.Load(); read[i] == nil {
 			readers.Go(func() error {
-				read[i], errs[i] = e.read()
+				errs[i] = types.Guard(func() (err error) {
+					read[i], err = e.read()
+					return err
+				})
 				return nil
 			})
 		}

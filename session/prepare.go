@@ -31,8 +31,7 @@ func (s *Session) prepare(ctx context.Context, st *Statement, stmt *pg.PrepareSt
 	if s.statements[stmt.Name] != nil {
 		return types.Errorf(types.DuplicatePreparedStatement, `prepared statement "%s" already exists`, stmt.Name)
 	}
-	s.statements[stmt.Name] = prepared
-	return nil
+	return s.keepStatement(stmt.Name, prepared)
 }
 
 // executed finds the statement that an EXECUTE names.

@@ -90,6 +90,20 @@ func (s *Session) Prepare(name, sql string, declared []types.Type) error {
 	if err := s.interruptibly(ctx, cancel, func() error { return s.describe(ctx, st) }); err != nil {
 		return err
 	}
+	return s.keepStatement(name, st)
+}
+
+// maxStatements bounds a session's named statements. Drivers keep some hundreds.
+const maxStatements = 10_000
+
+func (s *Session) keepStatement(name string, st *Statement) error {
+	named := len(s.statements)
+	if s.statements[""] != nil {
+		named--
+	}
+	if name != "" && named >= maxStatements {
+		return types.Errorf(types.ProgramLimitExceeded, "a session can have at most %d prepared statements", maxStatements).WithHint("Deallocate one first.")
+	}
 	s.statements[name] = st
 	return nil
 }

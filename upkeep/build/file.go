@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/types"
 )
 
 // pageBoundBytes is the length to which the page index cuts strings.
@@ -79,7 +80,9 @@ func (w *fileWriter) write(ctx context.Context, g *rowGroup) error {
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, out := range w.parquet.ColumnWriters() {
-		workers.Go(func() error { return writeLeaf(out, g.leaves[i], w.encodings[i]) })
+		workers.Go(func() error {
+			return types.Guard(func() error { return writeLeaf(out, g.leaves[i], w.encodings[i]) })
+		})
 	}
 	if err := workers.Wait(); err != nil {
 		return err

@@ -27,9 +27,11 @@ func (b *Builder) writeFiles(op *index.Operation, c index.Contents, in input, pr
 	}
 	var files []*index.File
 	encoder, ctx := errgroup.WithContext(op.Context())
-	encoder.Go(func() (err error) {
-		files, err = encode(ctx, op, full, free)
-		return err
+	encoder.Go(func() error {
+		return types.Guard(func() (err error) {
+			files, err = encode(ctx, op, full, free)
+			return err
+		})
 	})
 	cut := &cutter{sizes: b.sizes, free: free, full: full, group: <-free, lastKeys: make([]types.Value, len(c.Definition.Keys))}
 	readErr := cut.run(ctx, rows, progress)

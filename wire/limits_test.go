@@ -104,6 +104,35 @@ func TestMessagesSentDuringALongStatementAreKept(t *testing.T) {
 	}
 }
 
+func TestLimitsOnStatementsAndPortals(t *testing.T) {
+	_, url := startServer(t)
+	client := connectRaw(t, url).Frontend
+	for _, c := range []struct {
+		format, reply string
+		limit         int
+	}{{"Parse s%d|", "ParseComplete", 10_000}, {"Bind p%d|s0", "BindComplete", 100}} {
+		for i := range c.limit + 1 {
+			client.Send(message(fmt.Sprintf(c.format, i)))
+		}
+		send(client, message("Sync"))
+		for range c.limit {
+			wantReply(t, client, c.reply)
+		}
+		wantReply(t, client, "ErrorResponse ERROR 54000 at 0")
+		wantReply(t, client, "ReadyForQuery I")
+	}
+}
+
+func TestTerminateEndsIdleAndBusyConnections(t *testing.T) {
+	_, url := startServer(t)
+	idle, busy, admin := connectRaw(t, url), connectRaw(t, url), connect(t, url)
+	startRunning(t, busy.Frontend, endlessQuery)
+	must(admin.Exec(t.Context(), "SELECT pg_terminate_backend($1), pg_terminate_backend($2)", idle.PID, busy.PID))
+	wantReply(t, idle.Frontend, "ErrorResponse FATAL 57P01 at 0")
+	wantReply(t, busy.Frontend, "CommandComplete COMMIT")
+	wantReply(t, busy.Frontend, "ErrorResponse FATAL 57P01 at 0")
+}
+
 func TestIdleTimeouts(t *testing.T) {
 	_, url := startServer(t)
 	wantReply(t, connectRaw(t, url+"?idle_session_timeout=20").Frontend, "ErrorResponse FATAL 57P05 at 0")

@@ -27,11 +27,21 @@ func newParser(cli *commands) *kong.Kong {
 	)
 }
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A second signal ends the process at once.
-	context.AfterFunc(ctx, stop)
+// untilSignal returns a context that ends on the first signal. A second ends the process at once.
+func untilSignal() context.Context {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		<-signals
+		cancel()
+		<-signals
+		os.Exit(1)
+	}()
+	return ctx
+}
 
+func main() {
 	args := os.Args[1:]
 	if len(args) == 0 {
 		args = []string{"--help"}
@@ -39,6 +49,6 @@ func main() {
 	parser := newParser(&commands{})
 	command, err := parser.Parse(args)
 	parser.FatalIfErrorf(err)
-	command.BindTo(ctx, (*context.Context)(nil))
+	command.BindTo(untilSignal(), (*context.Context)(nil))
 	parser.FatalIfErrorf(command.Run())
 }

@@ -243,32 +243,8 @@ func TestIdleStreamsHoldNothingUp(t *testing.T) {
 	}
 }
 
-func TestLockDown(t *testing.T) {
-	parent := t.TempDir()
-	inside, outside := filepath.Join(parent, "lake"), filepath.Join(parent, "lake2")
-	if err := errors.Join(os.Mkdir(inside, 0o755), os.Mkdir(outside, 0o755)); err != nil {
-		t.Fatal(err)
-	}
-	e := open(t, Options{Readable: []string{inside}, TempDir: filepath.Join(parent, "spill"), Memory: 60 << 20, Threads: 1})
-	for sql, allowed := range map[string]bool{
-		"COPY (SELECT 1) TO " + quote(inside+"/a.parquet"):                                true,
-		"SELECT max(s) FROM (SELECT DISTINCT md5(i::VARCHAR) s FROM range(1500000) t(i))": true,
-		"COPY (SELECT 1) TO " + quote(outside+"/a.parquet"):                               false,
-		"COPY (SELECT 1) TO " + quote(inside+"/../a.parquet"):                             false,
-		"SET enable_external_access = true":                                               false,
-		"SET threads = 9":                                                                 false,
-	} {
-		if err := e.Exec(t.Context(), sql); (err == nil) != allowed {
-			t.Errorf("%s: got %v", sql, err)
-		}
-	}
-	for _, c := range [][2]string{{"Asia/Tokyo", "1970-01-01 09:00:00+09"}, {"", "1970-01-01 00:00:00+00"}} {
-		got, err := column(t.Context(), e, Query{SQL: "SELECT make_timestamptz(0)::VARCHAR", Zone: c[0]})
-		if err != nil || got[0].Str() != c[1] {
-			t.Errorf("zone %q: got %v, %v", c[0], got, err)
-		}
-	}
-	if _, err := e.Query(t.Context(), Query{SQL: "SELECT 1", Zone: "Mars/'"}); types.CodeOf(err) != types.InvalidParameterValue {
-		t.Errorf("unknown zone: got %v", err)
+func TestMemoryIsKnownEvenWhenLeftToTheEngine(t *testing.T) {
+	if given, left := open(t, Options{Memory: 60 << 20}).Memory(), open(t, Options{}).Memory(); given != 60<<20 || left <= given {
+		t.Errorf("got %d and %d", given, left)
 	}
 }

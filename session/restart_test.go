@@ -5,6 +5,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
@@ -41,7 +42,9 @@ func queryWhileChanging(t *testing.T, sql string, plans int, change func(f *fixt
 	defer func() { check(tables.Close()) }()
 	engine := must(duckdb.Open(duckdb.Options{Threads: 1, Readable: []string{f.lake}}))
 	defer engine.Close()
-	services := &session.Services{Lake: tables, Indexes: index.Open(lake.NewDisk(f.path("_indexes"))), Engine: engine}
+	views := must(catalog.Open(t.Context(), ""))
+	defer func() { check(views.Close()) }()
+	services := &session.Services{Lake: tables, Indexes: index.Open(lake.NewDisk(f.path("_indexes"))), Engine: engine, Catalog: views}
 	s := must(session.New(t.Context(), services, session.Client{User: "tester", Notify: func(session.Severity, *types.Error) {
 		planned++
 		change(f, planned)

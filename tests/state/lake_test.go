@@ -9,7 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/dowser/dowser/server"
 	"github.com/dowser/dowser/tests/harness"
 )
 
@@ -113,4 +115,81 @@ func TestExplainExecuteAsXML(t *testing.T) {
 	if plan.Top != "Aggregate" || len(plan.Inner) != 1 || !strings.Contains(text, "id &lt; ") {
 		t.Errorf("got %+v from\n%s", plan, text)
 	}
+}
+
+func TestLostColumnIsFoundAtAnyDepth(t *testing.T) {
+	l := newLake(t)
+	queries := []string{
+		"SELECT (SELECT count(name) FROM numbers) AS n",
+		"WITH c AS MATERIALIZED (TABLE numbers) SELECT count(*) FROM c",
+		"SELECT count(*) FROM numbers a NATURAL JOIN numbers b",
+		"SELECT id FROM numbers ORDER BY name",
+		"SELECT count(*) FROM numbers GROUP BY name",
+		"SELECT to_jsonb(n) AS whole FROM numbers n",
+	}
+	for i, query := range queries {
+		l.Exec(fmt.Sprintf("CREATE VIEW v%d AS %s", i, query))
+	}
+	l.Write("numbers/a.parquet", "SELECT 1 AS id")
+	for i := range queries {
+		want(t, l, fmt.Sprintf("TABLE v%d", i), "42703")
+	}
+}
+
+func TestViewsSurviveARestart(t *testing.T) {
+	config := server.Config{Lake: newLake(t).Root, State: t.TempDir()}
+	for _, sql := range []string{"CREATE VIEW v AS TABLE numbers", "SELECT name FROM v"} {
+		srv, err := server.Start(config)
+		check(t, err)
+		conn, err := pgconn.Connect(t.Context(), "postgres://test@"+srv.Addr()+"/lake")
+		check(t, err)
+		check(t, errors.Join(conn.Exec(t.Context(), sql).Close(), conn.Close(t.Context()), srv.Close()))
+	}
+}
+
+func TestTimeoutBreaksACursor(t *testing.T) {
+	l := newLake(t)
+	const endless = "SELECT a.id FROM big a, big b, big c"
+	l.Write("big/a.parquet", "SELECT i AS id FROM generate_series(1, 10000) AS g(i)")
+	l.Exec("BEGIN", "DECLARE c CURSOR FOR "+endless, "SAVEPOINT s", "SET statement_timeout = 200")
+	want(t, l, "MOVE ALL IN c", "57014")
+	l.Exec("ROLLBACK TO s")
+	want(t, l, "FETCH c", "55000")
+	l.Exec("ROLLBACK", "BEGIN", "DECLARE c CURSOR WITH HOLD FOR "+endless, "SET statement_timeout = 200")
+	want(t, l, "COMMIT", "57014")
+	want(t, l, "FETCH c", "34000")
+}
+
+func TestCursorsAndPortalsShareNames(t *testing.T) {
+	l := newLake(t)
+	l.Exec("BEGIN", "DECLARE c CURSOR FOR SELECT id FROM numbers ORDER BY id")
+	front := l.Conn.PgConn().Frontend()
+	for _, msg := range []pgproto3.FrontendMessage{
+		&pgproto3.Describe{ObjectType: 'P', Name: "c"}, &pgproto3.Execute{Portal: "c", MaxRows: 1},
+		&pgproto3.Parse{Query: "FETCH 3 IN c"}, &pgproto3.Bind{DestinationPortal: "f"}, &pgproto3.Execute{Portal: "f", MaxRows: 1},
+		&pgproto3.Parse{Query: "SELECT 7"}, &pgproto3.Bind{DestinationPortal: "p"}, &pgproto3.Sync{},
+	} {
+		front.Send(msg)
+	}
+	check(t, front.Flush())
+	var heard []string
+	for done := false; !done; {
+		msg, err := front.Receive()
+		check(t, err)
+		switch msg := msg.(type) {
+		case *pgproto3.RowDescription:
+			heard = append(heard, string(msg.Fields[0].Name))
+		case *pgproto3.DataRow:
+			heard = append(heard, string(msg.Values[0]))
+		case *pgproto3.PortalSuspended:
+			heard = append(heard, "suspended")
+		case *pgproto3.ReadyForQuery:
+			done = true
+		}
+	}
+	if got := strings.Join(heard, " "); got != "id 1 suspended 2 suspended" {
+		t.Errorf("got %s", got)
+	}
+	want(t, l, "FETCH c", "3")
+	want(t, l, "FETCH p", "7")
 }

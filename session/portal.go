@@ -110,20 +110,12 @@ func (s *Session) closePortals() {
 
 // Execute runs the statement, or goes on from where it was suspended. It sends
 // at most limit rows, or all when limit is not positive.
-func (p *Portal) Execute(limit int64, to Destination) (outcome Outcome, err error) {
-	err = p.session.tracked(p.Statement, func() (err error) {
-		outcome, err = p.execute(limit, to)
-		return err
-	})
-	return outcome, err
-}
-
-func (p *Portal) execute(limit int64, to Destination) (Outcome, error) {
+func (p *Portal) Execute(limit int64, to Destination) (Outcome, error) {
 	if err := p.session.admit(p.Statement); err != nil {
 		return Outcome{}, err
 	}
 	var outcome Outcome
-	err := p.session.interruptibly(p.ctx, p.cancel, func() (err error) {
+	work := func() (err error) {
 		if err = p.start(); err != nil {
 			return err
 		}
@@ -131,7 +123,8 @@ func (p *Portal) execute(limit int64, to Destination) (Outcome, error) {
 			outcome, err = p.send(limit, to)
 		}
 		return err
-	})
+	}
+	err := p.session.interruptibly(p.ctx, p.cancel, func() error { return p.session.tracked(p.Statement, work) })
 	if err != nil {
 		p.abandon()
 	}

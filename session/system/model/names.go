@@ -94,11 +94,10 @@ func (m *Model) findRelation(text string) (*Relation, error) {
 	}
 	schemas, name := m.Session.SearchPath(), parts[len(parts)-1]
 	if len(parts) > 1 {
-		schema, err := m.findSchema(parts[len(parts)-2])
-		if err != nil {
-			return nil, err
+		schemas = nil
+		if schema, err := m.findSchema(parts[len(parts)-2]); err == nil {
+			schemas = []string{schema.Name}
 		}
-		schemas = []string{schema.Name}
 	}
 	for _, schema := range schemas {
 		if r := m.load().byName[lake.TableName{Schema: schema, Name: name}]; r != nil {

@@ -132,7 +132,7 @@ func (o Options) startup() ([]string, error) {
 	}
 	return append(statements,
 		"SET GLOBAL allowed_directories = ["+strings.Join(folders, ", ")+"]",
-		"SET GLOBAL allowed_configs = ['TimeZone', 'enable_profiling']",
+		"SET GLOBAL allowed_configs = ['enable_profiling']",
 		"SET GLOBAL enable_external_access = false",
 		"SET GLOBAL lock_configuration = true",
 	), nil

@@ -243,6 +243,27 @@ func TestIdleStreamsHoldNothingUp(t *testing.T) {
 	}
 }
 
+func TestLockDown(t *testing.T) {
+	parent := t.TempDir()
+	inside, outside := filepath.Join(parent, "lake"), filepath.Join(parent, "lake2")
+	if err := errors.Join(os.Mkdir(inside, 0o755), os.Mkdir(outside, 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	e := open(t, Options{Readable: []string{inside}, TempDir: filepath.Join(parent, "spill"), Memory: 60 << 20, Threads: 1})
+	for sql, allowed := range map[string]bool{
+		"COPY (SELECT 1) TO " + quote(inside+"/a.parquet"):                                true,
+		"SELECT max(s) FROM (SELECT DISTINCT md5(i::VARCHAR) s FROM range(1500000) t(i))": true,
+		"COPY (SELECT 1) TO " + quote(outside+"/a.parquet"):                               false,
+		"COPY (SELECT 1) TO " + quote(inside+"/../a.parquet"):                             false,
+		"SET enable_external_access = true":                                               false,
+		"SET threads = 9":                                                                 false,
+	} {
+		if err := e.Exec(t.Context(), sql); (err == nil) != allowed {
+			t.Errorf("%s: got %v", sql, err)
+		}
+	}
+}
+
 func TestMemoryIsKnownEvenWhenLeftToTheEngine(t *testing.T) {
 	if given, left := open(t, Options{Memory: 60 << 20}).Memory(), open(t, Options{}).Memory(); given != 60<<20 || left <= given {
 		t.Errorf("got %d and %d", given, left)

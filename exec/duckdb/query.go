@@ -14,8 +14,6 @@ type Query struct {
 	// Types gives each column's type, and so the Kind of its values. With
 	// none, or for an Unknown, the engine's own type decides.
 	Types []types.Type
-	// Zone is the IANA name of the time zone. Empty is UTC.
-	Zone string
 	// Profile, if not nil, is filled in when the last row has been read.
 	Profile *Profile
 }
@@ -50,14 +48,6 @@ type stream struct {
 }
 
 func (s *stream) open(q Query) error {
-	if q.Zone != "" && q.Zone != "UTC" {
-		if err := s.conn.exec("SET SESSION TimeZone = " + quote(q.Zone)); err != nil {
-			if s.conn.ctx.Err() != nil {
-				return err
-			}
-			return types.Errorf(types.InvalidParameterValue, "time zone %q not recognized", q.Zone)
-		}
-	}
 	if s.profile != nil {
 		if err := s.conn.exec(enableProfiling); err != nil {
 			return err

@@ -4,38 +4,55 @@ import (
 	"strings"
 
 	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/types"
 )
 
 // sameAggregate is same, for an aggregate.
 const sameAggregate = "$name($distinct$*$order)$over"
 
+const (
+	slope = "CASE WHEN regr_sxx($*)$over <> 0 THEN regr_slope($*)$over END"
+
+	intervalSum = "to_months(CAST(sum(date_part('year', $1) * 12 + date_part('month', $1))$over AS INTEGER))" +
+		" + to_days(CAST(sum(date_part('day', $1))$over AS INTEGER))" +
+		" + to_microseconds(CAST(sum(" + intervalMicros + ")$over AS BIGINT))"
+)
+
 func init() {
 	define(map[string]string{
 		"count sum avg min max any_value bool_and bool_or bit_and bit_or bit_xor string_agg array_agg": sameAggregate,
 		"stddev stddev_samp stddev_pop variance var_samp var_pop covar_pop covar_samp":                 sameAggregate,
-		"regr_count regr_intercept regr_r2 regr_avgx regr_avgy regr_sxx regr_syy regr_sxy":             sameAggregate,
+		"regr_count regr_r2 regr_avgx regr_avgy regr_sxx regr_syy regr_sxy":                            sameAggregate,
 
-		"corr regr_slope": "nullif(" + sameAggregate + ", 'NaN'::DOUBLE)",
-		"count/0":         "count(*)$over",
-		"every":           "bool_and($distinct$*$order)$over",
-		"sum(int8)":       "CAST(" + sameAggregate + " AS $type)",
-		"sum(interval)": "to_months(CAST(sum(date_part('year', $1) * 12 + date_part('month', $1))$over AS INTEGER))" +
-			" + to_days(CAST(sum(date_part('day', $1))$over AS INTEGER))" +
-			" + to_microseconds(CAST(sum(" + intervalMicros + ")$over AS BIGINT))",
+		// Where nothing varies the engine gives NaN, and where a value is NaN it gives no intercept.
+		"corr":           "CASE WHEN regr_sxx($*)$over <> 0 AND regr_syy($*)$over <> 0 THEN " + sameAggregate + " END",
+		"regr_slope":     slope,
+		"regr_intercept": "regr_avgy($*)$over - " + slope + " * regr_avgx($*)$over",
+
+		"count/0":       "count(*)$over",
+		"nth_value":     "nth_value($1, CASE WHEN $2 < 1 THEN error('DOWSER:22016:argument of nth_value must be greater than zero') ELSE $2 END)$over",
+		"every":         "bool_and($distinct$*$order)$over",
+		"sum(int8)":     "CAST(" + sameAggregate + " AS $type)",
+		"sum(interval)": intervalSum,
+		"avg(interval)": goTemplate("/", types.Of(types.Interval), intervalSum+", CAST(count($1)$over AS DOUBLE)"),
 
 		"percentile_cont percentile_disc mode": "$name($*) WITHIN GROUP ($order)$over",
 
-		"row_number rank dense_rank percent_rank cume_dist ntile lag lead first_value last_value nth_value": "$name($*)$over",
+		"row_number rank dense_rank percent_rank cume_dist ntile lag lead first_value last_value": "$name($*)$over",
 	})
 }
 
 func (p *printer) aggregateCall(e *plan.AggregateCall) string {
 	clauses := map[string]string{"$order": p.orderBy(e.Order), "$over": p.filterClause(e.Filter)}
 	if e.Distinct {
-		if e.Name == "sum" && e.Overload == "interval" {
-			return p.unsupported("sum(DISTINCT interval)")
+		if e.Overload == "interval" || e.Overload == "float8,float8" {
+			return p.unsupported("%s(DISTINCT %s)", e.Name, e.Overload)
 		}
 		clauses["$distinct"] = "DISTINCT "
+	}
+	if e.Name == "percentile_cont" && e.T.Kind == types.Interval {
+		template := goTemplate(e.Name, e.T, "list_filter(list($2$order)$over, lambda v: v IS NOT NULL), $1")
+		return p.fill(template, invocation{args: []plan.Expr{e.Args[0], e.Order[0].Expr}, result: e.T, clauses: clauses})
 	}
 	return p.invoke(invocation{name: e.Name, overload: e.Overload, args: e.Args, result: e.T, clauses: clauses})
 }

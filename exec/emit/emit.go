@@ -23,6 +23,7 @@ const maxExprBytes = 64 << 20
 type printer struct {
 	plan    *plan.Plan
 	lambdas int
+	floats  floatChecks
 	err     error
 }
 

@@ -52,11 +52,11 @@ func (p *printer) outerJoin(n *plan.OuterJoin) *block {
 // unnest adds the arrays' elements to each row of b. Done in the select list,
 // this keeps their order and needs no join.
 func (p *printer) unnest(b *block, n *plan.Unnest) *block {
-	if call, ok := n.Arrays[0].Expr.(*plan.Call); ok && call.Name == "generate_series" && isConstant(n) && len(n.Columns()) == 1 {
+	if call, ok := n.Arrays[0].Expr.(*plan.Call); ok && call.Name == "generate_series" && p.isNativeSeries(call) && isConstant(n) && len(n.Columns()) == 1 {
 		// As a table function the series is never held in memory.
 		col := n.Arrays[0].Col
 		series := output{col: col, sql: castTo("generate_series", col.Type)}
-		return &block{stage: selectStage, outputs: []output{series}, from: "generate_series(" + p.exprs(call.Args, ", ") + ")"}
+		return &block{stage: selectStage, outputs: []output{series}, from: "generate_series(" + p.seriesArgs(call) + ")"}
 	}
 	b = b.upTo(whereStage)
 	b.stage = selectStage

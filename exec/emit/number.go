@@ -30,11 +30,17 @@ func init() {
 		"log/2":              "ln($2) / ln($1)",
 		"round(float8)":      "round_even($1, 0)",
 		"sign(numeric)":      "CAST(sign($1) AS $type)",
-		"generate_series":    same,
+		"sample_draw":        "hash($*) / 18446744073709551616",
+		"sample_percent": "CASE WHEN $1 BETWEEN 0 AND 100 THEN $1 / 100" +
+			" ELSE error('DOWSER:2202H:sample percentage must be between 0 and 100') END",
 		"random gen_random_uuid pi abs gcd lcm ceil ceiling floor round trunc sign sqrt cbrt exp ln log10": same,
-		"degrees radians sin cos tan cot asin acos atan atan2 sinh cosh tanh asinh acosh atanh":            same,
+		"degrees radians sin cos tan asin acos atan atan2 sinh cosh tanh asinh":                            same,
 	})
-	for _, name := range []string{"+", "-", "*", "/"} {
+	inGo("<< >> div factorial to_number scale min_scale width_bucket")
+	inGo("cot acosh atanh erf erfc sind cosd tand cotd asind acosd atand atan2d")
+	special["generate_series"] = (*printer).series
+	special["to_char"] = (*printer).toChar
+	for _, name := range []string{"+", "-", "*", "/", "%", "mod", "^", "pow", "power", "exp"} {
 		special[name] = (*printer).arithmetic
 	}
 	for _, name := range []string{"round", "trunc", "ceil", "ceiling", "floor"} {
@@ -43,8 +49,16 @@ func init() {
 }
 
 func (p *printer) arithmetic(e *plan.Call) string {
-	switch {
-	case len(e.Args) == 1:
+	switch isModulo := e.Name == "%" || e.Name == "mod"; {
+	case len(e.Args) == 1 && e.Name != "exp":
+	case isModulo && e.T.Kind == types.Numeric && e.T.Precision > narrowDigits:
+		// Left to itself, the engine would turn to floats.
+		return p.fill("CAST($1 AS DECIMAL(38,"+strconv.Itoa(e.T.Scale)+")) % CAST($2 AS DECIMAL(38,"+strconv.Itoa(e.T.Scale)+"))", invoking(e))
+	case isModulo:
+	case !e.T.Kind.IsNumber():
+		return p.timeArithmetic(e)
+	case e.T.Kind.IsFloat() && (e.T.Kind != types.Quotient || len(e.Name) > 1 || e.Name == "^"):
+		return p.floatArithmetic(e)
 	case e.Name == "/" && e.T.Kind.IsInteger():
 		return p.fill("$1 // $2", invoking(e))
 	case e.T.Kind == types.Numeric && e.T.Precision > narrowDigits:
@@ -52,6 +66,49 @@ func (p *printer) arithmetic(e *plan.Call) string {
 		return p.fill("CAST($1 AS "+Type(wide)+") $name $2", invoking(e))
 	}
 	return ""
+}
+
+// floatChecks says how arithmetic on floats is being printed.
+type floatChecks uint8
+
+const (
+	// The outermost operation is printed twice over, to be done again in Go if its result is not finite.
+	outermost floatChecks = iota
+	unchecked
+	checked
+)
+
+// floatArithmetic fails on overflow, as the engine does not.
+func (p *printer) floatArithmetic(e *plan.Call) string {
+	switch p.floats {
+	case unchecked:
+		return ""
+	case checked:
+		return p.goCall(e)
+	}
+	if hasSubquery(e) {
+		return p.goCall(e)
+	}
+	defer func() { p.floats = outermost }()
+	p.floats = unchecked
+	quick := p.call(e)
+	p.floats = checked
+	return "(CASE WHEN NOT isfinite(" + quick + ") THEN " + p.call(e) + " ELSE " + quick + " END)"
+}
+
+func hasSubquery(e plan.Expr) (found bool) {
+	plan.WalkExpr(e, func(e plan.Expr) {
+		_, ok := e.(*plan.Subquery)
+		found = found || ok
+	})
+	return found
+}
+
+func (p *printer) toChar(e *plan.Call) string {
+	if e.Args[0].Type().Kind == types.Quotient {
+		return p.fill(goTemplate(e.Name, e.T, "$*, true"), invoking(e))
+	}
+	return p.goCall(e)
 }
 
 // rounding rounds a numeric as a decimal, half away from zero, to the scale that the binder gave it.
@@ -73,7 +130,18 @@ func (p *printer) rounding(e *plan.Call) string {
 		}
 		places = ", $2"
 	}
-	return p.fill("CAST($name("+value+places+") AS $type)", invoking(e))
+	template := "CAST($name(" + value + places + ") AS $type)"
+	if quick := nudged[e.Name]; from.Kind == types.Quotient && len(e.Args) == 1 && isShort(e) {
+		template = "CASE WHEN abs($1) < 1e9 THEN CAST(CAST(" + quick + " AS BIGINT) AS $type) ELSE " + template + " END"
+	}
+	return p.fill(template, invoking(e))
+}
+
+// nudged rounds a small quotient to a whole number without printing it. It is
+// first moved by more than its error, so that the floor of 0.3/0.1 is 3.
+var nudged = map[string]string{
+	"floor": "floor($1 + abs($1) * 1e-15)", "ceil": "ceil($1 - abs($1) * 1e-15)", "ceiling": "ceil($1 - abs($1) * 1e-15)",
+	"round": "round($1 + $1 * 1e-15)", "trunc": "trunc($1 + $1 * 1e-15)",
 }
 
 // A quotient is rounded from a decimal with quotientPlaces more places, up to maxQuotientScale.

@@ -16,6 +16,7 @@ import (
 // given the bound arguments, and returns nil to leave the call to its signatures.
 var forms = map[string]func(b *binder, args []plan.Expr) plan.Expr{
 	"like_escape": (*binder).constantPattern,
+	"substring":   (*binder).refuseSimilar,
 }
 
 func (b *binder) funcCall(s *scope, n *pg.FuncCall) plan.Expr {
@@ -37,6 +38,8 @@ func (b *binder) funcCall(s *scope, n *pg.FuncCall) plan.Expr {
 		panic(b.errorf(types.WrongObjectType, "%s is not an aggregate function", name))
 	case class == builtin.SetReturning:
 		return b.setReturningCall(s, n, name)
+	case name == "make_interval":
+		return b.call(name, b.exprList(s, b.intervalArgs(n.Args))...)
 	}
 	args := b.exprList(s, n.Args)
 	b.at = n.Location
@@ -48,7 +51,7 @@ func (b *binder) funcCall(s *scope, n *pg.FuncCall) plan.Expr {
 			return e
 		}
 	}
-	if t, ok := types.Named(name); ok && !known && len(args) == 1 {
+	if t, ok := types.Named(name); ok && !known && len(args) == 1 && !args[0].Type().Record {
 		return b.cast(args[0], t)
 	}
 	return b.call(name, args...)
@@ -69,6 +72,13 @@ func (b *binder) constantPattern(args []plan.Expr) plan.Expr {
 		panic(b.placed(err))
 	}
 	return constant(types.NewText(text))
+}
+
+func (b *binder) refuseSimilar(args []plan.Expr) plan.Expr {
+	if len(args) == 3 && !args[1].Type().Kind.IsNumber() && !args[2].Type().Kind.IsNumber() {
+		panic(b.unsupported("substring with SIMILAR").WithHint("Use a regular expression, or cast the positions to integer."))
+	}
+	return nil
 }
 
 func (b *binder) functionName(n *pg.FuncCall) string {

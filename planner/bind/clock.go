@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/planner/plan"
@@ -15,20 +17,57 @@ func init() {
 		return b.now(types.TimestampTZ)
 	}
 	forms["transaction_timestamp"] = forms["now"]
+	forms["statement_timestamp"] = func(b *binder, args []plan.Expr) plan.Expr {
+		if len(args) > 0 {
+			return nil
+		}
+		b.transient = true
+		return constant(types.NewInt(types.TimestampTZ, b.began.UnixMicro()))
+	}
+	forms["age"] = func(b *binder, args []plan.Expr) plan.Expr {
+		if len(args) != 1 {
+			return nil
+		}
+		return b.call("age", b.now(types.Date), args[0])
+	}
+}
+
+var intervalParams = []string{"years", "months", "weeks", "days", "hours", "mins", "secs"}
+
+// intervalArgs puts the arguments of make_interval, which may be named or left out, in their places.
+func (b *binder) intervalArgs(given []*pg.Node) []*pg.Node {
+	args := make([]*pg.Node, max(len(intervalParams), len(given)))
+	for i, arg := range given {
+		if named := arg.GetNamedArgExpr(); named != nil {
+			if i, arg = slices.Index(intervalParams, named.Name), named.Arg; i < 0 {
+				panic(b.errorf(types.UndefinedFunction, "function make_interval has no parameter %q", named.Name))
+			}
+		}
+		if args[i] != nil {
+			panic(b.errorf(types.SyntaxError, "argument name %q used more than once", intervalParams[i]))
+		}
+		args[i] = arg
+	}
+	for i, arg := range args {
+		if arg == nil {
+			args[i] = pg.MakeAConstIntNode(0, b.at)
+		}
+	}
+	return args
+}
+
+// clockKinds gives the type of each keyword for the present.
+var clockKinds = map[string]types.Kind{
+	"current_timestamp": types.TimestampTZ, "localtimestamp": types.Timestamp, "current_date": types.Date, "localtime": types.Time,
 }
 
 // valueFunction binds CURRENT_DATE and its like.
 func (b *binder) valueFunction(n *pg.SQLValueFunction) plan.Expr {
 	b.at = n.Location
-	switch n.Op {
-	case pg.SQLValueFunctionOp_SVFOP_CURRENT_TIMESTAMP:
-		return b.now(types.TimestampTZ)
-	case pg.SQLValueFunctionOp_SVFOP_LOCALTIMESTAMP:
-		return b.now(types.Timestamp)
-	case pg.SQLValueFunctionOp_SVFOP_CURRENT_DATE:
-		return b.now(types.Date)
-	case pg.SQLValueFunctionOp_SVFOP_LOCALTIME:
-		return b.now(types.Time)
+	if k, ok := clockKinds[valueFunctionName(n)]; ok && n.Typmod >= 0 {
+		return b.limitPrecision(b.now(k), timePrecision{digits: int(n.Typmod)})
+	} else if ok {
+		return b.now(k)
 	}
 	if form, ok := forms[valueFunctionName(n)]; ok {
 		return form(b, nil)

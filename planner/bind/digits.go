@@ -7,6 +7,8 @@ import (
 	"github.com/dowser/dowser/planner/builtin"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/types/calendar"
+	"github.com/dowser/dowser/types/picture"
 )
 
 // maxScale is the most decimal places that a product keeps exactly. Beyond it
@@ -28,8 +30,15 @@ type origin struct {
 // statistics show the values to need.
 func (b *binder) scaledType(call *plan.Call) types.Type {
 	first := call.Args[0]
-	if call.Name == "extract" {
+	switch call.Name {
+	case "extract":
 		return extractedType(first, call.Args[1].Type())
+	case "div", "factorial":
+		return builtin.Digits(types.MaxPrecision, 0)
+	case "to_number":
+		return b.parsedType(first, call.Args[1])
+	case "generate_series":
+		return b.seriesType(call.Args)
 	}
 	if strings.HasSuffix(call.Overload, ",int4") || len(call.Args) == 1 {
 		return b.unaryType(call)
@@ -81,18 +90,56 @@ func extractedType(field plan.Expr, from types.Type) types.Type {
 	if !ok {
 		return types.Of(types.Quotient)
 	}
-	switch builtin.TimeUnit(c.Value.Str()) {
+	switch calendar.Unit(c.Value.Str()) {
 	case "epoch":
 		if from.Kind == types.Date {
 			return builtin.Digits(18, 0)
 		}
 		return builtin.Digits(18, 6)
+	case "julian":
+		if from.Kind != types.Date {
+			return types.Of(types.Quotient)
+		}
 	case "second":
 		return builtin.Digits(2, 6)
 	case "millisecond":
 		return builtin.Digits(5, 3)
 	}
 	return builtin.Digits(12, 0)
+}
+
+// parsedType returns the type of to_number(text, pattern).
+func (b *binder) parsedType(text, pattern plan.Expr) types.Type {
+	c, ok := pattern.(*plan.Const)
+	if !ok {
+		panic(b.unsupported("to_number with a pattern that is not a constant"))
+	}
+	p, err := picture.ForNumber(c.Value.Str())
+	if err != nil {
+		panic(b.placed(err))
+	}
+	scale := p.Decimals()
+	if c, ok := text.(*plan.Const); ok {
+		number, _ := p.Parse(c.Value.Str()) // The call itself reports a failure.
+		_, fraction, _ := strings.Cut(number, ".")
+		scale = len(fraction)
+	}
+	return builtin.Digits(types.MaxPrecision, min(scale, types.MaxPrecision))
+}
+
+// seriesType returns the type of a series of decimals, whose end does not affect its scale.
+func (b *binder) seriesType(args []plan.Expr) types.Type {
+	scale := 0
+	for i, arg := range args {
+		switch t := arg.Type(); {
+		case i == 1:
+		case t.Kind == types.Quotient:
+			panic(b.unsupported("a series that starts at or steps by a quotient").WithHint("Cast it to numeric(precision, scale)."))
+		default:
+			scale = max(scale, t.Scale)
+		}
+	}
+	return types.ArrayOf(builtin.Digits(types.MaxPrecision, scale))
 }
 
 // wholeDigits bounds the digits before the point in the values of an exact number.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/types/calendar"
 )
 
 // timePrecision is how much of a time or interval a cast keeps.
@@ -91,7 +92,7 @@ func (b *binder) limitPrecision(e plan.Expr, p timePrecision) plan.Expr {
 	case p.unit != "" && !isWhole(e, p.unit):
 		return b.call("date_trunc", constant(types.NewText(p.unit)), e)
 	case p.unit == "" && p.digits < secondDigits:
-		if k := e.Type().Kind; k == types.Array || k == types.Interval {
+		if e.Type().Kind == types.Array {
 			panic(b.unsupported("a precision for type " + e.Type().String()))
 		}
 		step := constant(types.NewInt(types.Int8, types.Pow10(secondDigits-p.digits).Int64()))
@@ -114,6 +115,6 @@ func isWhole(e plan.Expr, unit string) bool {
 	case "day":
 		return span.Micros == 0
 	default:
-		return span.Micros%(3600*types.MicrosPerSecond) == 0
+		return span.Micros%calendar.ClockLength(unit) == 0
 	}
 }

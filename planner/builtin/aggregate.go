@@ -19,7 +19,7 @@ func init() {
 		},
 	})
 	define(OrderedSet, table{
-		"percentile_cont": {"float8, float8 -> float8", "float8[], float8 -> float8[]"},
+		"percentile_cont": {"float8, float8 -> float8", "float8[], float8 -> float8[]", "float8, interval -> interval"},
 		"percentile_disc": {"float8, T -> T", "float8[], T -> T[]"},
 		"mode":            {"T -> T"},
 	})

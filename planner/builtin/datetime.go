@@ -1,9 +1,6 @@
 package builtin
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 const timestamps = "timestamp timestamptz"
 
@@ -17,40 +14,33 @@ func init() {
 		"* /": {"interval, float8 -> interval"},
 		"*":   {"float8, interval -> interval"},
 
-		"date_trunc":   each(timestamps+" interval", "text, X -> X"),
-		"date_part":    each(timestamps+" date time interval", "text, X -> float8"),
-		"extract":      each(timestamps+" date time interval", "text, X -> scaled"),
-		"make_date":    {"int4, int4, int4 -> date"},
-		"to_timestamp": {"float8 -> timestamptz"},
-		"isfinite":     each(timestamps+" date", "X -> bool"),
+		"date_trunc": append(each(timestamps+" interval", "text, X -> X"), "text, timestamptz, text -> timestamptz"),
+		"date_part":  each(timestamps+" date time interval", "text, X -> float8"),
+		"extract":    each(timestamps+" date time interval", "text, X -> scaled"),
+		"date_bin":   each(timestamps, "interval, X, X -> X"),
+		"age":        each(timestamps, "X, X -> interval"),
+		"isfinite":   each(timestamps+" date interval", "X -> bool"),
+		"timezone": slices.Concat(each("text interval", "X, timestamp -> timestamptz"), each("text interval", "X, timestamptz -> timestamp"),
+			[]string{"timestamp -> timestamptz", "timestamptz -> timestamp"}),
+		"overlaps": slices.Concat(each(timestamps+" time", "X, X, X, X -> bool"), each(timestamps+" time", "X, interval, X, interval -> bool"),
+			each(timestamps+" time", "X, X, X, interval -> bool"), each(timestamps+" time", "X, interval, X, X -> bool")),
+		"date_add date_subtract":                      {"timestamptz, interval -> timestamptz", "timestamptz, interval, text -> timestamptz"},
+		"justify_days justify_hours justify_interval": {"interval -> interval"},
+
+		"make_date":      {"int4, int4, int4 -> date"},
+		"make_time":      {"int4, int4, float8 -> time"},
+		"make_timestamp": {"int4, int4, int4, int4, int4, float8 -> timestamp"},
+		"make_interval":  {"int4, int4, int4, int4, int4, int4, float8 -> interval"},
+		"make_timestamptz": {
+			"int4, int4, int4, int4, int4, float8 -> timestamptz", "int4, int4, int4, int4, int4, float8, text -> timestamptz",
+		},
+
+		"to_char":      each(timestamps+" interval int4 int8 numeric "+floats, "X, text -> text"),
+		"to_date":      {"text, text -> date"},
+		"to_timestamp": {"float8 -> timestamptz", "text, text -> timestamptz"},
 	})
-	define(SetReturning, table{"generate_series": each(timestamps, "X, X, interval -> X[]")})
-}
-
-// timeUnits gives each field of a date or time its other spellings.
-var timeUnits = map[string]string{
-	"microsecond": "microseconds us usec usecs usecond useconds",
-	"millisecond": "milliseconds ms msec msecs msecond mseconds",
-	"second":      "seconds s sec secs",
-	"minute":      "minutes m min mins",
-	"hour":        "hours h hr hrs",
-	"day":         "days d",
-	"week":        "weeks w",
-	"month":       "months mon mons",
-	"quarter":     "qtr",
-	"year":        "years y yr yrs",
-	"decade":      "decades dec decs",
-	"century":     "centuries c cent",
-	"millennium":  "millennia mil mils",
-}
-
-// TimeUnit returns the usual name for a field given to EXTRACT or date_trunc.
-func TimeUnit(written string) string {
-	written = strings.ToLower(written)
-	for unit, others := range timeUnits {
-		if slices.Contains(strings.Fields(others), written) {
-			return unit
-		}
-	}
-	return written
+	define(Volatile, table{"clock_timestamp": {"-> timestamptz"}})
+	define(SetReturning, table{
+		"generate_series": append(each(timestamps, "X, X, interval -> X[]"), "timestamptz, timestamptz, interval, text -> timestamptz[]"),
+	})
 }

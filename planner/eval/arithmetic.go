@@ -1,18 +1,21 @@
 package eval
 
 import (
-	"time"
-
 	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/types/calendar"
 )
 
-// Calendar arithmetic is done only within this many days of 1970, and by at
+// Days are added to dates only within this many days of 1970, and by at
 // most as many, which keeps every step far from overflow.
 const maxDays = 10_000 * 366
 
 func negate(v types.Value, t types.Type) (types.Value, bool) {
 	if v.Kind().IsFloat() && v.Kind() == t.Kind {
 		return types.NewFloat(t.Kind, -v.Float()), true
+	}
+	if v.Kind() == types.Interval {
+		back, err := calendar.Negate(v.Interval())
+		return back, err == nil
 	}
 	return arithmetic("-", types.NewInt(types.Int4, 0), v, t)
 }
@@ -22,26 +25,18 @@ func arithmetic(op string, a, b types.Value, t types.Type) (types.Value, bool) {
 	if a.Kind().IsExact() && b.Kind().IsExact() && t.Kind.IsExact() {
 		return exactArithmetic(op, a, b, t)
 	}
-	if op == "+" && isMoment(b) {
+	if op == "+" && b.Kind() == types.Date {
 		a, b = b, a
 	}
-	if op == "*" || !isMoment(a) {
+	if a.Kind() != types.Date || !b.Kind().IsInteger() {
 		return types.Null, false
 	}
-	sign := int64(1)
+	days := b.Int()
 	if op == "-" {
-		sign = -1
+		days = -days
 	}
-	switch {
-	case a.Kind() == types.Date && b.Kind().IsInteger() && t.Kind == types.Date:
-		return types.NewInt(types.Date, a.Int()+sign*b.Int()), near(a.Int()) && near(b.Int())
-	case b.Kind() == types.Interval && t.Kind == types.Timestamp:
-		return shift(a, b.Interval(), sign)
-	}
-	return types.Null, false
+	return types.NewInt(types.Date, a.Int()+days), near(a.Int()) && near(days)
 }
-
-func isMoment(v types.Value) bool { return v.Kind() == types.Date || v.Kind() == types.Timestamp }
 
 func near(days int64) bool { return -maxDays <= days && days <= maxDays }
 
@@ -59,21 +54,4 @@ func exactArithmetic(op string, a, b types.Value, t types.Type) (types.Value, bo
 		y.Neg(y)
 	}
 	return exact(x.Add(x, y), scale, t)
-}
-
-// shift adds sign times span to a date or timestamp: first the months, stopping
-// at the end of a shorter month, then the days, then the time.
-func shift(moment types.Value, span types.Span, sign int64) (types.Value, bool) {
-	days, micros := moment.Int(), int64(0)
-	if moment.Kind() == types.Timestamp {
-		days, micros = types.SplitDays(moment.Int())
-	}
-	if !near(days) || !near(int64(span.Months)*31) || !near(int64(span.Days)) || !near(span.Micros/types.MicrosPerDay) {
-		return types.Null, false
-	}
-	year, month, day := time.Unix(days*86_400, 0).UTC().Date()
-	month += time.Month(sign * int64(span.Months))
-	lastDay := time.Date(year, month+1, 0, 0, 0, 0, 0, time.UTC).Day()
-	midnight := time.Date(year, month, min(day, lastDay), 0, 0, 0, 0, time.UTC).UnixMicro()
-	return types.NewInt(types.Timestamp, midnight+micros+sign*(int64(span.Days)*types.MicrosPerDay+span.Micros)), true
 }

@@ -146,8 +146,10 @@ func spanPart(unit string, s types.Span) (float64, bool) {
 		return float64(s.Days), true
 	case "month":
 		return float64(months % 12), true
+	case "week":
+		return float64(s.Days / 7), true
 	case "quarter":
-		return float64(months%12/3 + 1), true
+		return float64(months%12/3) + math.Copysign(1, float64(months)), true
 	case "year", "decade", "century", "millennium":
 		return float64(months / unitMonths[unit]), true
 	case "epoch":

@@ -107,14 +107,14 @@ func (p *Number) Format(v types.Value) (string, error) {
 	switch {
 	case p.has("RN"):
 		return p.roman(whole, negative), nil
-	case whole == "0" && p.hasPoint && p.firstZero >= p.whole:
+	case whole == "0" && p.hasPoint && p.whole > 0 && p.firstZero >= p.whole:
 		w.digits, w.blanks = "", p.whole
 	case w.blanks < 0:
 		w.digits, w.fraction, w.blanks = padding("#", p.whole), padding("#", p.decimals), 0
 	}
 	if p.trimmed {
 		w.fraction = w.fraction[:min(max(len(strings.TrimRight(w.fraction, "0")), p.lastZero+1-p.whole), len(w.fraction))]
-		if w.digits == "" && w.fraction == "" && p.whole > 0 {
+		if w.digits == "" && w.fraction == "" {
 			w.digits, w.blanks = "0", p.whole-1
 		}
 	}

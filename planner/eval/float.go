@@ -1,0 +1,85 @@
+package eval
+
+import (
+	"math"
+
+	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/types/calendar"
+)
+
+const degree = math.Pi / 180
+
+func init() {
+	// The engine has these too, but gives Infinity or NaN where Postgres fails.
+	for name, operate := range map[string]func(x, y float64) float64{
+		"+": func(x, y float64) float64 { return x + y }, "-": func(x, y float64) float64 { return x - y },
+		"*": func(x, y float64) float64 { return x * y }, "/": func(x, y float64) float64 { return x / y },
+		"^": math.Pow, "pow": math.Pow, "power": math.Pow, "exp": func(x, _ float64) float64 { return math.Exp(x) },
+	} {
+		for _, k := range []types.Kind{types.Quotient, types.Float4, types.Float8} {
+			define(name, types.Of(k), checked(k, operate))
+		}
+	}
+	for name, f := range map[string]func(float64) float64{
+		"sind": sind, "cosd": cosd,
+		"tand": func(x float64) float64 { return sind(x)/cosd(x) + 0 }, "cotd": func(x float64) float64 { return cosd(x)/sind(x) + 0 },
+		"asind": inDegrees(math.Asin), "acosd": inDegrees(math.Acos), "atand": inDegrees(math.Atan),
+		"cot": func(x float64) float64 { return 1 / math.Tan(x) }, "acosh": math.Acosh, "atanh": math.Atanh, "erf": math.Erf, "erfc": math.Erfc,
+	} {
+		define(name, types.Of(types.Float8), func(_ *calendar.Zone, a []types.Value) (types.Value, error) {
+			result := f(a[0].Float())
+			if math.IsNaN(result) && !math.IsNaN(a[0].Float()) {
+				return types.Null, types.Errorf(types.NumericValueOutOfRange, "input is out of range")
+			}
+			return types.NewFloat(types.Float8, result), nil
+		})
+	}
+	define("atan2d", types.Of(types.Float8), func(_ *calendar.Zone, a []types.Value) (types.Value, error) {
+		return types.NewFloat(types.Float8, wholeDegrees(math.Atan2(a[0].Float(), a[1].Float()))), nil
+	})
+}
+
+// checked fails where finite operands have no finite result.
+func checked(k types.Kind, operate func(x, y float64) float64) body {
+	return func(_ *calendar.Zone, a []types.Value) (types.Value, error) {
+		x, y := approximate(a[0]), approximate(a[len(a)-1])
+		result := operate(x, y)
+		if k == types.Float4 {
+			result = float64(float32(result))
+		}
+		switch largest := max(math.Abs(x), math.Abs(y)); {
+		case math.IsNaN(largest), math.IsInf(largest, 0):
+		case math.IsInf(result, 0):
+			return types.Null, types.Errorf(types.NumericValueOutOfRange, "value out of range: overflow")
+		case math.IsNaN(result):
+			return types.Null, types.Errorf(types.InvalidArgumentForPower, "a negative number raised to a non-integer power yields a complex result")
+		}
+		return types.NewFloat(k, result), nil
+	}
+}
+
+// sind is exact where the sine is 0, a half or 1.
+func sind(x float64) float64 {
+	if x = math.Remainder(x, 360); math.Abs(x) > 90 {
+		x = math.Copysign(180, x) - x
+	}
+	if math.Abs(x) == 30 {
+		return math.Copysign(0.5, x)
+	}
+	return math.Sin(x*degree) + 0
+}
+
+func cosd(x float64) float64 { return sind(90 - math.Abs(math.Remainder(x, 360))) }
+
+func inDegrees(f func(float64) float64) func(float64) float64 {
+	return func(x float64) float64 { return wholeDegrees(f(x)) }
+}
+
+// wholeDegrees converts an angle, and makes it a whole number if only rounding kept it from being one.
+func wholeDegrees(radians float64) float64 {
+	degrees := radians / degree
+	if whole := math.Round(degrees); math.Abs(degrees-whole) < 1e-15*math.Abs(whole) {
+		return whole
+	}
+	return degrees
+}

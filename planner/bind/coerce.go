@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -124,7 +125,11 @@ func (b *binder) assumeAlike(construct string, exprs []plan.Expr) types.Type {
 
 // unify converts exprs, in place, to the type that they have in common.
 func (b *binder) unify(construct string, exprs []plan.Expr) types.Type {
+	first := slices.IndexFunc(exprs, func(e plan.Expr) bool { return e.Type().Kind != types.Unknown })
 	common := b.assumeAlike(construct, exprs)
+	if common.Kind == types.Text && first >= 0 && exprs[first].Type().Kind == types.Varchar {
+		common = types.Of(types.Varchar) // Each converts to the other, so the first stays.
+	}
 	for i, e := range exprs {
 		exprs[i] = b.coerce(e, common)
 	}

@@ -169,19 +169,20 @@ func (b *binder) caseExpr(s *scope, n *pg.CaseExpr) plan.Expr {
 func (b *binder) arms(s *scope, n *pg.CaseExpr, cond func(*pg.Node) plan.Expr) plan.Expr {
 	defer s.refusingSets("CASE")()
 	e := &plan.Case{Whens: make([]plan.When, len(n.Args))}
-	results := make([]plan.Expr, len(n.Args), len(n.Args)+1)
+	// ELSE comes first, because the first of types that convert both ways is the result's.
+	results := make([]plan.Expr, 1+len(n.Args))
 	for i, arm := range n.Args {
-		e.Whens[i].Cond, results[i] = cond(arm.GetCaseWhen().Expr), b.expr(s, arm.GetCaseWhen().Result)
+		e.Whens[i].Cond, results[1+i] = cond(arm.GetCaseWhen().Expr), b.expr(s, arm.GetCaseWhen().Result)
 	}
 	if n.Defresult != nil {
-		results = append(results, b.expr(s, n.Defresult))
+		results[0] = b.expr(s, n.Defresult)
 	} else {
-		results = append(results, null(types.Type{}))
+		results[0] = null(types.Type{})
 	}
 	b.at = n.Location
-	e.T, e.Else = b.unify("CASE", results), results[len(n.Args)]
+	e.T, e.Else = b.unify("CASE", results), results[0]
 	for i := range e.Whens {
-		e.Whens[i].Result = results[i]
+		e.Whens[i].Result = results[1+i]
 	}
 	return e
 }

@@ -1,0 +1,1 @@
+select case when true then 'a'::text else 'b'::varchar end, case when true then 'a'::varchar else 'b'::text end, coalesce(null, 'a'::varchar(3), 'b'::text), coalesce('a'::text, 'b'::varchar), array['a'::varchar, 'b'::text]

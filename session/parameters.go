@@ -43,6 +43,8 @@ var parameters = append([]parameter{
 	{name: "client_encoding", initial: "UTF8", description: "The client's character set.", domain: text(readEncoding), reported: true, hint: "Only UTF8 is supported."},
 	{name: "client_min_messages", initial: "notice", description: "The least weighty messages that are sent.", domain: oneOf(messageLevels...)},
 	{name: "DateStyle", initial: "ISO, MDY", description: "How dates are read and printed.", domain: text(readDateStyle), reported: true, hint: `Only "ISO, MDY" is supported.`},
+	{name: "default_table_access_method", initial: "heap", description: "The access method of tables in pg_class.", domain: only("heap")},
+	{name: "default_tablespace", description: noEffect, domain: anyText},
 	{name: "default_transaction_deferrable", initial: "off", description: noEffect, domain: onOrOff},
 	{name: "default_transaction_isolation", initial: "read committed", description: "The isolation level of new transactions.", domain: oneOf(isolationLevels...)},
 	{name: "default_transaction_read_only", initial: "off", description: "Makes new transactions read-only.", domain: onOrOff, reported: true},

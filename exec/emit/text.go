@@ -14,9 +14,9 @@ const lent = "dowser_$name($*)"
 
 func init() {
 	define(map[string]string{
-		"lower md5 ltrim rtrim left right replace strpos starts_with ascii length": same,
+		"lower md5 ltrim rtrim left right replace translate strpos starts_with ascii length": same,
 
-		"initcap lpad rpad translate chr overlay quote_ident parse_ident string_to_array":      lent,
+		"initcap lpad rpad chr overlay quote_ident parse_ident string_to_array":                lent,
 		"bytes_as_characters split_part normalize is_normalized like_escape similar_to_escape": lent,
 		"encode decode convert_from convert_to sha224 sha256 sha384 sha512 get_byte":           lent,
 		"regexp_like regexp_match regexp_matches regexp_count regexp_instr regexp_substr":      lent,
@@ -38,8 +38,8 @@ func init() {
 		"string_to_table":              "dowser_string_to_array($*)",
 		"regexp_split_to_table":        "dowser_regexp_split_to_array($*)",
 		"substring(text,text)":         "dowser_regexp_substring($1, $2)",
-		"repeat": "CASE WHEN strlen($1) * $2 > " + strconv.Itoa(pgfunc.MaxTextBytes) +
-			" THEN error('DOWSER:54000:requested length too large') ELSE repeat($1, $2) END",
+		"repeat": "repeat($1, CASE WHEN strlen($1) * $2 > " + strconv.Itoa(pgfunc.MaxTextBytes) +
+			" THEN error('DOWSER:54000:requested length too large') ELSE $2 END)",
 
 		"to_hex(int4) to_oct(int4) to_bin(int4)": "dowser_$name(CAST($1 AS BIGINT) & 4294967295)",
 		"to_hex to_oct to_bin":                   lent,
@@ -71,6 +71,7 @@ func init() {
 	for _, operator := range []string{"~", "~*", "!~", "!~*"} {
 		special[operator] = (*printer).regexMatch
 	}
+	variants["lpad"], variants["rpad"] = (*printer).pad, (*printer).pad
 	variants["split_part"] = (*printer).splitPart
 	variants["string_agg"] = (*printer).stringAgg
 }
@@ -130,6 +131,20 @@ func (p *printer) regexMatch(e *plan.Call) string {
 		}
 	}
 	return "(" + negation + "dowser_regexp_like(" + subject + ", " + p.expr(e.Args[1]) + ", " + String(flags) + "))"
+}
+
+// pad leaves to the engine only a modest constant length and a constant fill that is not empty.
+func (p *printer) pad(c invocation) string {
+	const modest = 1 << 16
+	if length, ok := p.constant(c.args[1]); !ok || length.Int() > modest {
+		return ""
+	} else if len(c.args) == 2 {
+		return "$name($*, ' ')"
+	}
+	if fill, _ := p.constant(c.args[2]); fill.Str() == "" {
+		return ""
+	}
+	return same
 }
 
 // splitPart leaves to the engine only a constant delimiter that is not empty and a constant position that is not zero.

@@ -64,9 +64,9 @@ func compileRegex(pattern, flags string) (*regex, error) {
 		return nil, types.Errorf(types.InvalidRegularExpression, "invalid regular expression").WithDetail(err.Error())
 	}
 	// Postgres makes the whole match as long or as short as it can, where RE2 lets each quantifier choose.
-	isAnchored := strings.HasSuffix(source, "$") && !t.branches
-	re.placesDiffer = t.lazy && t.greedy && !isAnchored
-	if !t.lazy {
+	whole, isAnchored := t.open[0], strings.HasSuffix(source, "$") && !t.branches
+	re.placesDiffer = whole.lazy && whole.greedy && !isAnchored
+	if !whole.lazy {
 		re.first.Longest()
 		re.later.Longest()
 	}
@@ -105,6 +105,15 @@ func placingRegex(args []types.Value, flags string) (*regex, error) {
 		err = types.Errorf(types.FeatureNotSupported, "a regular expression with both greedy and non-greedy parts is not supported unless it ends in $")
 	}
 	return re, err
+}
+
+// checkGroups fails if what the groups capture may not be what they would in Postgres.
+func (re *regex) checkGroups() error {
+	if !re.groupsDiffer {
+		return nil
+	}
+	return types.Errorf(types.FeatureNotSupported, "capturing a group of varying length that repeats or is only partly greedy is not supported").
+		WithHint("Write the group as (?:…).")
 }
 
 func notGlobal(name string) error {
@@ -187,14 +196,14 @@ func regexpLike(args []types.Value) (types.Value, error) {
 
 func regexpSubstring(re *regex, s string, _ []types.Value) (types.Value, error) {
 	if m := re.findFrom(s, 0); m != nil {
-		return groups(s, m)[0], nil
+		return groups(s, m)[0], re.checkGroups()
 	}
 	return types.Null, nil
 }
 
 func regexpMatch(re *regex, s string, _ []types.Value) (types.Value, error) {
 	if m := re.findFrom(s, 0); m != nil {
-		return types.NewNested(types.Array, groups(s, m)), nil
+		return types.NewNested(types.Array, groups(s, m)), re.checkGroups()
 	}
 	return types.Null, nil
 }
@@ -208,7 +217,7 @@ func regexpMatches(re *regex, s string, _ []types.Value) (types.Value, error) {
 	for _, m := range re.find(s, 0, limit) {
 		rows = append(rows, types.NewNested(types.Array, groups(s, m)))
 	}
-	return types.NewNested(types.Array, rows), nil
+	return types.NewNested(types.Array, rows), re.checkGroups()
 }
 
 func regexpSplit(re *regex, s string, _ []types.Value) (types.Value, error) {
@@ -258,6 +267,9 @@ func (re *regex) chosen(s string, args []types.Value, groupAt int) ([]int, error
 	if group == 1 && re.first.NumSubexp() == 0 {
 		group = 0
 	}
+	if err := re.checkGroups(); err != nil && group > 0 {
+		return nil, err
+	}
 	matches, err := re.findAfter(s, args, 2, n)
 	if len(matches) < n || group > re.first.NumSubexp() || matches[n-1][2*group] < 0 {
 		return nil, err
@@ -285,6 +297,8 @@ func regexpInstr(re *regex, s string, args []types.Value) (types.Value, error) {
 	return intValue(utf8.RuneCountInString(s[:m[end]]) + 1), nil
 }
 
+var groupReference = regexp.MustCompile(`\\[1-9]`)
+
 // regexpReplace takes, after the replacement, either flags or start, n and flags. An n of 0 is every match.
 func regexpReplace(args []types.Value) (types.Value, error) {
 	s, flags := args[0].Str(), ""
@@ -294,6 +308,9 @@ func regexpReplace(args []types.Value) (types.Value, error) {
 	re, err := placingRegex(args, flags)
 	if err != nil {
 		return types.Null, err
+	}
+	if re.groupsDiffer && groupReference.MatchString(args[2].Str()) {
+		return types.Null, re.checkGroups()
 	}
 	n, err := atLeast(args, 4, 0, "n")
 	if err != nil {

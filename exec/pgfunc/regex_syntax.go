@@ -17,14 +17,18 @@ type translation struct {
 	out  strings.Builder
 	err  error
 	regexOptions
-	depth int
-	// greedy and lazy tell which sorts of quantifier occur. An alternation is greedy.
-	greedy, lazy bool
+	// open has the whole pattern, then each group that has not been closed.
+	open []regexGroup
+	// groupsDiffer is set when a group of varying length repeats or is only partly greedy. RE2 may then capture other text.
+	groupsDiffer bool
 	// branches is set by an alternation outside parentheses.
 	branches bool
 	// wordEdges is set by \y and its kin, for which RE2 knows only the letters of ASCII.
 	wordEdges bool
 }
+
+// regexGroup tells what a pair of parentheses holds. An alternation counts as greedy.
+type regexGroup struct{ captures, greedy, lazy bool }
 
 type regexOptions struct {
 	ignoreCase, literal, expanded, global bool
@@ -80,7 +84,7 @@ var (
 )
 
 func translateRegex(pattern, flags string) (*translation, error) {
-	t := &translation{rest: pattern}
+	t := &translation{rest: pattern, open: make([]regexGroup, 1)}
 	t.err = t.set(flags)
 	t.literal = t.literal || t.accept("***=")
 	if !t.literal {
@@ -134,7 +138,7 @@ func (t *translation) next() rune {
 func (t *translation) token(before string) string {
 	if m := t.match(quantifier); m != nil {
 		if isFixed := m[0][0] == '{' && m[1] == ""; !isFixed {
-			t.greedy, t.lazy = t.greedy || m[2] == "", t.lazy || m[2] != ""
+			t.note(regexGroup{greedy: m[2] == "", lazy: m[2] != ""})
 		}
 		return m[0]
 	}
@@ -151,11 +155,10 @@ func (t *translation) token(before string) string {
 	case r == '(':
 		return t.group()
 	case r == ')':
-		t.depth--
-		return ")"
+		return t.closeGroup()
 	case r == '|':
-		t.branches = t.branches || t.depth == 0
-		t.greedy = true
+		t.branches = t.branches || len(t.open) == 1
+		t.note(regexGroup{greedy: true})
 		return "|"
 	case r == '.' && !t.stopsAtNewline:
 		return "(?s:.)"
@@ -176,13 +179,33 @@ func (t *translation) group() string {
 	case t.accept("?="), t.accept("?!"), t.accept("?<="), t.accept("?<!"):
 		return t.refuse("lookahead or lookbehind")
 	case t.accept("?:"):
-		t.depth++
+		t.open = append(t.open, regexGroup{})
 		return "(?:"
 	case t.accept("?"):
 		return t.invalid("quantifier operand invalid")
 	}
-	t.depth++
+	t.open = append(t.open, regexGroup{captures: true})
 	return "("
+}
+
+// note adds to what the innermost group holds.
+func (t *translation) note(part regexGroup) {
+	g := &t.open[len(t.open)-1]
+	g.captures, g.greedy, g.lazy = g.captures || part.captures, g.greedy || part.greedy, g.lazy || part.lazy
+}
+
+func (t *translation) closeGroup() string {
+	if len(t.open) == 1 {
+		return t.invalid("parentheses () not balanced")
+	}
+	g := t.open[len(t.open)-1]
+	t.open = t.open[:len(t.open)-1]
+	t.note(g)
+	quantified := quantifier.MatchString(t.rest)
+	if g.captures && (g.lazy && (g.greedy || quantified) || g.greedy && quantified && t.rest[0] != '?') {
+		t.groupsDiffer = true
+	}
+	return ")"
 }
 
 func (t *translation) escape(before string) string {

@@ -28,7 +28,6 @@ func init() {
 		}, text, text),
 		strict("lpad", text, padding(func(s, fill string) string { return fill + s }), text, intType),
 		strict("rpad", text, padding(func(s, fill string) string { return s + fill }), text, intType),
-		strict("translate", text, translateText, text, text, text),
 		strict("split_part", text, splitPart, text, text, intType),
 		strict("chr", text, chr, intType),
 		strict("overlay", text, func(args []types.Value) (types.Value, error) {
@@ -92,19 +91,6 @@ func padding(attach func(s, fill string) string) body {
 		n := utf8.RuneCountInString(fill)
 		return types.NewText(attach(s, strings.Repeat(fill, missing/n)+fill[:byteOffset(fill, missing%n)])), nil
 	}
-}
-
-func translateText(args []types.Value) (types.Value, error) {
-	from, to := []rune(args[1].Str()), []rune(args[2].Str())
-	return types.NewText(strings.Map(func(r rune) rune {
-		switch i := slices.Index(from, r); {
-		case i < 0:
-			return r
-		case i < len(to):
-			return to[i]
-		}
-		return -1
-	}, args[0].Str())), nil
 }
 
 func splitPart(args []types.Value) (types.Value, error) {

@@ -99,6 +99,19 @@ func field(e plan.Expr, i int) plan.Expr {
 	return &plan.Field{Typed: typed(e.Type().Fields[i].Type), Arg: e, Index: i}
 }
 
+// textField reads struct ->> 'name' without making JSON, if that is a field of text. Otherwise it returns nil.
+func textField(e, key plan.Expr) plan.Expr {
+	name, ok := key.(*plan.Const)
+	if t := e.Type(); ok && t.Kind == types.Struct && !t.Record && name.Value.Kind() == types.Text {
+		for i, f := range t.Fields {
+			if f.Name == name.Value.Str() && f.Type.Kind == types.Text {
+				return field(e, i)
+			}
+		}
+	}
+	return nil
+}
+
 func (b *binder) subscript(s *scope, e plan.Expr, n *pg.A_Indices) plan.Expr {
 	index := func(n *pg.Node, t types.Type) plan.Expr {
 		i := b.expr(s, n)

@@ -59,6 +59,10 @@ func (b *binder) operator(name string, args ...plan.Expr) plan.Expr {
 			return b.like(name, args[0], args[1])
 		case name == "@?", name == "@@" && args[0].Type().Kind == types.JSONB:
 			panic(b.noJSONPath())
+		case name == "->>":
+			if e := textField(args[0], args[1]); e != nil {
+				return e
+			}
 		case name == "||":
 			b.textForConcatenation(args)
 		}
@@ -90,7 +94,9 @@ func (b *binder) textForConcatenation(args []plan.Expr) {
 	for i, arg := range args {
 		k, other := arg.Type().Kind, args[1-i].Type().Kind
 		ownOperator := other == types.Unknown && (k == types.Bytea || arg.Type().Shown().Kind == types.JSONB && !arg.Type().Record)
-		if k != types.Unknown && k != types.Array && !ownOperator && (other.IsString() || other == types.Unknown) {
+		if ownOperator {
+			args[i] = b.coerce(arg, arg.Type().Shown())
+		} else if k != types.Unknown && k != types.Array && (other.IsString() || other == types.Unknown) {
 			args[i] = b.coerce(arg, types.Of(types.Text))
 		}
 	}

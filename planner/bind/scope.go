@@ -240,7 +240,7 @@ func (b *binder) missingItem(name string) *types.Error {
 
 func (b *binder) wholeRow(it *item, in *scope) plan.Expr {
 	if it.scalar {
-		return b.use(in, it.cols[0])
+		return b.use(in, named{name: it.name, col: it.cols[0].col})
 	}
 	names, values := make([]string, len(it.cols)), make([]plan.Expr, len(it.cols))
 	for i, c := range it.cols {

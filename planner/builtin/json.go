@@ -52,3 +52,11 @@ func init() {
 		"X_array_elements_text X_object_keys": {"X -> text[]"},
 	}))
 }
+
+// ResultName returns the name that a function of one column gives it in FROM, or "" if it takes the alias.
+func ResultName(function string) string {
+	if strings.Contains(function, "_array_elements") {
+		return "value"
+	}
+	return ""
+}

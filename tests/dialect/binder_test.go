@@ -40,6 +40,12 @@ func TestEverySignatureRuns(t *testing.T) {
 		case s.Class == builtin.OrderedSet:
 			fraction := strings.NewReplacer("NULL::double precision[]", "ARRAY[0.5]", "NULL::double precision", "0.5")
 			sql = fmt.Sprintf("SELECT %s(%s) WITHIN GROUP (ORDER BY %s)", s.Name, fraction.Replace(strings.Join(args[:last], "")), args[last])
+		case s.Name == "array_fill":
+			sql = "SELECT array_fill(1, ARRAY[2])"
+		case strings.Contains(s.Name, "_object") && s.Class != builtin.SetReturning && last >= 0:
+			sql = "SELECT " + s.Name + "('key', 1)"
+		case strings.Contains(s.Name, "_each"):
+			sql = strings.Replace(sql, "SELECT", "SELECT * FROM", 1)
 		case s.Class == builtin.Window:
 			sql += " OVER ()"
 		case s.Name == "count" && last < 0:

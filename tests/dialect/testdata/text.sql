@@ -59,3 +59,13 @@ select regexp_count('ababa', 'aba'), regexp_count('aéaé', 'é', 3), regexp_cou
 select regexp_count('a', 'a', 0)
 select regexp_split_to_array(' a b ', '\s+'), regexp_split_to_array('abc', ''), regexp_split_to_array('a b', '\s*'), regexp_split_to_array('', ',')
 select regexp_split_to_table('a, b,c', ',\s*')
+select lpad(kind, user_id % 7, note), rpad(kind, 3, 'é'), translate(kind, 'aé日', 'X'), upper(kind), reverse(kind), initcap(kind) from events where id < 14 order by id
+select lpad(E'e\u0301', 3, '*'), rpad(E'e\u0301', 1), translate(E'e\u0301', 'e', 'a'), strpos(E'e\u0301x', 'x'), rtrim(E'a\u00a0 '), ltrim('éa', 'é')
+select repeat('a', 200) ~ '^\w{200}$', 'a' ~ '[[:upper:]]', 'a' ~* '[[:upper:]]', 'A' ~* '[^a]', E'\u00a0' ~ '\s', '$' ~ '[[:punct:]]', 'a' ~ '', 'a' ~ '()', 'a' ~ 'a|', 'a{,2}' ~ 'a{,2}'
+select 'a' ~ 'a**'
+select 'a' ~ '[b-a]'
+select 'a' ~ ')'
+select repeat('ab', 2000000000)
+select substr('abc', 2147483647, 2147483647), substr('abc', -2147483648, 2), left('abc', -2147483648), right('abc', 2147483647)
+select concat(1.0 / 4 = 0.25, interval '1 day', timestamptz '2024-01-01 00:00+00', '{"a":1}'::jsonb, 'a'::name, 1::oid), 1 || 'a', 'a' || true, 'a' || null, date '2024-01-01' || 'x'
+select regexp_match('k=v; x', '^(.*?)=(.*)$'), regexp_match('1.2.3', '(\d+)(?:\.\d+)*'), regexp_replace('a,b,c', '(\w*,)+', '-'), regexp_match('a.png', '\.(jpe?g|png)$'), regexp_match('ab', '(\w)+')

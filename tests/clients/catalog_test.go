@@ -2,6 +2,7 @@ package clients
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -35,6 +36,11 @@ const firstAssignedOID = 10000
 // newerColumns came with PostgreSQL 18, which records the answers. Dowser announces 17.
 var newerColumns = []string{"relallfrozen", "conenforced", "conperiod", "total_vacuum_time", "total_autovacuum_time",
 	"total_analyze_time", "total_autoanalyze_time"}
+
+// standIns gives the type that Dowser announces in place of one that it lacks.
+var standIns = map[uint32]uint32{pgtype.XMLOID: pgtype.TextOID, anyarrayOID: pgtype.TextArrayOID}
+
+const anyarrayOID = 2277
 
 // A statement of a .sql file ends with a blank line. A comment in it such as
 // "-- varies: a, b" names the columns whose values may differ between servers.
@@ -143,7 +149,7 @@ func (a answer) difference(want answer) string {
 	}
 	var report strings.Builder
 	for i, name := range a.Names {
-		if a.Types[i] != want.Types[i] {
+		if a.Types[i] != cmp.Or(standIns[want.Types[i]], want.Types[i]) {
 			fmt.Fprintf(&report, "%s: got type %d, want %d\n", name, a.Types[i], want.Types[i])
 		}
 		for r := range a.Rows {
@@ -191,7 +197,10 @@ func record(t *testing.T, paths []string) {
 	config.Database = "lake"
 	check(t, admin.Exec(t.Context(), "CREATE DATABASE lake TEMPLATE template0 ENCODING UTF8 LOCALE 'C' LOCALE_PROVIDER builtin BUILTIN_LOCALE 'C.UTF-8'").Close())
 	t.Cleanup(func() { check(t, admin.Exec(context.WithoutCancel(t.Context()), "DROP DATABASE lake (FORCE)").Close()) })
-	check(t, connect(t, config).Exec(t.Context(), fixture+objects+"; ANALYZE orders").Close())
+	loader := connect(t, config)
+	// Without the flush, the inserted rows would later be added to those that ANALYZE counts.
+	check(t, loader.Exec(t.Context(), fixture+objects+"; SELECT pg_stat_force_next_flush()").Close())
+	check(t, loader.Exec(t.Context(), "ANALYZE orders").Close())
 	for _, path := range paths {
 		var text bytes.Buffer
 		conn, encoder := connect(t, config), json.NewEncoder(&text)

@@ -6,7 +6,7 @@ SHOW search_path
 
 SELECT version() LIKE 'PostgreSQL 1_.%' AS recent
 
--- varies: datdba, datfrozenxid, datminmxid, datcollversion, dathasloginevt
+-- varies: datfrozenxid, datminmxid, datcollversion, datctype
 SELECT d.* FROM pg_catalog.pg_database d WHERE d.datallowconn AND NOT d.datistemplate AND d.datname = current_database()
 
 -- varies: short_desc, extra_desc, category
@@ -21,7 +21,8 @@ WHERE s.nspname IN ('public', 'pg_catalog', 'information_schema') ORDER BY nspna
 
 SELECT e.* FROM pg_catalog.pg_enum e WHERE 1 <> 1 LIMIT 1
 
--- varies: description
+-- Dowser's types have no support functions but those for input and output.
+-- varies: description, typsubscript, typmodin, typmodout, typanalyze
 SELECT t.oid, t.*, r.relkind, format_type(nullif(t.typbasetype, 0), t.typtypmod) AS base, note.description
 FROM pg_catalog.pg_type t
 LEFT OUTER JOIN pg_catalog.pg_class r ON r.oid = t.typrelid
@@ -42,6 +43,7 @@ WHERE t.oid IN (1034, 1016, 194, 28) ORDER BY path.place, t.oid DESC
 SELECT r.oid, r.*, pg_catalog.pg_get_partkeydef(r.oid) AS key, pg_catalog.pg_get_expr(r.relpartbound, r.oid) AS bound
 FROM pg_catalog.pg_class r WHERE r.relkind NOT IN ('c', 'i', 'I') AND r.relnamespace = 2200 ORDER BY r.relname
 
+-- varies: attndims
 SELECT r.relname, a.*, pg_catalog.pg_get_expr(def.adbin, def.adrelid, true) AS def_value, note.description, dep.objid
 FROM pg_catalog.pg_class r INNER JOIN pg_catalog.pg_attribute a ON (r.oid = a.attrelid)
 LEFT OUTER JOIN pg_catalog.pg_attrdef def ON (def.adrelid = a.attrelid AND def.adnum = a.attnum)

@@ -16,7 +16,6 @@ WHERE nspname NOT IN ('pg_toast', 'dowser')
 ORDER BY 1
 
 -- Tables, with comments and sizes.
--- varies: estimate
 SELECT "s"."nspname" AS "schema", "r"."relname" AS "name", "note"."description", NULLIF("use"."n_live_tup", 0) AS "estimate",
   CASE "r"."relkind" WHEN 'r' THEN 'TABLE' WHEN 'v' THEN 'VIEW' WHEN 'm' THEN 'MATERIALIZED VIEW' ELSE NULL END AS "type"
 FROM "pg_catalog"."pg_namespace" AS "s"

@@ -8,7 +8,8 @@ FROM pg_proc AS recv JOIN pg_type AS t ON t.typreceive = recv.oid JOIN pg_namesp
 LEFT OUTER JOIN pg_range ON (rngtypid = t.oid)
 LEFT OUTER JOIN pg_class AS r ON (r.oid = t.typrelid)
 WHERE (t.typtype IN ('b', 'd', 'e', 'r') OR r.relkind = 'c')
-  AND t.typname ~ '^_?(bool|bytea|char|name|int[248]|text|oid|oidvector|jsonb?|float[48]|bpchar|varchar|date|time|timestamp(tz)?|interval|numeric|uuid)$'
+  AND (t.typname = 'oidvector' OR
+    t.typname ~ '^_?(bool|bytea|char|name|int[248]|text|oid|jsonb?|float[48]|bpchar|varchar|date|time|timestamp(tz)?|interval|numeric|uuid)$')
 ORDER BY turn, t.oid
 
 SELECT t.oid, a.attname, a.atttypid

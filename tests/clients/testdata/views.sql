@@ -53,7 +53,6 @@ SELECT v.* FROM pg_views v WHERE schemaname = 'public'
 
 SELECT v.* FROM pg_matviews v
 
--- varies: indexdef
 SELECT v.* FROM pg_indexes v WHERE schemaname = 'public'
 
 SELECT v.* FROM pg_stat_user_tables v WHERE false

@@ -108,12 +108,17 @@ func (b *binder) expand(view *catalog.View) plan.Node {
 
 // viewResult checks that the files still give a view its columns, and names them.
 func (b *binder) viewResult(e *expansion, body plan.Node) plan.Node {
+	refuseLost := func(x plan.Expr) {
+		if r, ok := x.(*plan.ColumnRef); ok && e.lost[r.Col].Name != "" {
+			panic(b.errorf(types.UndefinedColumn, "column %q of relation %q no longer exists", r.Col.Name, e.lost[r.Col].Name))
+		}
+	}
 	if len(e.lost) > 0 {
-		walkExprs(body, func(x plan.Expr) {
-			if r, ok := x.(*plan.ColumnRef); ok && e.lost[r.Col].Name != "" {
-				panic(b.errorf(types.UndefinedColumn, "column %q of relation %q no longer exists", r.Col.Name, e.lost[r.Col].Name))
-			}
-		})
+		// Grouping keys are no expressions of the tree, and USING writes no references.
+		for r := range b.uses {
+			refuseLost(r)
+		}
+		walkExprs(body, refuseLost)
 	}
 	if len(body.Columns()) != len(e.Columns) {
 		panic(b.errorf(types.DatatypeMismatch, "view %q had %d columns, and its query now gives %d", e.Name, len(e.Columns), len(body.Columns())))

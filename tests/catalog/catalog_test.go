@@ -22,9 +22,9 @@ func newLake(t *testing.T) *harness.Lake {
 	return l
 }
 
-func expect(t *testing.T, l *harness.Lake, sql, want string, args ...any) {
+func expect(t *testing.T, l *harness.Lake, sql, want string) {
 	t.Helper()
-	rows, err := l.Query(sql, args...)
+	rows, err := l.Query(sql)
 	if got := strings.Join(rows, "\n"); err != nil || got != want {
 		t.Errorf("%s\n got %s (%v)\nwant %s", sql, got, err, want)
 	}

@@ -28,7 +28,10 @@ var postgres = flag.String("postgres", "", "record the answers again from the Po
 // objects are what both servers hold beside the fixture's table.
 const objects = `
 	CREATE INDEX orders_by_customer ON orders (customer, day) INCLUDE (amount);
-	CREATE VIEW paid_orders AS SELECT DISTINCT id, customer::varchar(20), amount, ARRAY[id] AS ids FROM orders WHERE paid`
+	CREATE VIEW paid_orders AS SELECT DISTINCT id, customer::varchar(20), amount, ARRAY[id] AS ids,
+		id::int2 AS small, id::float4 AS single, id::float8 AS wide, amount * 2 AS twice, customer::char(3) AS code,
+		placed_at::timestamptz, placed_at::time AS clock, placed_at - day AS wait
+	FROM orders WHERE paid`
 
 // firstAssignedOID is where the numbers that are the same on every PostgreSQL server end.
 const firstAssignedOID = 10000

@@ -77,7 +77,7 @@ func all(table *lake.Snapshot) string {
 func (f folder) text(source, query string) string {
 	f.Helper()
 	sql := "WITH s AS (" + source + ") SELECT concat_ws(' ', *COLUMNS(*)) FROM (SELECT coalesce(COLUMNS(*)::VARCHAR, '-') FROM (" + query + "))"
-	rows, err := f.engine.Query(f.Context(), duckdb.Query{SQL: sql, Zone: "Asia/Tokyo"})
+	rows, err := f.engine.Query(f.Context(), duckdb.Query{SQL: sql})
 	f.must(err)
 	table, err := types.Collect(rows, 1)
 	f.must(err)

@@ -1,11 +1,15 @@
 package model
 
-import "github.com/dowser/dowser/types"
+import (
+	"strings"
+
+	"github.com/dowser/dowser/types"
+)
 
 // ViewDefinition returns the query of a user's view, framed as Postgres frames it, and NULL for any other relation.
 func (r *Relation) ViewDefinition() types.Value {
 	if r.Query == "" {
 		return types.Null
 	}
-	return Text(" " + r.Query + ";")
+	return Text(" " + strings.TrimSpace(r.Query) + ";")
 }

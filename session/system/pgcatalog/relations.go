@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
@@ -74,11 +73,13 @@ func init() {
 
 	ofRelation("pg_table_is_visible", "oid -> bool", func(r relation, _ []value) value { return types.NewBool(r.Visible()) })
 	ofRelation("pg_get_indexdef", "oid -> text; oid, int4, bool -> text", indexDefinition)
-	ofRelation("pg_get_viewdef", "oid -> text; oid, bool -> text; oid, int4 -> text", viewDefinition)
+	ofRelation("pg_get_viewdef", "oid -> text; oid, bool -> text; oid, int4 -> text", func(r relation, _ []value) value {
+		return r.ViewDefinition()
+	})
 	fallible("pg_get_viewdef", "text -> text; text, bool -> text", func(m *model.Model, args []value) (value, error) {
 		view, err := m.Lookup(types.Regclass, args[0].Str())
 		if r := m.Relation(view); r != nil {
-			return viewDefinition(r, nil), nil
+			return r.ViewDefinition(), nil
 		}
 		return types.Null, err
 	})
@@ -86,7 +87,7 @@ func init() {
 		if r.Query == "" {
 			return types.Null
 		}
-		return model.Text(`CREATE RULE "_RETURN" AS ON SELECT TO ` + r.QualifiedName() + " DO INSTEAD " + viewDefinition(r, nil).Str())
+		return model.Text(`CREATE RULE "_RETURN" AS ON SELECT TO ` + r.QualifiedName() + " DO INSTEAD " + r.ViewDefinition().Str())
 	})
 	ofRelation("pg_relation_is_publishable", "regclass -> bool", func(relation, []value) value { return types.NewBool(false) })
 }
@@ -148,11 +149,4 @@ func indexDefinition(r relation, args []value) value {
 		return model.Text("")
 	}
 	return model.Text(model.Quote(r.Columns()[args[0].Int()-1].Name))
-}
-
-func viewDefinition(r relation, _ []value) value {
-	if r.Query == "" {
-		return types.Null
-	}
-	return model.Text(" " + strings.TrimSpace(r.Query) + ";")
 }

@@ -61,6 +61,12 @@ func init() {
 	function("pg_encoding_to_char", "int4 -> name", func(_ *model.Model, args []value) value {
 		return name(map[int64]string{0: "SQL_ASCII", utf8Encoding: "UTF8"}[args[0].Int()])
 	})
+	function("pg_char_to_encoding", "name -> int4", func(_ *model.Model, args []value) value {
+		if number, known := map[string]int{"SQL_ASCII": 0, "UTF8": utf8Encoding, "UTF-8": utf8Encoding}[strings.ToUpper(args[0].Str())]; known {
+			return model.Int(number)
+		}
+		return model.Int(-1)
+	})
 	function("pg_collation_is_visible", "oid -> bool", func(_ *model.Model, args []value) value {
 		return trueOrNull(slices.ContainsFunc(collations, func(c entry) bool { return c.oid == oidOf(args[0]) }))
 	})

@@ -63,3 +63,5 @@ SELECT relid::regclass, schemaname, relname FROM pg_stat_user_tables
 SELECT v.* FROM pg_user v WHERE usename = user
 
 SELECT v.* FROM pg_timezone_names v WHERE name IN ('UTC', 'Asia/Kolkata', 'Pacific/Honolulu') ORDER BY name
+
+SELECT pg_char_to_encoding(getdatabaseencoding()), pg_char_to_encoding('nope')

@@ -243,15 +243,15 @@ func (r *reader) number(t token, anyWidth bool) error {
 		return types.Errorf(types.DatetimeFieldOverflow, `value for "%s" in source string is out of range`, t.text)
 	}
 	n := int(parsed)
-	switch r.rest = r.rest[length:]; {
-	case spec.field == micros:
+	switch r.rest = r.rest[length:]; spec.field {
+	case micros:
 		if t.key == "MS" {
 			length = min(length, 3)
 		}
 		if n *= powersOfTen[max(6-length, 0)]; t.key[0] == 'F' {
 			r.precision = spec.width
 		}
-	case spec.field == year:
+	case year:
 		if r.yearDigits = spec.width; spec.width < 4 && length < 4 {
 			n = nearestYear(n)
 		}

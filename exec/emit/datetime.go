@@ -78,6 +78,8 @@ func (p *printer) atZone(e *plan.Call) string {
 // timeArithmetic prints the operators on times that differ from the engine's.
 func (p *printer) timeArithmetic(e *plan.Call) string {
 	switch {
+	case e.T.Kind == types.TimestampTZ && e.Args[0].Type().Kind == types.TimestampTZ && p.inUTC():
+		return p.quickly(utcInstant("("+utcClock("$1")+" $name $2)"), e)
 	case e.T.Kind == types.TimestampTZ, e.T.Kind == types.Interval && e.Name == "/":
 		return p.goCall(e)
 	case e.T.Kind == types.Interval && e.Name == "*":

@@ -112,8 +112,8 @@ func (re *regex) checkGroups() error {
 	if !re.groupsDiffer {
 		return nil
 	}
-	return types.Errorf(types.FeatureNotSupported, "capturing a group of varying length that repeats or is only partly greedy is not supported").
-		WithHint("Write the group as (?:…).")
+	return types.Errorf(types.FeatureNotSupported, "capturing is not supported where a group of varying length repeats or is only partly greedy, or where alternatives start alike").
+		WithHint("Write such a group as (?:…), and a|ab as ab?.")
 }
 
 func notGlobal(name string) error {

@@ -19,7 +19,8 @@ type translation struct {
 	regexOptions
 	// open has the whole pattern, then each group that has not been closed.
 	open []regexGroup
-	// groupsDiffer is set when a group of varying length repeats or is only partly greedy. RE2 may then capture other text.
+	// groupsDiffer is set when a group of varying length repeats or is only partly greedy,
+	// or alternatives overlap. RE2 may then capture other text.
 	groupsDiffer bool
 	// branches is set by an alternation outside parentheses.
 	branches bool
@@ -103,6 +104,7 @@ func translateRegex(pattern, flags string) (*translation, error) {
 	for t.rest != "" && t.err == nil {
 		t.out.WriteString(t.token(pattern[:len(pattern)-len(t.rest)]))
 	}
+	t.groupsDiffer = t.groupsDiffer || t.open[0].captures && dividesAmbiguously(t.out.String())
 	return t, t.err
 }
 

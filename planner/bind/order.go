@@ -32,7 +32,7 @@ func (b *binder) orderClause(s *scope, list *selectList, nodes []*pg.Node) []ord
 func (b *binder) sortKeys(s *scope, nodes []*pg.Node) []plan.SortKey {
 	var keys []plan.SortKey
 	for _, n := range nodes {
-		key := plan.SortKey{Expr: sortValue(b.sortable(b.expr(s, n.GetSortBy().Node)))}
+		key := plan.SortKey{Expr: b.sortValue(b.sortable(b.expr(s, n.GetSortBy().Node)))}
 		key.Descending, key.NullsFirst = b.direction(n.GetSortBy())
 		keys = append(keys, key)
 	}
@@ -155,7 +155,7 @@ func (b *binder) finish(s *scope, stmt *pg.SelectStmt, input plan.Node, list *se
 	keys := func() []plan.SortKey {
 		var keys []plan.SortKey
 		for _, item := range order {
-			keys = append(keys, plan.SortKey{Expr: sortValue(ref(cols[item.target])), Descending: item.descending, NullsFirst: item.nullsFirst})
+			keys = append(keys, plan.SortKey{Expr: b.sortValue(ref(cols[item.target])), Descending: item.descending, NullsFirst: item.nullsFirst})
 		}
 		return keys
 	}
@@ -191,7 +191,10 @@ func (b *binder) finish(s *scope, stmt *pg.SelectStmt, input plan.Node, list *se
 const jsonbKey = "jsonb_key"
 
 // sortValue returns what the engine must sort by to put e in Postgres's order.
-func sortValue(e plan.Expr) plan.Expr {
+func (b *binder) sortValue(e plan.Expr) plan.Expr {
+	if t := e.Type(); holdsJSON(t) && (t.Kind == types.Array || t.Record) {
+		panic(b.unsupported("ordering by an array or row that holds jsonb"))
+	}
 	if e.Type().Kind != types.JSONB {
 		return e
 	}

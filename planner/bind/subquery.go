@@ -76,7 +76,7 @@ func (b *binder) anySubquery(s *scope, n *pg.SubLink, op plan.CompareOp) plan.Ex
 	}
 	arg, root := b.expr(s, n.Testexpr), b.subquery(s, n)
 	arg, value := b.comparable(string(op), arg, ref(b.onlyColumn(root)))
-	arg, value = sortValue(arg), sortValue(value)
+	arg, value = b.sortValue(arg), b.sortValue(value)
 	if _, plain := value.(*plan.ColumnRef); !plain {
 		root = b.computing(root, value)
 	}

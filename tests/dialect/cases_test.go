@@ -69,6 +69,8 @@ func TestWhatCannotBeExactIsRefused(t *testing.T) {
 		`select substring('a12' from '.*?(\d+)')`,
 		`select substring('abc' similar 'a#"b#"c' escape '#')`,
 		`select regexp_match('ab', '(\w*)+')`,
+		`select regexp_match('abc', '(a|ab)(bc|c)')`,
+		`select array['1'::jsonb] order by 1`,
 		`select convert_to('é', 'LATIN1')`,
 		`select format('%s', variadic list) from t`,
 		`select array[[1, 2], [3, 4]]`,

@@ -1,8 +1,6 @@
 package clients
 
 import (
-	"bufio"
-	"crypto/rand"
 	_ "embed"
 	"flag"
 	"fmt"
@@ -10,14 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/dowser/dowser/exec/duckdb"
+	"github.com/dowser/dowser/tests/harness"
 )
 
 var clients = flag.String("clients", "", "run the real clients that are installed in this folder")
@@ -28,6 +24,8 @@ var fixture string
 // jdbcDriver is where Debian's libpostgresql-jdbc-java puts it.
 const jdbcDriver = "/usr/share/java/postgresql.jar"
 
+func TestMain(m *testing.M) { harness.Main(m) }
+
 func TestRealClients(t *testing.T) {
 	if *clients == "" {
 		t.Skip("needs -clients")
@@ -36,7 +34,9 @@ func TestRealClients(t *testing.T) {
 	check(t, err)
 	program := func(folder, name string) string { return filepath.Join(tools, folder, "bin", name) }
 	python := program("drivers", "python")
-	login := serve(t)
+	server := harness.Serve(t, fixtureLake(t))
+	defer server.Stop()
+	login := []string{"PGHOST=127.0.0.1", "PGPORT=" + server.Port, "PGUSER=dowser", "PGPASSWORD=" + server.Password, "PGDATABASE=lake"}
 	for _, client := range []struct {
 		name    string
 		checks  int
@@ -71,35 +71,6 @@ func TestRealClients(t *testing.T) {
 			t.Logf("%s", output)
 		})
 	}
-}
-
-// serve builds the program and serves the fixture with a password until the
-// test ends. It returns the variables that lead a client there.
-func serve(t *testing.T) []string {
-	binary, password := filepath.Join(t.TempDir(), "dowser"), rand.Text()
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../../cmd/dowser").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	server := exec.CommandContext(t.Context(), binary, "serve", fixtureLake(t), "--listen", "127.0.0.1:0", "--state", t.TempDir())
-	server.Env = append(server.Environ(), "DOWSER_PASSWORD="+password)
-	server.Stderr = os.Stderr
-	server.Cancel, server.WaitDelay = func() error { return server.Process.Signal(syscall.SIGTERM) }, time.Minute
-	greeting, err := server.StdoutPipe()
-	check(t, err)
-	check(t, server.Start())
-	t.Cleanup(func() {
-		if err := server.Wait(); !server.ProcessState.Success() {
-			t.Errorf("the server did not stop cleanly: %v", err)
-		}
-	})
-	portOption := regexp.MustCompile(` -p (\d+)`)
-	for lines := bufio.NewScanner(greeting); lines.Scan(); {
-		if port := portOption.FindStringSubmatch(lines.Text()); port != nil {
-			return []string{"PGHOST=127.0.0.1", "PGPORT=" + port[1], "PGUSER=dowser", "PGPASSWORD=" + password, "PGDATABASE=lake"}
-		}
-	}
-	t.Fatal("the server ended without naming its port")
-	return nil
 }
 
 func fixtureLake(t *testing.T) string {

@@ -1,4 +1,5 @@
-// Package harness starts a server on a scratch lake for the tests that speak to Dowser as a client.
+// Package harness starts servers for the tests that speak to Dowser as a client:
+// one in the test's own process on a scratch lake, or the real binary.
 package harness
 
 import (
@@ -55,9 +56,7 @@ func (l *Lake) Connect() *pgx.Conn {
 // Check ends the test on an error.
 func (l *Lake) Check(err error) {
 	l.t.Helper()
-	if err != nil {
-		l.t.Fatal(err)
-	}
+	check(l.t, err)
 }
 
 // Write makes a Parquet file of the rows of a DuckDB query.

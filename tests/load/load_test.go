@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/dowser/dowser/tests/harness"
 )
 
 const maxMegabytes = 500
@@ -20,8 +22,8 @@ func orders(rows int) map[string]string {
 func TestASlowClientGetsEveryRowInBoundedMemory(t *testing.T) {
 	needsProc(t)
 	count := sized(300_000, 20_000_000)
-	p := serve(t, makeLake(t, orders(count)))
-	rows := must(p.connect().Query(t.Context(), "SELECT * FROM orders"))
+	p := harness.Serve(t, makeLake(t, orders(count)))
+	rows := must(p.Connect().Query(t.Context(), "SELECT * FROM orders"))
 	var got, bytes int
 	for ; rows.Next(); got++ {
 		// The first pause gives the server time to run as far ahead as it would.
@@ -34,7 +36,7 @@ func TestASlowClientGetsEveryRowInBoundedMemory(t *testing.T) {
 			bytes += len(value)
 		}
 	}
-	peak := p.megabytes("VmHWM")
+	peak := megabytes(p, "VmHWM")
 	t.Logf("%d rows, %d MB of values; the server's peak was %d MB", got, bytes>>20, peak)
 	if rows.Err() != nil || got != count || peak > maxMegabytes {
 		t.Errorf("got %d rows in %d MB: %v", got, peak, rows.Err())
@@ -43,23 +45,23 @@ func TestASlowClientGetsEveryRowInBoundedMemory(t *testing.T) {
 
 func TestClientsThatVanishLeakNothing(t *testing.T) {
 	needsProc(t)
-	p := serve(t, makeLake(t, orders(300_000)))
-	bystander := p.connect()
+	p := harness.Serve(t, makeLake(t, orders(300_000)))
+	bystander := p.Connect()
 	must(bystander.Exec(t.Context(), "SELECT sum(total) FROM orders"))
-	files := p.openFiles()
+	files := openFiles(p)
 	vanish := func(clients int) int {
 		for range clients {
-			conn := p.connect()
+			conn := p.Connect()
 			if rows := must(conn.Query(t.Context(), "SELECT * FROM orders, generate_series(1, 1000000)")); !rows.Next() {
 				t.Fatal(rows.Err())
 			}
 			must(0, conn.PgConn().Conn().Close())
 			// A leaked socket or data file keeps this waiting until the test times out.
-			for p.openFiles() > files {
+			for openFiles(p) > files {
 				time.Sleep(time.Millisecond)
 			}
 		}
-		return p.megabytes("VmRSS")
+		return megabytes(p, "VmRSS")
 	}
 	warm := vanish(sized(2, 50))
 	after := vanish(sized(5, 300))
@@ -72,8 +74,8 @@ func TestClientsThatVanishLeakNothing(t *testing.T) {
 
 func TestTwoHundredClients(t *testing.T) {
 	const rows = 100_000
-	p := serve(t, makeLake(t, orders(rows)))
-	must(p.connect().Exec(t.Context(), "CREATE INDEX ON orders (customer) INCLUDE (id)"))
+	p := harness.Serve(t, makeLake(t, orders(rows)))
+	must(p.Connect().Exec(t.Context(), "CREATE INDEX ON orders (customer) INCLUDE (id)"))
 	queries := []struct {
 		sql  string
 		want func(customer int) int
@@ -85,7 +87,7 @@ func TestTwoHundredClients(t *testing.T) {
 	modes := []pgx.QueryExecMode{pgx.QueryExecModeCacheStatement, pgx.QueryExecModeDescribeExec, pgx.QueryExecModeSimpleProtocol}
 	var conns []*pgx.Conn
 	for range 200 {
-		conns = append(conns, p.connect())
+		conns = append(conns, p.Connect())
 	}
 	var clients sync.WaitGroup
 	var answered atomic.Int64
@@ -109,8 +111,8 @@ func TestTwoHundredClients(t *testing.T) {
 }
 
 func TestAQueryPastTheMemoryLimitSpillsOrFailsAlone(t *testing.T) {
-	p := serve(t, makeLake(t, orders(1000)), "--memory", "64MB", "--threads", "1")
-	greedy, bystander := p.connect(), p.connect()
+	p := harness.Serve(t, makeLake(t, orders(1000)), "--memory", "64MB", "--threads", "1")
+	greedy, bystander := p.Connect(), p.Connect()
 	open := must(bystander.Query(t.Context(), "SELECT * FROM orders, generate_series(1, 500)"))
 
 	_, err := greedy.Exec(t.Context(), "SELECT array_agg(n) FROM generate_series(1, 100000000) g(n)")
@@ -134,14 +136,14 @@ func TestHeavyQueriesQueue(t *testing.T) {
 		// This is estimated to cost as much, but the engine has nothing to do.
 		heavy = endless + " LIMIT 0"
 	)
-	p := serve(t, makeLake(t, map[string]string{"big": "SELECT 1 AS k FROM range(6000000)"}), "--heavy-queries", "1")
+	p := harness.Serve(t, makeLake(t, map[string]string{"big": "SELECT 1 AS k FROM range(6000000)"}), "--heavy-queries", "1")
 
 	// A result that is left unread holds no place.
-	unread := must(p.connect().Query(t.Context(), "SELECT * FROM big a JOIN big b ON a.k = b.k"))
+	unread := must(p.Connect().Query(t.Context(), "SELECT * FROM big a JOIN big b ON a.k = b.k"))
 	if !unread.Next() {
 		t.Fatal(unread.Err())
 	}
-	first, second := p.connect(), p.connect()
+	first, second := p.Connect(), p.Connect()
 	must(second.Exec(t.Context(), heavy))
 
 	ended := make(chan error)

@@ -1,23 +1,19 @@
 package load
 
 import (
-	"bufio"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"strconv"
-	"sync"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dowser/dowser/exec/duckdb"
+	"github.com/dowser/dowser/tests/harness"
 )
 
 var full = flag.Bool("full", false, "run at full size, which takes some minutes")
@@ -44,22 +40,7 @@ func codeOf(err error) string {
 	return fmt.Sprint(err)
 }
 
-// buildFolder is made when a test first needs the binary.
-var buildFolder string
-
-var binary = sync.OnceValue(func() string {
-	buildFolder = must(os.MkdirTemp("", "dowser-load-"))
-	path := filepath.Join(buildFolder, "dowser")
-	if output, err := exec.Command("go", "build", "-ldflags=-s", "-o", path, "../../cmd/dowser").CombinedOutput(); err != nil {
-		panic(string(output))
-	}
-	return path
-})
-
-func TestMain(m *testing.M) {
-	m.Run()
-	_ = os.RemoveAll(buildFolder)
-}
+func TestMain(m *testing.M) { harness.Main(m) }
 
 // makeLake writes each DuckDB query's rows as a table.
 func makeLake(t testing.TB, tables map[string]string) string {
@@ -72,37 +53,6 @@ func makeLake(t testing.TB, tables map[string]string) string {
 	return lake
 }
 
-// process is a running `dowser serve`.
-type process struct {
-	*exec.Cmd
-	t   *testing.T
-	url string
-}
-
-var portLine = regexp.MustCompile(`psql .* -p (\d+)`)
-
-func serve(t *testing.T, lake string, flags ...string) *process {
-	p := &process{t: t, Cmd: exec.Command(binary(), append([]string{"serve", lake, "--listen", "127.0.0.1:0"}, flags...)...)}
-	p.Env, p.Stderr = []string{"DOWSER_PASSWORD=secret", "XDG_STATE_HOME=" + t.TempDir()}, t.Output()
-	output := bufio.NewScanner(must(p.StdoutPipe()))
-	must(0, p.Start())
-	t.Cleanup(func() { _, _ = p.Process.Kill(), p.Wait() })
-	for output.Scan() {
-		if port := portLine.FindStringSubmatch(output.Text()); port != nil {
-			p.url = "postgres://dowser:secret@127.0.0.1:" + port[1] + "/lake?sslmode=disable"
-			return p
-		}
-	}
-	t.Fatal("the server did not start")
-	return nil
-}
-
-func (p *process) connect() *pgx.Conn {
-	conn := must(pgx.Connect(p.t.Context(), p.url))
-	p.t.Cleanup(func() { _ = conn.PgConn().Conn().Close() })
-	return conn
-}
-
 func needsProc(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the server is measured through Linux's /proc")
@@ -110,11 +60,11 @@ func needsProc(t *testing.T) {
 }
 
 // megabytes returns a figure of the process's status: VmRSS is resident memory, and VmHWM its peak.
-func (p *process) megabytes(name string) int {
+func megabytes(p *harness.Process, name string) int {
 	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid)))
 	return must(strconv.Atoi(string(regexp.MustCompile(name + `:\s*(\d+) kB`).FindSubmatch(status)[1]))) >> 10
 }
 
-func (p *process) openFiles() int {
+func openFiles(p *harness.Process) int {
 	return len(must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", p.Process.Pid))))
 }

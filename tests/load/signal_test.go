@@ -8,18 +8,20 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/dowser/dowser/tests/harness"
 )
 
 // largeResult is far more than the buffers between server and client hold.
 const largeResult = "SELECT repeat('x', 1000) FROM generate_series(1, 50000)"
 
 // signalAmidAResult sends SIGTERM, and returns once the server has ended an idle connection.
-func signalAmidAResult(t *testing.T, p *process) pgx.Rows {
-	idle, rows := p.connect(), must(p.connect().Query(t.Context(), largeResult))
+func signalAmidAResult(t *testing.T, p *harness.Process) pgx.Rows {
+	idle, rows := p.Connect(), must(p.Connect().Query(t.Context(), largeResult))
 	if !rows.Next() {
 		t.Fatal(rows.Err())
 	}
-	must(0, p.Process.Signal(syscall.SIGTERM))
+	p.Signal(syscall.SIGTERM)
 	if _, err := idle.PgConn().ReceiveMessage(t.Context()); codeOf(err) != "57P01" {
 		t.Errorf("the idle client got %v", err)
 	}
@@ -27,9 +29,9 @@ func signalAmidAResult(t *testing.T, p *process) pgx.Rows {
 }
 
 func TestSIGTERMDrains(t *testing.T) {
-	p := serve(t, t.TempDir(), "--drain-timeout", "1h")
+	p := harness.Serve(t, t.TempDir(), "--drain-timeout", "1h")
 	rows := signalAmidAResult(t, p)
-	if _, err := pgx.Connect(t.Context(), p.url); err == nil {
+	if _, err := pgx.Connect(t.Context(), p.URL()); err == nil {
 		t.Error("a new client got in")
 	}
 	if rows.Close(); rows.Err() != nil || rows.CommandTag().RowsAffected() != 50000 {
@@ -46,20 +48,19 @@ func TestASecondSignalStopsAtOnceAndTheNextServerCleansUp(t *testing.T) {
 		entries := must(os.ReadDir(state))
 		return slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !strings.Contains(e.Name(), "spill") })
 	}
-	serve(t, lake, "--state", state)
+	harness.Serve(t, lake, "--state", state)
 	living := spillFolders()[0].Name()
 
-	p := serve(t, lake, "--state", state, "--drain-timeout", "1h")
+	p := harness.Serve(t, lake, "--state", state, "--drain-timeout", "1h")
 	signalAmidAResult(t, p)
-	must(0, p.Process.Signal(syscall.SIGTERM))
+	p.Signal(syscall.SIGTERM)
 	if err := p.Wait(); err == nil || len(spillFolders()) != 2 {
 		t.Fatalf("the server ended with %v, and left %v", err, spillFolders())
 	}
 
-	p = serve(t, lake, "--state", state)
-	p.connect()
-	must(0, p.Process.Signal(syscall.SIGTERM))
-	must(0, p.Wait())
+	p = harness.Serve(t, lake, "--state", state)
+	p.Connect()
+	p.Stop()
 	if left := spillFolders(); len(left) != 1 || left[0].Name() != living {
 		t.Errorf("got %v, want only %s", left, living)
 	}

@@ -65,7 +65,7 @@ func AppendText(buf []byte, v Value, t Type, zone *time.Location) []byte {
 	case Numeric:
 		return appendNumeric(buf, v)
 	case Quotient:
-		return appendQuotient(buf, v.Float())
+		return appendQuotient(buf, v.Float(), t.Unpadded)
 	case Float4, Float8:
 		return appendFloat(buf, v.Float(), v.kind)
 	case Bytea:

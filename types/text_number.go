@@ -237,7 +237,7 @@ func isHalfway(text []byte, magnitude float64, size int) bool {
 // appendQuotient prints f with the scale that Postgres gives most quotients of
 // its size: 16 decimals for a value below 10000, and four more or fewer with
 // each power of 10000. Digits beyond a double's are zeros.
-func appendQuotient(buf []byte, f float64) []byte {
+func appendQuotient(buf []byte, f float64, unpadded bool) []byte {
 	if math.IsNaN(f) || math.IsInf(f, 0) {
 		return appendFloat(buf, f, Float8)
 	}
@@ -251,6 +251,7 @@ func appendQuotient(buf []byte, f float64) []byte {
 	buf = strconv.AppendFloat(buf, f, 'f', -1, 64)
 	point := bytes.IndexByte(buf[start:], '.')
 	switch {
+	case unpadded:
 	case point >= 0:
 		return appendZeros(buf, scale-(len(buf)-start-point-1))
 	case scale > 0:

@@ -72,6 +72,9 @@ type Type struct {
 	// Computed marks a Numeric whose bounds were worked out, not declared.
 	// Clients are told no type modifier for it.
 	Computed bool
+	// Unpadded marks a Quotient that no division made, such as a float cast to
+	// numeric. It is printed without a quotient's trailing zeros.
+	Unpadded bool
 	// Vector marks an Array as int2vector or oidvector, whose subscripts start at 0.
 	Vector bool
 	// Record marks a Struct that a query built with ROW or a table's name. Its text is (a,b), not JSON.

@@ -151,7 +151,7 @@ func (b *binder) cast(e plan.Expr, t types.Type) plan.Expr {
 		panic(b.errorf(types.CannotCoerce, "cannot cast type %s to %s", e.Type(), t))
 	}
 	if isBare(t) && t.Kind == types.Array && e.Type().Kind.IsString() {
-		t = types.ArrayOf(types.Of(types.Quotient))
+		t = types.ArrayOf(builtin.Unscaled())
 	}
 	return b.coerce(e, t)
 }

@@ -48,7 +48,7 @@ func (b *binder) scaledType(call *plan.Call) types.Type {
 		for i, arg := range call.Args {
 			call.Args[i] = b.coerce(arg, types.Of(types.Quotient))
 		}
-		return types.Of(types.Quotient)
+		return builtin.Unscaled(x, y)
 	}
 	xWhole, yWhole := b.wholeDigits(first), b.wholeDigits(call.Args[1])
 	if call.Name == "*" {
@@ -74,7 +74,7 @@ func (b *binder) unaryType(call *plan.Call) types.Type {
 	if len(call.Args) == 2 {
 		c, ok := call.Args[1].(*plan.Const)
 		if !ok || c.Value.Int() > maxScale {
-			return types.Of(types.Quotient)
+			return builtin.Unscaled()
 		}
 		places = max(int(c.Value.Int()), 0)
 	}

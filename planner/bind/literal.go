@@ -59,7 +59,7 @@ func (b *binder) number(text string) plan.Expr {
 		panic(b.placed(err))
 	}
 	// Such a literal as 1e300 can only be meant as a float.
-	return b.parse(text, types.Of(types.Quotient))
+	return b.parse(text, builtin.Unscaled())
 }
 
 // parse reads a quoted literal as a value of type t.

@@ -1,6 +1,10 @@
 package builtin
 
-import "github.com/dowser/dowser/types"
+import (
+	"slices"
+
+	"github.com/dowser/dowser/types"
+)
 
 // Implicit reports whether Postgres converts from one type to the other unasked.
 func Implicit(from, to types.Type) bool {
@@ -77,6 +81,8 @@ func Common(a, b types.Type) (types.Type, bool) {
 		return Unbounded(b), true
 	case b.Kind == types.Unknown:
 		return Unbounded(a), true
+	case a.Kind.IsNumber() && b.Kind.IsNumber() && max(a.Kind, b.Kind) == types.Quotient:
+		return Unscaled(a, b), true
 	case a.Equal(b):
 		return a, true
 	case a.Kind.IsNested() && a.Kind == b.Kind:
@@ -137,5 +143,11 @@ func AsNumeric(t types.Type) types.Type {
 	case types.Numeric:
 		return Unbounded(t)
 	}
-	return types.Of(types.Quotient)
+	return Unscaled(t)
+}
+
+// Unscaled returns the numeric of no fixed scale that is made, without dividing, from values of these types.
+func Unscaled(from ...types.Type) types.Type {
+	padded := func(t types.Type) bool { return t.Kind == types.Quotient && !t.Unpadded }
+	return types.Type{Kind: types.Quotient, Unpadded: !slices.ContainsFunc(from, padded)}
 }

@@ -30,6 +30,12 @@ func init() {
 		"generate_subscripts/2":    "CASE WHEN $2 = 1 THEN generate_series(1, len($1)) END",
 		"generate_subscripts/3":    "CASE WHEN $2 = 1 AND $3 THEN generate_series(len($1), 1, -1) WHEN $2 = 1 AND NOT $3 THEN generate_series(1, len($1)) END",
 
+		"vector_lower":  "CASE WHEN $2 = 1 AND $1 IS NOT NULL THEN 0 END",
+		"vector_upper":  "CASE WHEN $2 = 1 THEN len($1) - 1 END",
+		"vector_length": "CASE WHEN $2 = 1 THEN len($1) END",
+		"vector_ndims":  "CASE WHEN $1 IS NOT NULL THEN 1 END",
+		"vector_dims":   "'[0:' || (len($1) - 1) || ']'",
+
 		"array_remove":    withArguments("list_filter(a.list, lambda x: x IS DISTINCT FROM a.item)", ""),
 		"array_replace":   withArguments("list_transform(a.list, lambda x: CASE WHEN x IS DISTINCT FROM a.item THEN x ELSE a.other END)", ", other := $3"),
 		"array_positions": withArguments("list_filter(generate_series(1, len(a.list)), lambda i: a.list[i] IS NOT DISTINCT FROM a.item)", ""),

@@ -45,6 +45,12 @@ func (b *binder) classOf(name string) (builtin.Class, bool) {
 	return builtin.ClassOf(name)
 }
 
+// vectorBounds has the calls that measure a vector, which starts at 0 and has its one dimension even when empty.
+var vectorBounds = map[string]string{
+	"array_lower": "vector_lower", "array_upper": "vector_upper", "array_length": "vector_length",
+	"array_dims": "vector_dims", "array_ndims": "vector_ndims",
+}
+
 // catalogCall applies a routine, or a function that treats the catalog's vectors apart. For any other it returns nil.
 func (b *binder) catalogCall(name string, args []plan.Expr) plan.Expr {
 	if routines := b.routines(name); routines != nil {
@@ -55,9 +61,13 @@ func (b *binder) catalogCall(name string, args []plan.Expr) plan.Expr {
 		call := b.apply(b.resolve(name, args), args)
 		call.T = types.ArrayOf(types.StructOf(types.Field{Name: "x", Type: call.T.Elem()}, types.Field{Name: "n", Type: types.Of(types.Int4)}))
 		return call
-	case len(args) < 2 || !startsAtZero(args[0]):
+	case len(args) == 0 || !startsAtZero(args[0]):
 		return nil
-	case name == "array_lower", name == "array_upper", name == "array_position":
+	case vectorBounds[name] != "":
+		call := b.apply(b.resolve(name, args), args)
+		call.Name = vectorBounds[name]
+		return call
+	case name == "array_position":
 		return b.shifted(b.apply(b.resolve(name, args), args), -1)
 	case name == "generate_subscripts" && len(args) == 2:
 		return b.call("generate_series", constant(types.NewInt(types.Int4, 0)), b.call("array_upper", args...))

@@ -98,7 +98,13 @@ func (b *binder) ordered(base *scope, stmt *pg.SelectStmt, node plan.Node) plan.
 	for _, c := range s.cols {
 		list.targets = append(list.targets, target{name: c.name, expr: ref(c.col)})
 	}
-	return b.finish(base, stmt, node, list, b.orderClause(s, list, stmt.SortClause), nil)
+	order := b.orderClause(s, list, stmt.SortClause)
+	if stmt.Op != pg.SetOperation_SETOP_NONE && len(list.targets) > list.visible {
+		panic(b.errorf(types.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
+			WithDetail("Only result column names can be used, not expressions or functions.").
+			WithHint("Add the expression/function to every SELECT, or move the UNION into a FROM clause."))
+	}
+	return b.finish(base, stmt, node, list, order, nil)
 }
 
 func (b *binder) selectList(s *scope, nodes []*pg.Node) *selectList {

@@ -34,3 +34,8 @@ select current_setting('standard_conforming_strings'), current_setting('no.such'
 select current_setting('no_such_setting')
 select case when x then current_setting('no_such_setting') end from (values (false)) v(x)
 select state, backend_type from pg_stat_activity where pid = pg_backend_pid()
+SELECT array_lower(v, 1), array_upper(v, 1), array_length(v, 1), array_dims(v), array_ndims(v), array_lower(v, 2), array_upper(v, 2) FROM (VALUES (1, ''::int2vector), (2, '4 5'), (3, NULL)) t(i, v) ORDER BY i
+SELECT array_lower(''::int2vector, 1), array_upper(''::oidvector, 1), array_length(''::oidvector, 1), array_dims('1 2'::int2vector), array_ndims(''::oidvector)
+SELECT array_lower(proargtypes, 1), array_upper(proargtypes, 1) FROM pg_proc WHERE proname = 'pg_backend_pid'
+SELECT generate_subscripts(''::int2vector, 1)
+SELECT generate_subscripts('7 8'::int2vector, 1)

@@ -37,3 +37,7 @@ select 1 union select true
 with a as (select 1), a as (select 2) select 1
 with recursive a as (select * from a) select * from a
 with recursive n(i) as (select 1 union all select i + 1::bigint from n where i < 5) select * from n
+SELECT 1 AS a UNION SELECT 2 ORDER BY a + 1
+SELECT 1 AS a EXCEPT SELECT 2 ORDER BY abs(a)
+SELECT 1 AS a UNION SELECT 2 ORDER BY (a) DESC
+VALUES (1), (2) ORDER BY -column1

@@ -15,16 +15,16 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// catalog resolves the names of one statement, and pins one snapshot of each table.
-type catalog struct {
+// resolver looks up the names of one statement, and pins one snapshot of each table.
+type resolver struct {
 	ctx     context.Context
 	session *Session
 	system  system.Catalog
 	pinned  []*lake.Snapshot
 }
 
-func (s *Session) newCatalog(ctx context.Context) *catalog {
-	return &catalog{ctx: ctx, session: s, system: s.newSystem(ctx)}
+func (s *Session) newResolver(ctx context.Context) *resolver {
+	return &resolver{ctx: ctx, session: s, system: s.newSystem(ctx)}
 }
 
 // schemas returns where to look for a name: in its own schema, or else along the search path.
@@ -45,32 +45,32 @@ func (s *Session) schemas(given string) []string {
 
 // Relation implements bind.Catalog. An exact name anywhere on the search path
 // comes before one that differs in case.
-func (c *catalog) Relation(schema, name string) (bind.Relation, bool, error) {
-	services, schemas := c.session.services, c.session.schemas(schema)
+func (r *resolver) Relation(schema, name string) (bind.Relation, bool, error) {
+	services, schemas := r.session.services, r.session.schemas(schema)
 	if schema == "" && !slices.Contains(schemas, model.PGCatalog) {
 		schemas = slices.Insert(schemas, 0, model.PGCatalog)
 	}
 	for _, schema := range schemas {
-		if relation, found := c.system.Find(schema, name); found {
+		if relation, found := r.system.Find(schema, name); found {
 			return relation, true, nil
 		}
-		if relation, found, err := c.view(schema, name); found || err != nil {
+		if relation, found, err := r.view(schema, name); found || err != nil {
 			return relation, found, err
 		}
-		if relation, found, err := c.pin(lake.TableName{Schema: schema, Name: name}); found || err != nil {
+		if relation, found, err := r.pin(lake.TableName{Schema: schema, Name: name}); found || err != nil {
 			return relation, found, err
 		}
 	}
-	tables, err := services.Lake.Tables(c.ctx)
+	tables, err := services.Lake.Tables(r.ctx)
 	if err != nil {
 		return bind.Relation{}, false, err
 	}
 	for _, schema := range schemas {
 		if table, found := findName(tables, schema, name); found {
-			return c.pin(table)
+			return r.pin(table)
 		}
 	}
-	if relation, found, err := c.newestView(schemas, name); found || err != nil {
+	if relation, found, err := r.newestView(schemas, name); found || err != nil {
 		return relation, found, err
 	}
 	if i := slices.IndexFunc(tables, func(t lake.TableName) bool { return t.Schema == name }); i >= 0 && schema == "" && name != lake.DefaultSchema {
@@ -104,25 +104,25 @@ func findName(tables []lake.TableName, schema, name string) (lake.TableName, boo
 	return lake.TableName{}, false
 }
 
-func (c *catalog) pin(name lake.TableName) (bind.Relation, bool, error) {
-	i := slices.IndexFunc(c.pinned, func(table *lake.Snapshot) bool { return table.Table == name })
+func (r *resolver) pin(name lake.TableName) (bind.Relation, bool, error) {
+	i := slices.IndexFunc(r.pinned, func(table *lake.Snapshot) bool { return table.Table == name })
 	if i < 0 {
-		table, err := c.session.snapshot(c.ctx, name)
+		table, err := r.session.snapshot(r.ctx, name)
 		if errors.Is(err, lake.ErrNoTable) {
 			return bind.Relation{}, false, nil
 		}
 		if err != nil {
 			return bind.Relation{}, false, err
 		}
-		i, c.pinned = len(c.pinned), append(c.pinned, table)
+		i, r.pinned = len(r.pinned), append(r.pinned, table)
 	}
-	return bind.Relation{Schema: name.Schema, Name: name.Name, Table: c.pinned[i], OID: c.session.services.oids.Relation(name.Schema, name.Name)}, true, nil
+	return bind.Relation{Schema: name.Schema, Name: name.Name, Table: r.pinned[i], OID: r.session.services.oids.Relation(name.Schema, name.Name)}, true, nil
 }
 
 // warnings tells of the files that the pinned snapshots leave out.
-func (c *catalog) warnings() []*types.Error {
+func (r *resolver) warnings() []*types.Error {
 	var all []*types.Error
-	for _, table := range c.pinned {
+	for _, table := range r.pinned {
 		all = append(all, table.Warnings...)
 	}
 	return all
@@ -133,7 +133,7 @@ func (s *Session) table(ctx context.Context, name *pg.RangeVar) (*lake.Snapshot,
 	if err := s.checkDatabase(name.Catalogname); err != nil {
 		return nil, err
 	}
-	relation, found, err := s.newCatalog(ctx).Relation(name.Schemaname, name.Relname)
+	relation, found, err := s.newResolver(ctx).Relation(name.Schemaname, name.Relname)
 	switch {
 	case err != nil:
 		return nil, err

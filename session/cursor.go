@@ -57,7 +57,7 @@ func (s *Session) holdCursors(ctx context.Context) error {
 			continue
 		}
 		err := p.within(ctx, func() error {
-			rows, err := newSpool(s.services.Spill, len(p.result.columns))
+			rows, err := newSpool(s.services.Spill, &s.services.spooled, len(p.result.columns))
 			if err != nil {
 				return err
 			}

@@ -54,7 +54,11 @@ func (r *explainRequest) read(option *pg.DefElem) error {
 		r.analyze = on
 	case "verbose":
 		r.options.Verbose = on
-	case "costs", "buffers", "timing", "summary", "settings", "wal":
+	case "costs":
+		r.options.NoCosts = !on
+	case "summary":
+		r.options.NoSummary = !on
+	case "buffers", "timing", "settings", "wal":
 		// Tools send these as a matter of course. They only choose among details of Postgres's own executor.
 	default:
 		return types.Errorf(types.SyntaxError, `unrecognized EXPLAIN option "%s"`, name)

@@ -51,7 +51,7 @@ func (s *Session) createNamedIndex(ctx context.Context, request build.Request) e
 		return err
 	}
 	schema := request.Table.Table.Schema
-	_, isView, err := s.newCatalog(ctx).newestView([]string{schema}, request.Name)
+	_, isView, err := s.newResolver(ctx).newestView([]string{schema}, request.Name)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (s *Session) findIndex(ctx context.Context, name *pg.RangeVar) (index.Statu
 			return indexes[slices.Index(names, found)], nil
 		}
 	}
-	if _, isTable, _ := s.newCatalog(ctx).Relation(name.Schemaname, name.Relname); isTable {
+	if _, isTable, _ := s.newResolver(ctx).Relation(name.Schemaname, name.Relname); isTable {
 		return index.Status{}, types.Errorf(types.WrongObjectType, `"%s" is not an index`, name.Relname)
 	}
 	return index.Status{}, types.Errorf(types.UndefinedObject, `index "%s" does not exist`, name.Relname)

@@ -3,46 +3,29 @@ package session
 import (
 	"maps"
 	"slices"
-	"time"
 
-	"github.com/dowser/dowser/planner/plan"
-	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/session/system/model"
 )
 
-// CursorInfo is a row of pg_cursors. No cursor can scroll.
-type CursorInfo struct {
-	Name, Statement  string
-	Holdable, Binary bool
-	Created          time.Time
-}
-
-// Cursors lists the open cursors and named portals, by name.
-func (s *Session) Cursors() []CursorInfo {
-	var all []CursorInfo
+// listCursors lists the open cursors and named portals, by name.
+func (s *Session) listCursors() []model.Cursor {
+	var all []model.Cursor
 	for _, name := range slices.Sorted(maps.Keys(s.portals)) {
 		if p := s.portals[name]; name != "" {
-			all = append(all, CursorInfo{Name: name, Statement: p.Statement.syntax.Text, Holdable: p.holdable, Binary: p.binaryCursor, Created: p.created})
+			all = append(all, model.Cursor{Name: name, Statement: p.Statement.syntax.Text, Holdable: p.holdable, Binary: p.binaryCursor, Created: p.created})
 		}
 	}
 	return all
 }
 
-// PreparedInfo is a row of pg_prepared_statements.
-type PreparedInfo struct {
-	Name, Statement string
-	Params          []types.Type
-	// Columns is nil when the statement returns no rows.
-	Columns  []plan.Output
-	FromSQL  bool
-	Prepared time.Time
-}
-
-// PreparedStatements lists the named prepared statements, by name.
-func (s *Session) PreparedStatements() []PreparedInfo {
-	var all []PreparedInfo
+// listStatements lists the named prepared statements, by name.
+func (s *Session) listStatements() []model.Statement {
+	var all []model.Statement
 	for _, name := range slices.Sorted(maps.Keys(s.statements)) {
 		if st := s.statements[name]; name != "" {
-			all = append(all, PreparedInfo{Name: name, Statement: st.Source, Params: st.Params, Columns: st.Columns, FromSQL: st.fromSQL, Prepared: st.created})
+			all = append(all, model.Statement{
+				Name: name, Text: st.Source, Params: st.Params, Results: fieldsOf(st.Columns), FromSQL: st.fromSQL, Prepared: st.created,
+			})
 		}
 	}
 	return all

@@ -72,7 +72,7 @@ func (s *Session) Bind(name string, st *Statement, params []types.Value, binary 
 		s.ClosePortal(name)
 	} else if s.portals[name] != nil {
 		return nil, types.Errorf(types.DuplicateCursor, `cursor "%s" already exists`, name)
-	} else if len(s.portals) >= maxCursors && len(s.Cursors()) >= maxCursors {
+	} else if len(s.portals) >= maxCursors && len(s.listCursors()) >= maxCursors {
 		return nil, types.Errorf(types.ProgramLimitExceeded, "a session can have at most %d open cursors", maxCursors).WithHint("Close one first.")
 	}
 	if cursor := s.fetchedFrom(st); cursor != nil && cursor.binaryCursor && !st.prepared {

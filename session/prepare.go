@@ -17,7 +17,7 @@ func (s *Session) prepare(ctx context.Context, st *Statement, stmt *pg.PrepareSt
 	prepared.Params, prepared.prepared, prepared.fromSQL, prepared.created = nil, true, true, time.Now()
 	for _, name := range stmt.Argtypes {
 		null := &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true}}}
-		query, err := s.bindQuery(s.newCatalog(ctx), selectOf(castTo(null, name.GetTypeName())), nil)
+		query, err := s.bindQuery(s.newResolver(ctx), selectOf(castTo(null, name.GetTypeName())), nil)
 		if err != nil {
 			return err
 		}

@@ -26,16 +26,16 @@ const (
 	maxRestarts = 3
 )
 
-func (s *Session) bindQuery(tables *catalog, stmt *pg.SelectStmt, params []types.Type) (*plan.Query, error) {
+func (s *Session) bindQuery(tables *resolver, stmt *pg.SelectStmt, params []types.Type) (*plan.Query, error) {
 	return bind.Select(stmt, s.bindEnv(tables, params))
 }
 
-func (s *Session) bindEnv(tables *catalog, params []types.Type) bind.Env {
+func (s *Session) bindEnv(tables *resolver, params []types.Type) bind.Env {
 	return bind.Env{Catalog: tables, Routines: tables.system.Routines, Params: params, Zone: s.Zone(), Now: s.now()}
 }
 
 func (s *Session) describeQuery(ctx context.Context, st *Statement, stmt *pg.SelectStmt) error {
-	query, err := s.bindQuery(s.newCatalog(ctx), stmt, st.Params)
+	query, err := s.bindQuery(s.newResolver(ctx), stmt, st.Params)
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (s *Session) newQueryRun(st *Statement, stmt *pg.SelectStmt, params []types
 func (r *queryRun) plan(ctx context.Context) error {
 	s := r.session
 	s.queried = true
-	tables := s.newCatalog(ctx)
+	tables := s.newResolver(ctx)
 	query, err := s.bindQuery(tables, r.stmt, r.paramTypes)
 	if err != nil {
 		return err

@@ -15,9 +15,10 @@ package session
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	store "github.com/dowser/dowser/catalog"
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
@@ -35,8 +36,8 @@ type Services struct {
 	Indexes *index.Repository
 	Engine  *duckdb.Engine
 	Builder *build.Builder
-	Catalog *store.Store
-	// Spill is a private folder for the rows of held cursors.
+	Catalog *catalog.Store
+	// Spill is the folder for the rows of held cursors.
 	Spill string
 	Queue *Queue
 	// Memory is the engine's limit in bytes, which plans are chosen to fit.
@@ -44,6 +45,8 @@ type Services struct {
 
 	registry registry
 	oids     model.Numbering
+	// spooled counts the bytes in Spill.
+	spooled atomic.Int64
 }
 
 // Severity is the weight of a message that is not an error.

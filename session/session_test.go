@@ -132,6 +132,33 @@ func TestIndexLifecycle(t *testing.T) {
 	f.want("SELECT name, files, rows FROM dowser.tables", "Orders|2|110")
 }
 
+func TestExplainLeavesOutWhatIsTurnedOff(t *testing.T) {
+	f := newFixture(t)
+	for _, c := range []struct{ options, option, part string }{
+		{"FORMAT TEXT", "COSTS", "cost="},
+		{"FORMAT TEXT", "COSTS", "Reads about"},
+		{"FORMAT JSON", "COSTS", "Cost"},
+		{"FORMAT JSON", "COSTS", "Estimated"},
+		{"FORMAT XML", "COSTS", "Plan-Rows"},
+		{"ANALYZE", "SUMMARY", "Time"},
+	} {
+		for value, want := range map[string]bool{"on": true, "off": false} {
+			sql := "EXPLAIN (" + c.options + ", " + c.option + " " + value + ") SELECT count(*) FROM orders"
+			if got := f.run(sql); !strings.Contains(got, "Aggregate") || strings.Contains(got, c.part) != want {
+				t.Errorf("%s\ngot %q\nwant %q in it: %v", sql, got, c.part, want)
+			}
+		}
+	}
+}
+
+func TestErrorsGiveNoAdviceOnTheEnginesSQL(t *testing.T) {
+	f := newFixture(t)
+	_, err := f.conn.Exec(t.Context(), "SELECT 1 / id FROM orders").ReadAll()
+	if told, ok := errors.AsType[*pgconn.PgError](err); !ok || told.Code != "22012" || strings.Contains(told.Detail, "TRY") {
+		t.Errorf("got %#v", err)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	f := newFixture(t)
 	for sql, want := range map[string]string{

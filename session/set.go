@@ -185,7 +185,7 @@ func constantText(node *pg.Node) string {
 func (s *Session) show(stmt *pg.VariableShowStmt) (*result, error) {
 	if stmt.Name == "all" {
 		var table types.Table
-		for _, p := range s.Settings() {
+		for _, p := range s.listSettings() {
 			table = append(table, []types.Value{types.NewText(p.Name), types.NewText(s.settings.text[p.Name]), types.NewText(p.Description)})
 		}
 		return &result{tag: "SHOW", columns: textColumns("name", "setting", "description"), rows: table.Rows()}, nil

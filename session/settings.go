@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dowser/dowser/planner"
+	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 )
 
@@ -164,33 +165,20 @@ func (s *Session) Show(name string) (Setting, error) {
 	return Setting{Name: p.name, Value: value}, nil
 }
 
-// SettingInfo is a row of pg_settings. Empty text stands for NULL in Unit, Min and Max.
-type SettingInfo struct {
-	Name, Description string
-	// Value, Boot and Reset count in Unit, where there is one.
-	Value, Boot, Reset, Unit string
-	// Context is "user" or "internal", Type "bool", "integer", "enum" or
-	// "string", and Source "default", "client" or "session".
-	Context, Type, Source string
-	Min, Max              string
-	// Choices are the values of an enum.
-	Choices []string
-}
-
-// Settings describes the settings, by name.
-func (s *Session) Settings() []SettingInfo {
-	var all []SettingInfo
+// listSettings describes the settings, by name.
+func (s *Session) listSettings() []model.Setting {
+	var all []model.Setting
 	for _, p := range parameters {
 		if !p.unlisted {
 			all = append(all, p.info(s.settings.text[p.name], s.initial.text[p.name]))
 		}
 	}
-	slices.SortFunc(all, func(a, b SettingInfo) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
+	slices.SortFunc(all, func(a, b model.Setting) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
 	return all
 }
 
-func (p *parameter) info(value, reset string) SettingInfo {
-	info := SettingInfo{
+func (p *parameter) info(value, reset string) model.Setting {
+	info := model.Setting{
 		Name: p.name, Description: p.description, Value: value, Boot: p.initial, Reset: reset,
 		Context: "user", Type: p.kind, Source: "default",
 	}

@@ -21,7 +21,7 @@ func (s *Session) newSystem(ctx context.Context) system.Catalog {
 			Session: model.Session{
 				Database: s.databaseName(), User: s.client.User, ProcessID: s.ProcessID(), Path: s.schemas(""),
 				Setting: seen.show, Configure: seen.configure, Signal: services.registry.signal,
-				Settings: s.modelSettings, Cursors: s.modelCursors, Statements: s.modelStatements, Activity: services.registry.activity,
+				Settings: s.listSettings, Cursors: s.listCursors, Statements: s.listStatements, Activity: services.registry.activity,
 			},
 		}
 	})
@@ -39,7 +39,7 @@ func (s *Session) modelViews(ctx context.Context) func() ([]model.View, error) {
 		for i, view := range stored {
 			views[i] = model.View{Schema: view.Schema, Name: view.Name, Query: view.Definition, Columns: func() ([]types.Field, error) {
 				standIn := &Session{services: services, client: client, settings: settings}
-				columns, err := standIn.newCatalog(ctx).viewColumns(view)
+				columns, err := standIn.newResolver(ctx).viewColumns(view)
 				return fieldsOf(columns), err
 			}}
 		}
@@ -53,32 +53,6 @@ func fieldsOf(columns []plan.Output) []types.Field {
 		fields = append(fields, types.Field{Name: column.Name, Type: column.Type})
 	}
 	return fields
-}
-
-func (s *Session) modelCursors() []model.Cursor {
-	var all []model.Cursor
-	for _, info := range s.Cursors() {
-		all = append(all, model.Cursor(info))
-	}
-	return all
-}
-
-func (s *Session) modelStatements() []model.Statement {
-	var all []model.Statement
-	for _, p := range s.PreparedStatements() {
-		all = append(all, model.Statement{
-			Name: p.Name, Text: p.Statement, Params: p.Params, Results: fieldsOf(p.Columns), FromSQL: p.FromSQL, Prepared: p.Prepared,
-		})
-	}
-	return all
-}
-
-func (s *Session) modelSettings() []model.Setting {
-	var all []model.Setting
-	for _, info := range s.Settings() {
-		all = append(all, model.Setting(info))
-	}
-	return all
 }
 
 // statementSettings are the settings as current_setting and set_config see them.

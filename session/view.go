@@ -7,7 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	store "github.com/dowser/dowser/catalog"
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner/bind"
@@ -26,9 +26,9 @@ func (s *Session) createView(ctx context.Context, st *Statement, stmt *pg.ViewSt
 	case len(stmt.Options) > 0 || stmt.WithCheckOption != pg.ViewCheckOption_NO_CHECK_OPTION:
 		return types.Errorf(types.FeatureNotSupported, "CREATE VIEW does not support WITH options")
 	}
-	view := &store.View{Name: stmt.View.Relname, Owner: s.client.User}
-	env := s.bindEnv(s.newCatalog(ctx), nil)
-	env.Reads = func(source store.Source) { view.Sources = append(view.Sources, source) }
+	view := &catalog.View{Name: stmt.View.Relname, Owner: s.client.User}
+	env := s.bindEnv(s.newResolver(ctx), nil)
+	env.Reads = func(source catalog.Source) { view.Sources = append(view.Sources, source) }
 	query, err := bind.Select(stmt.Query.GetSelectStmt(), env)
 	if err != nil {
 		return err
@@ -133,10 +133,10 @@ func definitionText(text string, stmt *pg.ViewStmt) (string, error) {
 }
 
 // viewColumns returns the columns that a view has over the tables as they now are.
-func (c *catalog) viewColumns(view *store.View) ([]plan.Output, error) {
+func (r *resolver) viewColumns(view *catalog.View) ([]plan.Output, error) {
 	stmt := selectOf(pg.MakeColumnRefNode([]*pg.Node{pg.MakeAStarNode()}, -1))
 	stmt.FromClause = []*pg.Node{pg.MakeFullRangeVarNode(view.Schema, view.Name, view.Name, -1)}
-	query, err := bind.Select(stmt, c.session.bindEnv(c, nil))
+	query, err := bind.Select(stmt, r.session.bindEnv(r, nil))
 	if err != nil {
 		return nil, err
 	}
@@ -145,8 +145,8 @@ func (c *catalog) viewColumns(view *store.View) ([]plan.Output, error) {
 
 // checkReplacement lets a view gain columns at its end, and change in no other way.
 // A view that changes to the files have broken may be replaced by anything.
-func (s *Session) checkReplacement(ctx context.Context, view *store.View, outputs []plan.Output) error {
-	old, _ := s.newCatalog(ctx).viewColumns(view)
+func (s *Session) checkReplacement(ctx context.Context, view *catalog.View, outputs []plan.Output) error {
+	old, _ := s.newResolver(ctx).viewColumns(view)
 	if len(old) > len(outputs) {
 		return types.Errorf(types.InvalidTableDefinition, "cannot drop columns from view")
 	}
@@ -165,13 +165,13 @@ func (s *Session) dropViews(ctx context.Context, stmt *pg.DropStmt) error {
 	if err := s.beginChange("DROP VIEW"); err != nil {
 		return err
 	}
-	var names []store.Name
+	var names []catalog.Name
 	for _, object := range stmt.Objects {
 		name, err := s.droppedName(object)
 		if err != nil {
 			return err
 		}
-		relation, found, err := s.newCatalog(ctx).Relation(name.Schemaname, name.Relname)
+		relation, found, err := s.newResolver(ctx).Relation(name.Schemaname, name.Relname)
 		if err != nil {
 			return err
 		}
@@ -213,24 +213,24 @@ func (s *Session) droppedName(object *pg.Node) (*pg.RangeVar, error) {
 }
 
 // view looks for a view of exactly this name.
-func (c *catalog) view(schema, name string) (bind.Relation, bool, error) {
-	view, err := c.session.services.Catalog.View(c.ctx, store.Name{Schema: schema, Name: name})
+func (r *resolver) view(schema, name string) (bind.Relation, bool, error) {
+	view, err := r.session.services.Catalog.View(r.ctx, catalog.Name{Schema: schema, Name: name})
 	if view == nil {
 		return bind.Relation{}, false, err
 	}
-	return c.viewRelation(view), true, nil
+	return r.viewRelation(view), true, nil
 }
 
-func (c *catalog) viewRelation(view *store.View) bind.Relation {
-	return bind.Relation{Schema: view.Schema, Name: view.Name, View: view, OID: c.session.services.oids.Relation(view.Schema, view.Name)}
+func (r *resolver) viewRelation(view *catalog.View) bind.Relation {
+	return bind.Relation{Schema: view.Schema, Name: view.Name, View: view, OID: r.session.services.oids.Relation(view.Schema, view.Name)}
 }
 
 // newestView looks for a view that another process may only just have created.
-func (c *catalog) newestView(schemas []string, name string) (bind.Relation, bool, error) {
-	views, err := c.session.services.Catalog.Views(c.ctx)
+func (r *resolver) newestView(schemas []string, name string) (bind.Relation, bool, error) {
+	views, err := r.session.services.Catalog.Views(r.ctx)
 	for _, schema := range schemas {
-		if i := slices.IndexFunc(views, func(v *store.View) bool { return v.Schema == schema && v.Name == name }); i >= 0 {
-			return c.viewRelation(views[i]), true, nil
+		if i := slices.IndexFunc(views, func(v *catalog.View) bool { return v.Schema == schema && v.Name == name }); i >= 0 {
+			return r.viewRelation(views[i]), true, nil
 		}
 	}
 	return bind.Relation{}, false, err

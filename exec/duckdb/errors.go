@@ -129,9 +129,9 @@ func translate(text string) *types.Error {
 		err.Detail, err.Hint, _ = strings.Cut(message, raisedSeparator)
 		return err
 	}
-	// Later lines are advice on DuckDB's settings, or a stack trace.
+	// Later lines, and the remark on TRY, are advice on DuckDB's settings, or a stack trace.
 	line, _, _ := strings.Cut(message, "\n")
-	line = idleSteps.ReplaceAllString(line, "/")
+	line, _, _ = strings.Cut(idleSteps.ReplaceAllString(line, "/"), " Use TRY(...)")
 	for _, t := range translations {
 		if (t.class == "" || t.class == class) && t.pattern.MatchString(message) {
 			return t.apply(line)

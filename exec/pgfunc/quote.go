@@ -6,29 +6,17 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	pg "github.com/pganalyze/pg_query_go/v6"
-
+	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/types"
 )
 
 func init() {
 	define(
-		mapping("quote_ident", quoteIdent),
+		mapping("quote_ident", parser.Quote),
 		mapping("quote_literal", quoteLiteral),
 		strict("parse_ident", textsType, parseIdent, text),
 		lenient("format", text, formatText, text),
 	)
-}
-
-var plainIdent = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
-
-func quoteIdent(name string) string {
-	if plainIdent.MatchString(name) {
-		if scanned, err := pg.Scan(name); err == nil && scanned.Tokens[0].KeywordKind <= pg.KeywordKind_UNRESERVED_KEYWORD {
-			return name
-		}
-	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }
 
 func quoteLiteral(s string) string {
@@ -157,6 +145,6 @@ func (f *formatter) converted(position, conversion string) (string, error) {
 	case v.IsNull():
 		return "", types.Errorf(types.NullValueNotAllowed, "null values cannot be formatted as an SQL identifier")
 	default:
-		return quoteIdent(v.Str()), nil
+		return parser.Quote(v.Str()), nil
 	}
 }

@@ -29,6 +29,8 @@ const (
 type Options struct {
 	Verbose bool
 	Format  Format
+	// NoCosts leaves out the estimates, and NoSummary the times.
+	NoCosts, NoSummary bool
 	// SQL is what the engine is sent. It is shown under Verbose.
 	SQL string
 	// Actual is set for ANALYZE.
@@ -55,33 +57,48 @@ type Read struct {
 
 // report is everything that EXPLAIN shows. Its names in JSON follow Postgres's where it has them.
 type report struct {
-	Plan          *node       `json:"Plan"`
-	Bytes         int64       `json:"Estimated Bytes"`
-	SourceBytes   int64       `json:"Estimated Bytes Without Indexes"`
+	Plan *node `json:"Plan"`
+	*volume
 	Tables        []table     `json:"Tables,omitempty"`
 	BucketJoins   []candidate `json:"Bucket Joins,omitempty"`
 	SQL           string      `json:"Engine SQL,omitempty"`
 	Read          *Read       `json:"Actual Read,omitempty"`
 	PlanningTime  *float64    `json:"Planning Time,omitempty"`
 	ExecutionTime *float64    `json:"Execution Time,omitempty"`
+}
 
+// volume is how much a plan is expected to read.
+type volume struct {
+	Bytes       int64 `json:"Estimated Bytes"`
+	SourceBytes int64 `json:"Estimated Bytes Without Indexes"`
 	usesIndexes bool
+}
+
+func volumeOf(d *planner.Decision) *volume {
+	var v volume
+	for _, c := range d.Choices {
+		v.Bytes += int64(c.Chosen.Cost.Bytes)
+		v.SourceBytes += int64(c.Source.Cost.Bytes)
+		v.usesIndexes = v.usesIndexes || c.Chosen != c.Source
+	}
+	return &v
 }
 
 // Render returns the rows of the QUERY PLAN column: one for each line of text, or one in all for JSON and XML.
 func Render(d *planner.Decision, opts Options) []string {
 	r := report{Plan: newBuilder(d).node(d.Plan.Query.Root)}
-	for _, c := range d.Choices {
-		r.Bytes += int64(c.Chosen.Cost.Bytes)
-		r.SourceBytes += int64(c.Source.Cost.Bytes)
-		r.usesIndexes = r.usesIndexes || c.Chosen != c.Source
+	if !opts.NoCosts {
+		r.Plan.showEstimates()
+		r.volume = volumeOf(d)
 	}
 	if opts.Verbose {
 		r.Tables, r.BucketJoins, r.SQL = tables(d), bucketJoins(d), opts.SQL
 	}
 	if a := opts.Actual; a != nil {
 		r.Plan.ActualRows, r.Read = &a.Rows, a.Read
-		r.PlanningTime, r.ExecutionTime = new(milliseconds(a.Planning)), new(milliseconds(a.Execution))
+		if !opts.NoSummary {
+			r.PlanningTime, r.ExecutionTime = new(milliseconds(a.Planning)), new(milliseconds(a.Execution))
+		}
 	}
 	if opts.Format == XML {
 		return []string{r.xml()}

@@ -14,11 +14,14 @@ func (l *lines) addf(indent int, format string, args ...any) {
 func (r report) text() []string {
 	var out lines
 	root := r.Plan
-	estimate := fmt.Sprintf("  (cost=%.2f..%.2f rows=%.0f)", root.StartupCost, root.Cost, root.Rows)
-	if root.ActualRows != nil {
-		estimate += fmt.Sprintf(" (actual rows=%d)", *root.ActualRows)
+	var figures string
+	if e := root.estimate; e != nil {
+		figures = fmt.Sprintf("  (cost=%.2f..%.2f rows=%.0f)", e.StartupCost, e.TotalCost, e.PlanRows)
 	}
-	out.addf(0, "%s%s%s", root.title(), estimate, ruleTag(root.Rule))
+	if root.ActualRows != nil {
+		figures += fmt.Sprintf(" (actual rows=%d)", *root.ActualRows)
+	}
+	out.addf(0, "%s%s%s", root.title(), figures, ruleTag(root.Rule))
 	out.body(root, 2)
 	for _, t := range r.Tables {
 		out.table(t)
@@ -30,10 +33,8 @@ func (r report) text() []string {
 	if r.SQL != "" {
 		out = append(out, strings.Split("Engine SQL: "+r.SQL, "\n")...)
 	}
-	if r.usesIndexes {
-		out.addf(0, "Reads about %s; %s without indexes", size(r.Bytes), size(r.SourceBytes))
-	} else {
-		out.addf(0, "Reads about %s", size(r.Bytes))
+	if v := r.volume; v != nil {
+		out.addf(0, "Reads about %s%s", size(v.Bytes), pick(v.usesIndexes, "; "+size(v.SourceBytes)+" without indexes", ""))
 	}
 	if r.Read != nil {
 		out.addf(0, "Actually read: %s from %s; %s from storage",

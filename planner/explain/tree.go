@@ -23,10 +23,10 @@ type node struct {
 	Index   string `json:"Index Name,omitempty"`
 	Version int64  `json:"Index Version,omitempty"`
 
-	StartupCost float64 `json:"Startup Cost"`
-	Cost        float64 `json:"Total Cost"`
-	Rows        float64 `json:"Plan Rows"`
-	ActualRows  *int64  `json:"Actual Rows,omitempty"`
+	Cost float64 `json:"-"`
+	Rows float64 `json:"-"`
+	*estimate
+	ActualRows *int64 `json:"Actual Rows,omitempty"`
 
 	JoinCond string   `json:"Join Cond,omitempty"`
 	Filter   string   `json:"Filter,omitempty"`
@@ -40,6 +40,20 @@ type node struct {
 	FileBytes int64 `json:"File Bytes,omitempty"`
 
 	Inputs []*node `json:"Plans,omitempty"`
+}
+
+// estimate is a node's Cost and Rows as they are shown. COSTS OFF leaves it nil.
+type estimate struct {
+	StartupCost float64 `json:"Startup Cost"`
+	TotalCost   float64 `json:"Total Cost"`
+	PlanRows    float64 `json:"Plan Rows"`
+}
+
+func (n *node) showEstimates() {
+	n.estimate = &estimate{TotalCost: n.Cost, PlanRows: n.Rows}
+	for _, input := range n.Inputs {
+		input.showEstimates()
+	}
 }
 
 // part is how many of something are read.

@@ -4,40 +4,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
-
-	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/types"
 )
 
-// Keywords returns the words of the grammar, with their kinds.
-var Keywords = sync.OnceValue(func() map[string]pg.KeywordKind {
-	keywords := map[string]pg.KeywordKind{}
-	for token := range pg.Token_value {
-		word := strings.ToLower(strings.TrimSuffix(token, "_P"))
-		if scan, err := pg.Scan(word); err == nil && scan.Tokens[0].KeywordKind != pg.KeywordKind_NO_KEYWORD {
-			keywords[word] = scan.Tokens[0].KeywordKind
-		}
-	}
-	return keywords
-})
-
-var (
-	plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
-	// namePart matches the next part of a dotted name, quoted or not.
-	namePart = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")+)"|([^".\s]+))\s*(\.|$)`)
-)
-
-// Quote returns a name as it must be typed.
-func Quote(name string) string {
-	if plainName.MatchString(name) && Keywords()[name] <= pg.KeywordKind_UNRESERVED_KEYWORD {
-		return name
-	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-}
+// namePart matches the next part of a dotted name, quoted or not.
+var namePart = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")+)"|([^".\s]+))\s*(\.|$)`)
 
 // splitName reads a dotted name.
 func splitName(text string) ([]string, error) {
@@ -73,12 +48,14 @@ func (r *Relation) Visible() bool {
 }
 
 // QualifiedName returns the relation's name after its schema's.
-func (r *Relation) QualifiedName() string { return Quote(r.Schema.Name) + "." + Quote(r.Name) }
+func (r *Relation) QualifiedName() string {
+	return parser.Quote(r.Schema.Name) + "." + parser.Quote(r.Name)
+}
 
 // ShortestName returns the relation's name, after its schema's unless it is visible.
 func (r *Relation) ShortestName() string {
 	if r.Visible() {
-		return Quote(r.Name)
+		return parser.Quote(r.Name)
 	}
 	return r.QualifiedName()
 }

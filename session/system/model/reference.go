@@ -36,13 +36,13 @@ func (m *Model) nameOf(k types.Kind, oid uint32) string {
 	case k == types.Regtype && TypeOf(oid) != nil:
 		return TypeOf(oid).SQLName
 	case k == types.Regnamespace && m.Schema(oid) != nil:
-		return Quote(m.Schema(oid).Name)
+		return parser.Quote(m.Schema(oid).Name)
 	case k == types.Regrole && oid == RoleOID:
-		return Quote(m.Session.User)
+		return parser.Quote(m.Session.User)
 	case k == types.Regproc && m.Procedure(oid) != nil:
-		return Quote(m.Procedure(oid).Name)
+		return parser.Quote(m.Procedure(oid).Name)
 	case k == types.Regprocedure && m.Procedure(oid) != nil:
-		return Quote(m.Procedure(oid).Name) + "(" + m.Procedure(oid).Arguments(",") + ")"
+		return parser.Quote(m.Procedure(oid).Name) + "(" + m.Procedure(oid).Arguments(",") + ")"
 	}
 	return ""
 }

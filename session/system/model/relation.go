@@ -8,6 +8,7 @@ import (
 
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/types"
 )
 
@@ -102,7 +103,7 @@ func (r *Relation) IndexDefinition(pretty bool) string {
 	list := func(columns []index.Column) string {
 		names := make([]string, len(columns))
 		for i, c := range columns {
-			names[i] = Quote(c.Name)
+			names[i] = parser.Quote(c.Name)
 		}
 		return strings.Join(names, ", ")
 	}
@@ -110,7 +111,7 @@ func (r *Relation) IndexDefinition(pretty bool) string {
 	if pretty {
 		table = r.Table.ShortestName()
 	}
-	text := fmt.Sprintf("CREATE INDEX %s ON %s USING btree (%s)", Quote(r.Name), table, list(r.Index.Keys))
+	text := fmt.Sprintf("CREATE INDEX %s ON %s USING btree (%s)", parser.Quote(r.Name), table, list(r.Index.Keys))
 	if len(r.Index.Included) > 0 {
 		text += " INCLUDE (" + list(r.Index.Included) + ")"
 	}

@@ -26,13 +26,17 @@ type Session struct {
 	Activity   func() []Activity
 }
 
-// Setting is a row of pg_settings.
+// Setting is a row of pg_settings. Empty text stands for NULL in Unit, Min and Max.
 type Setting struct {
-	Name, Description        string
+	Name, Description string
+	// Value, Boot and Reset count in Unit, where there is one.
 	Value, Boot, Reset, Unit string
-	Context, Type, Source    string
-	Min, Max                 string
-	Choices                  []string
+	// Context is "user" or "internal", Type "bool", "integer", "enum" or
+	// "string", and Source "default", "client" or "session".
+	Context, Type, Source string
+	Min, Max              string
+	// Choices are the values of an enum.
+	Choices []string
 }
 
 // Cursor is a row of pg_cursors.

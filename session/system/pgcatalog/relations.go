@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 )
@@ -148,5 +149,5 @@ func indexDefinition(r relation, args []value) value {
 	case args[0].Int() < 0 || args[0].Int() > int64(len(r.Columns())):
 		return model.Text("")
 	}
-	return model.Text(model.Quote(r.Columns()[args[0].Int()-1].Name))
+	return model.Text(parser.Quote(r.Columns()[args[0].Int()-1].Name))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 )
@@ -57,7 +58,7 @@ func privilege(names, signatures string, object types.Kind, before int, granted,
 			return types.NewBool(holds), nil
 		}
 		if object == types.Regnamespace && target.Kind().IsString() {
-			target = model.Text(model.Quote(target.Str()))
+			target = model.Text(parser.Quote(target.Str()))
 		}
 		found, err := toReference(m, object, target)
 		if err != nil || !m.Exists(object, oidOf(found)) {

@@ -10,6 +10,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner/builtin"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
@@ -113,13 +114,13 @@ var keywordKinds = map[pg.KeywordKind][2]string{
 
 func keywordRows([]value) []value {
 	var rows []value
-	for _, word := range slices.Sorted(maps.Keys(model.Keywords())) {
+	for _, word := range slices.Sorted(maps.Keys(parser.Keywords())) {
 		parsed, err := pg.Parse("SELECT 1 " + word)
 		bare, label := err == nil && parsed.Stmts[0].Stmt.GetSelectStmt().TargetList[0].GetResTarget().Name == word, "requires AS"
 		if bare {
 			label = "can be bare label"
 		}
-		kind := keywordKinds[model.Keywords()[word]]
+		kind := keywordKinds[parser.Keywords()[word]]
 		rows = append(rows, row(model.Text(word), model.Text(kind[0]), types.NewBool(bare), model.Text(kind[1]), model.Text(label)))
 	}
 	return rows

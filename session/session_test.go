@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -157,6 +158,24 @@ func TestErrorsGiveNoAdviceOnTheEnginesSQL(t *testing.T) {
 	if told, ok := errors.AsType[*pgconn.PgError](err); !ok || told.Code != "22012" || strings.Contains(told.Detail, "TRY") {
 		t.Errorf("got %#v", err)
 	}
+}
+
+func TestPreparedStatementsHoldBoundedSQL(t *testing.T) {
+	f := newFixture(t)
+	megabyte := "SELECT /*" + strings.Repeat("x", 1<<20-20) + "*/ 1"
+	prepare := func(name string) error {
+		_, err := f.conn.Prepare(t.Context(), name, megabyte, nil)
+		return err
+	}
+	for i := range 64 {
+		check(prepare("p" + strconv.Itoa(i)))
+	}
+	if got := describe(prepare("more")); !strings.HasPrefix(got, "54000") {
+		t.Errorf("past the limit: %s", got)
+	}
+	check(prepare(""))
+	f.want("DEALLOCATE p0", "")
+	check(prepare("more"))
 }
 
 func TestRefusals(t *testing.T) {

@@ -93,16 +93,24 @@ func (s *Session) Prepare(name, sql string, declared []types.Type) error {
 	return s.keepStatement(name, st)
 }
 
-// maxStatements bounds a session's named statements. Drivers keep some hundreds.
-const maxStatements = 10_000
+// These bound a session's named statements and their SQL. Drivers keep some hundreds.
+const (
+	maxStatements     = 10_000
+	maxStatementBytes = 64 << 20
+)
 
 func (s *Session) keepStatement(name string, st *Statement) error {
-	named := len(s.statements)
-	if s.statements[""] != nil {
-		named--
-	}
-	if name != "" && named >= maxStatements {
-		return types.Errorf(types.ProgramLimitExceeded, "a session can have at most %d prepared statements", maxStatements).WithHint("Deallocate one first.")
+	if name != "" {
+		count, size := 1, len(st.syntax.Text)
+		for other, kept := range s.statements {
+			if other != "" {
+				count, size = count+1, size+len(kept.syntax.Text)
+			}
+		}
+		if count > maxStatements || size > maxStatementBytes {
+			return types.Errorf(types.ProgramLimitExceeded, "a session can have at most %d prepared statements, with %d MB of SQL in all",
+				maxStatements, maxStatementBytes>>20).WithHint("Deallocate one first.")
+		}
 	}
 	s.statements[name] = st
 	return nil

@@ -157,7 +157,8 @@ func (s *Session) reindexIndex(ctx context.Context, name *pg.RangeVar) error {
 }
 
 func (s *Session) rebuild(ctx context.Context, ix index.Status, table *lake.Snapshot) error {
-	return s.blameBuild(ctx, table, s.services.Builder.Rebuild(ctx, ix, s.buildJob(table)))
+	_, err := s.services.Builder.Refresh(ctx, ix, build.Full, s.buildJob(table))
+	return s.blameBuild(ctx, table, err)
 }
 
 func (s *Session) reindexTable(ctx context.Context, name *pg.RangeVar) error {

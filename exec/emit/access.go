@@ -45,29 +45,12 @@ func scanNames(scans ...*plan.Scan) []string {
 // Parquet scan only conditions that cannot fail, as those on keys are, and runs
 // the others after the conditions that were below them.
 func indexSQL(scan *plan.Scan, read *plan.IndexRead, files []*index.File) string {
-	lineage := len(read.Index.Keys) + len(read.Index.Included)
-	aliases := make([]string, lineage+1)
-	for i := range aliases {
-		aliases[i] = "i" + strconv.Itoa(i)
-	}
 	values := make([]string, len(scan.Cols))
 	for i, col := range scan.Cols {
 		place := plan.IndexPlace(read.Index, scan.Table.Columns[scan.Ordinals[i]])
-		values[i] = IndexColumn(aliases[place], col.Type) + " AS " + ColumnName(col)
+		values[i] = IndexColumn("i"+strconv.Itoa(place), col.Type) + " AS " + ColumnName(col)
 	}
-	paths := make([]string, len(files))
-	for i, f := range files {
-		paths[i] = f.Path
-	}
-	sql := fmt.Sprintf("SELECT %s FROM %s AS i(%s)", strings.Join(values, ", "), ReadParquet(paths), strings.Join(aliases, ", "))
-	if len(read.Excluded) == 0 {
-		return sql
-	}
-	ids := make([]string, len(read.Excluded))
-	for i, id := range read.Excluded {
-		ids[i] = strconv.Itoa(int(id))
-	}
-	return fmt.Sprintf("%s WHERE %s NOT IN (%s)", sql, aliases[lineage], strings.Join(ids, ", "))
+	return selectFromIndex(values, read.Index, files, read.Excluded)
 }
 
 // bucketJoinSQL returns a UNION ALL of the columns of both scans, joined on the

@@ -35,7 +35,7 @@ func TestCreateAndRebuild(t *testing.T) {
 	}
 
 	f.write("a.parquet", "SELECT 5000000000 AS k, 'wide' AS v")
-	f.must(f.Rebuild(t.Context(), f.status("ix"), f.job()))
+	f.refresh(Full, true)
 	f.wantSame("FROM "+read(f.status("ix").Snapshot.Files...),
 		"SELECT 5000000000, 'wide', 2, 0::BIGINT UNION ALL SELECT NULL, 'b' || i, 3, i FROM range(10) r(i)")
 }
@@ -44,7 +44,7 @@ func TestEmptyTableKeepsItsBucketCount(t *testing.T) {
 	f := newFixture(t)
 	f.write("a.parquet", "SELECT 1 AS k LIMIT 0")
 	f.must(f.Create(t.Context(), Request{Job: f.job(), Name: "ix", Keys: []int{0}, Buckets: new(7)}))
-	f.must(f.Rebuild(t.Context(), f.status("ix"), f.job()))
+	f.refresh(Full, true)
 	if ix := f.status("ix").Snapshot; len(ix.Files) != 0 || len(ix.Sources) != 1 || ix.Buckets != 7 {
 		t.Errorf("got %+v", ix)
 	}
@@ -83,7 +83,7 @@ func TestInterruptedBuildLeavesNothing(t *testing.T) {
 		f := newFixture(t)
 		f.write("a.parquet", "SELECT i AS k FROM range(10000) r(i)")
 		ctx, cancel := context.WithCancel(t.Context())
-		job := f.job()
+		job := Job{Table: f.job().Table}
 		job.Progress = func(message string) {
 			switch {
 			case !strings.Contains(message, "%"):

@@ -21,9 +21,9 @@ type cutter struct {
 }
 
 // run consumes the stream, and closes c.full.
-func (c *cutter) run(ctx context.Context, rows types.Rows, progress func(rows int64)) error {
+func (c *cutter) run(ctx context.Context, rows types.Rows, progress func(rows int64) error) error {
 	defer close(c.full)
-	for taken := int64(0); ; progress(taken) {
+	for taken := int64(0); ; {
 		batch, err := rows.Next()
 		if err != nil {
 			return err
@@ -35,6 +35,9 @@ func (c *cutter) run(ctx context.Context, rows types.Rows, progress func(rows in
 			return err
 		}
 		taken += int64(batch.Len())
+		if err := progress(taken); err != nil {
+			return err
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,8 +18,9 @@ import (
 type fixture struct {
 	*testing.T
 	*Builder
-	root  string
-	store lake.Store
+	root   string
+	store  lake.Store
+	tables *lake.Lake
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -27,6 +29,9 @@ func newFixture(t *testing.T) *fixture {
 	f.must(err)
 	t.Cleanup(func() { engine.Close() })
 	f.must(os.Mkdir(filepath.Join(f.root, "t"), 0o700))
+	f.tables, err = lake.Open(f.root, lake.Options{})
+	f.must(err)
+	t.Cleanup(func() { f.must(f.tables.Close()) })
 	f.store = lake.NewDisk(filepath.Join(f.root, "_indexes"))
 	f.Builder = New(index.Open(f.store), engine)
 	f.sizes = sizes{bucketRows: 1000, fileRows: 300, fileBytes: 1 << 20, groupRows: 100, groupBytes: 1 << 18}
@@ -40,19 +45,22 @@ func (f *fixture) must(err error) {
 	}
 }
 
+func (f *fixture) path(name string) string { return filepath.Join(f.root, "t", name) }
+
 func (f *fixture) write(name, query string) {
 	f.Helper()
-	f.must(f.engine.Exec(f.Context(), fmt.Sprintf("COPY (%s) TO %s", query, emit.String(filepath.Join(f.root, "t", name)))))
+	f.must(os.MkdirAll(filepath.Dir(f.path(name)), 0o700))
+	f.must(f.engine.Exec(f.Context(), fmt.Sprintf("COPY (%s) TO %s (COMPRESSION uncompressed)", query, emit.String(f.path(name)))))
 }
 
 func (f *fixture) job() Job {
 	f.Helper()
-	l, err := lake.Open(f.root, lake.Options{})
+	reload := func(ctx context.Context) (*lake.Snapshot, error) {
+		return f.tables.Snapshot(ctx, lake.TableName{Schema: "public", Name: "t"})
+	}
+	table, err := reload(f.Context())
 	f.must(err)
-	defer l.Close()
-	table, err := l.Snapshot(f.Context(), lake.TableName{Schema: "public", Name: "t"})
-	f.must(err)
-	return Job{Table: table}
+	return Job{Table: table, Reload: reload}
 }
 
 func (f *fixture) status(name string) index.Status {

@@ -19,10 +19,12 @@ type Request struct {
 	Keys, Included []int
 	// Buckets is the bucket count. If it is nil, the table's size decides.
 	Buckets *int
+	// Manual keeps background jobs away from the index.
+	Manual bool
 }
 
 func (r Request) definition() (index.Definition, error) {
-	def := index.Definition{Name: r.Name, Table: r.Table.Table, Location: r.Table.Location}
+	def := index.Definition{Name: r.Name, Table: r.Table.Table, Location: r.Table.Location, Manual: r.Manual}
 	if r.Buckets != nil {
 		if *r.Buckets < 1 || *r.Buckets > MaxBuckets {
 			return def, types.Errorf(types.InvalidParameterValue, "buckets must be between 1 and %d, not %d", MaxBuckets, *r.Buckets)
@@ -64,7 +66,7 @@ func redefine(ix index.Status, table *lake.Snapshot) (index.Definition, error) {
 	if err != nil {
 		return index.Definition{}, err
 	}
-	req := Request{Job: Job{Table: table}, Name: ix.Name, Keys: ordinals[:len(ix.Keys)], Included: ordinals[len(ix.Keys):]}
+	req := Request{Job: Job{Table: table}, Name: ix.Name, Manual: ix.Manual, Keys: ordinals[:len(ix.Keys)], Included: ordinals[len(ix.Keys):]}
 	if ix.FixedBuckets > 0 {
 		req.Buckets = &ix.FixedBuckets
 	}
@@ -77,9 +79,20 @@ func locate(def index.Definition, table *lake.Snapshot) ([]int, error) {
 	for _, c := range def.Columns() {
 		ordinal := slices.IndexFunc(table.Columns, func(t lake.Column) bool { return t.ID == c.ID })
 		if ordinal < 0 {
-			return nil, types.Errorf(types.UndefinedColumn, "column %q of index %q is no longer in table %q", c.Name, def.Name, table.Table.Name)
+			return nil, types.Errorf(types.UndefinedColumn, "column %q of index %q is no longer in table %q", c.Name, def.Name, table.Table.Name).
+				WithHint("Drop the index, and create it again without that column.")
 		}
 		ordinals = append(ordinals, ordinal)
 	}
 	return ordinals, nil
+}
+
+// fits reports whether the table still lies where the index was built, and has all of its columns in their types.
+func fits(def index.Definition, table *lake.Snapshot) bool {
+	return def.Location == table.Location && !slices.ContainsFunc(def.Columns(), func(c index.Column) bool { return placeOf(c, table) < 0 })
+}
+
+// placeOf returns the place of the table's column that c can stand in for, or -1.
+func placeOf(c index.Column, table *lake.Snapshot) int {
+	return slices.IndexFunc(table.Columns, func(t lake.Column) bool { return t.ID == c.ID && t.Type.Equal(c.Type) })
 }

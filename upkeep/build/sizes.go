@@ -1,5 +1,7 @@
 package build
 
+import "github.com/dowser/dowser/index"
+
 // sizes shapes an index's files. DuckDB pays for every file and row group that
 // it is given and decodes whole row groups, while a range of keys touches every
 // bucket. Hence few buckets, and files small enough for the manifest to rule most out.
@@ -31,4 +33,10 @@ func (s sizes) buckets(rows int64) int {
 		buckets *= 2
 	}
 	return buckets
+}
+
+// small reports whether a file is well short of the size at which a build would end it.
+// Its bytes are counted after encoding, which often shrinks them several times.
+func (s sizes) small(f *index.File) bool {
+	return f.Rows < int64(s.fileRows/2) && f.Bytes < int64(s.fileBytes/8)
 }

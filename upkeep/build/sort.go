@@ -20,23 +20,38 @@ type input struct {
 	sql string
 	// noNulls marks the columns known to hold no NULL, which are quicker to write and to read.
 	noNulls []bool
+	// rows is how many there should be.
+	rows int64
 }
 
-func tableInput(c index.Contents, table *lake.Snapshot) (input, error) {
-	ordinals, err := locate(c.Definition, table)
+// tableInput reads some of a table's files, of which files[i] becomes the source ids[i].
+func tableInput(def index.Definition, table *lake.Snapshot, files []*lake.File, ids []int32) (input, error) {
+	ordinals, err := locate(def, table)
 	if err != nil {
 		return input{}, err
 	}
-	ids := make([]int32, len(c.Sources))
-	for i, source := range c.Sources {
-		ids[i] = source.ID
-	}
-	in := input{sql: emit.SourceWithLineage(table, table.Files, ids, ordinals, columnNames(c.Definition))}
+	in := input{sql: emit.SourceWithLineage(table, files, ids, ordinals, columnNames(def))}
 	for _, ordinal := range ordinals {
-		mayBeNull := slices.ContainsFunc(table.Files, func(f *lake.File) bool { return !f.Stats[ordinal].NoNulls })
+		mayBeNull := slices.ContainsFunc(files, func(f *lake.File) bool { return !f.Stats[ordinal].NoNulls })
 		in.noNulls = append(in.noNulls, !mayBeNull)
 	}
+	for _, f := range files {
+		in.rows += f.Rows
+	}
 	return in, nil
+}
+
+// indexInput reads the live rows of some of an index's own files.
+func indexInput(ix *index.Snapshot, files []*index.File, dead census) input {
+	in := input{sql: emit.IndexWithLineage(ix, files, dead.sources(files), columnNames(ix.Definition))}
+	for place := range ix.Columns() {
+		mayBeNull := slices.ContainsFunc(files, func(f *index.File) bool { return !f.Stats[place].NoNulls })
+		in.noNulls = append(in.noNulls, !mayBeNull)
+	}
+	for _, f := range files {
+		in.rows += f.Rows - dead[f].rows
+	}
+	return in
 }
 
 func columnNames(def index.Definition) []string {

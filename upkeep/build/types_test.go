@@ -2,6 +2,7 @@ package build
 
 import (
 	"fmt"
+	"hash/maphash"
 	"strings"
 	"testing"
 
@@ -80,7 +81,7 @@ func (f *fixture) indexNative(name string, key, included index.Column, buckets i
 	f.must(err)
 	defer op.Abort()
 	source := fmt.Sprintf("SELECT %s AS c0, %s AS c1, 0 AS _dowser_file, i AS _dowser_row FROM native", key.Name, included.Name)
-	c.Files, err = f.writeFiles(op, c, input{sql: source, noNulls: []bool{key.Name == "i", included.Name == "i"}}, func(int64) {})
+	c.Files, err = f.writeFiles(op, c, input{sql: source, noNulls: []bool{key.Name == "i", included.Name == "i"}}, func(int64) error { return nil })
 	f.must(err)
 	f.must(op.Commit(c))
 	return f.status(name).Snapshot
@@ -89,6 +90,10 @@ func (f *fixture) indexNative(name string, key, included index.Column, buckets i
 // checkReadsBack compares the index with the native table, whole and under filters that statistics can prune by.
 func (f *fixture) checkReadsBack(ix *index.Snapshot, t types.Type) {
 	f.Helper()
+	v := &verifier{Builder: f.Builder, ix: ix, inIndex: map[int32]*digest{0: {}}, seed: maphash.MakeSeed()}
+	for _, file := range ix.Files {
+		f.must(v.readIndexFile(f.Context(), file))
+	}
 	stored := fmt.Sprintf("SELECT %s AS v, i FROM %s", emit.IndexColumn("v", t), read(ix.Files...))
 	f.wantSame(stored, "FROM native")
 	filters := []string{"v IS NULL"}

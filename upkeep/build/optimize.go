@@ -1,0 +1,84 @@
+package build
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/types"
+)
+
+// OptimizeMode says which files an optimize may merge. Its value is the word that users type.
+type OptimizeMode string
+
+const (
+	// OptimizeQuick merges each bucket's small files.
+	OptimizeQuick OptimizeMode = "quick"
+	// OptimizeFull merges all of each bucket's files.
+	OptimizeFull OptimizeMode = "full"
+)
+
+// Optimize merges the files that refreshes have added to each bucket, without the rows of dead
+// sources, and reports whether that changed anything. It ignores the job's table.
+func (b *Builder) Optimize(ctx context.Context, ix index.Status, mode OptimizeMode, job Job) (bool, error) {
+	if mode != OptimizeQuick && mode != OptimizeFull {
+		return false, types.Errorf(types.InvalidParameterValue, "unknown optimize mode %q", mode).WithHint("Use quick or full.")
+	}
+	job.Table = nil
+	return b.revise(ctx, ix, &job, b.repo.Optimize, func(ix index.Status) (*revision, error) {
+		base, err := b.intact(ctx, ix, "optimize")
+		if err != nil {
+			return nil, err
+		}
+		var left []int32
+		for _, s := range base.Sources {
+			if s.Dead {
+				left = append(left, s.ID)
+			}
+		}
+		dead, err := b.takeCensus(ctx, base, left)
+		if err != nil {
+			return nil, err
+		}
+		return rewrite(base, b.worthMerging(base, mode, dead), dead, left, string(mode)), nil
+	})
+}
+
+// worthMerging returns the files that mode may merge, in the buckets where those hold dead rows or
+// come from several operations. The files of one operation are already as a merge would leave them.
+func (b *Builder) worthMerging(base *index.Snapshot, mode OptimizeMode, dead census) map[*index.File]bool {
+	buckets := make([][]*index.File, base.Buckets)
+	for _, f := range base.Files {
+		if mode == OptimizeFull || b.sizes.small(f) || dead[f].rows == f.Rows {
+			buckets[f.Bucket] = append(buckets[f.Bucket], f)
+		}
+	}
+	chosen := map[*index.File]bool{}
+	for _, files := range buckets {
+		if slices.ContainsFunc(files, func(f *index.File) bool { return dead[f].rows > 0 || path.Dir(f.Key) != path.Dir(files[0].Key) }) {
+			for _, f := range files {
+				chosen[f] = true
+			}
+		}
+	}
+	return chosen
+}
+
+// rewrite plans to merge the chosen files, less the rows of the sources that have
+// left. It returns nil if there is no file to merge and no source to forget.
+func rewrite(base *index.Snapshot, chosen map[*index.File]bool, dead census, left []int32, mode string) *revision {
+	var kept, merged []*index.File
+	for _, f := range base.Files {
+		if chosen[f] {
+			merged = append(merged, f)
+		} else {
+			kept = append(kept, f)
+		}
+	}
+	contents := dead.keep(base, kept, left)
+	if len(merged) == 0 && len(contents.Sources) == len(base.Sources) {
+		return nil
+	}
+	return &revision{Contents: contents, mode: mode, merge: indexInput(base, merged, dead)}
+}

@@ -1,0 +1,166 @@
+package build
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/types"
+)
+
+// revision is the plan for an index's next version. It reads table files or merges index files, never both.
+type revision struct {
+	// Contents is what the version holds before anything is written.
+	index.Contents
+	// mode names the work in the log.
+	mode string
+	// read are the table's files to add.
+	read []*lake.File
+	// merge gives the rows of the index files that are written again.
+	merge input
+}
+
+type (
+	// planFunc returns the revision of an index, or nil if there is nothing to do.
+	planFunc func(ix index.Status) (*revision, error)
+	// beginFunc starts an operation.
+	beginFunc func(ctx context.Context, id string, intent index.Intent) (*index.Operation, error)
+)
+
+// revise plans a change to an index and makes it, and reports whether there was one.
+//
+// It reads the index, then plan reads the table, and then the operation must begin from
+// that same version. So no revision undoes a rival's, or brings back what a purge erased.
+func (b *Builder) revise(ctx context.Context, ix index.Status, job *Job, begin beginFunc, plan planFunc) (changed bool, err error) {
+	err = job.retry(func() error {
+		if ix, err = b.current(ctx, ix); err != nil {
+			return err
+		}
+		rev, err := plan(ix)
+		if err != nil {
+			return b.unlessOvertaken(ctx, ix, err)
+		}
+		if rev == nil {
+			return nil
+		}
+		op, err := begin(ctx, ix.ID, index.Intent{User: job.User, Mode: rev.mode, Sources: len(rev.read)})
+		if err != nil {
+			return err
+		}
+		defer op.Abort()
+		if !sameVersion(op.Base(), ix.Snapshot) {
+			return overtakenByRival(ix.Name)
+		}
+		changed = true
+		return b.carryOut(op, rev, *job)
+	})
+	return changed && err == nil, err
+}
+
+// current returns an index's status as it is now.
+func (b *Builder) current(ctx context.Context, ix index.Status) (index.Status, error) {
+	all, err := b.repo.List(ctx)
+	if err != nil {
+		return ix, err
+	}
+	if i := slices.IndexFunc(all, func(now index.Status) bool { return now.ID == ix.ID }); i >= 0 {
+		return all[i], nil
+	}
+	return ix, types.Errorf(types.UndefinedObject, "index %q does not exist", ix.Name)
+}
+
+// unlessOvertaken returns a failure to read an index, unless a rival has
+// replaced that version meanwhile, and so may have removed its files.
+func (b *Builder) unlessOvertaken(ctx context.Context, ix index.Status, failure error) error {
+	if now, err := b.current(ctx, ix); err == nil && !sameVersion(now.Snapshot, ix.Snapshot) {
+		return overtakenByRival(ix.Name)
+	}
+	return failure
+}
+
+func sameVersion(a, b *index.Snapshot) bool {
+	return a == b || a != nil && b != nil && a.Version == b.Version && reflect.DeepEqual(a.Definition, b.Definition)
+}
+
+// usable returns the version that queries use, or why there is none.
+func usable(ix index.Status, verb string) (*index.Snapshot, error) {
+	switch {
+	case ix.Snapshot != nil:
+		return ix.Snapshot, nil
+	case ix.Problem != nil:
+		return nil, ix.Problem
+	}
+	return nil, types.Errorf(types.ObjectNotInPrerequisiteState, "cannot %s index %q while it is %s", verb, ix.Name, ix.State)
+}
+
+// intact returns the version that queries use, if all of its files pass their checksums.
+func (b *Builder) intact(ctx context.Context, ix index.Status, verb string) (*index.Snapshot, error) {
+	base, err := usable(ix, verb)
+	if err != nil {
+		return nil, err
+	}
+	return base, b.repo.Check(ctx, base, base.Files)
+}
+
+// carryOut writes the revision's new files and commits it.
+func (b *Builder) carryOut(op *index.Operation, rev *revision, job Job) (err error) {
+	c, in := rev.Contents, rev.merge
+	if len(rev.read) > 0 {
+		ids := make([]int32, len(rev.read))
+		for i, f := range rev.read {
+			ids[i] = op.FirstSource() + int32(i)
+			c.Sources = append(c.Sources, index.Source{ID: ids[i], Identity: f.Identity, Rows: f.Rows})
+		}
+		if in, err = tableInput(c.Definition, job.Table, rev.read, ids); err != nil {
+			return err
+		}
+		job.report("index %q: sorting %s from %s into %s", c.Definition.Name,
+			count(in.rows, "row"), count(len(rev.read), "file"), count(c.Buckets, "bucket"))
+	}
+	written, err := b.write(op, c, in, job)
+	if cause := context.Cause(op.Context()); cause != nil {
+		return cause
+	}
+	// A changed file explains any error in reading, so it comes first.
+	if err := job.requireUnchanged(rev.read, c.Definition.Name); err != nil {
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	c.Files = slices.Concat(c.Files, written)
+	if err := op.Commit(c); err != nil {
+		return err
+	}
+	var bytes int64
+	for _, f := range written {
+		bytes += f.Bytes
+	}
+	job.report("index %q: wrote %s, %.1f MB", c.Definition.Name, count(len(written), "file"), float64(bytes)/1e6)
+	return nil
+}
+
+// write makes data files of the rows of in, and tells the job how far it is.
+func (b *Builder) write(op *index.Operation, c index.Contents, in input, job Job) ([]*index.File, error) {
+	if in.rows == 0 {
+		return nil, nil
+	}
+	if err := job.pause(op.Context()); err != nil {
+		return nil, err
+	}
+	var done, reported int64
+	step := max(in.rows/4, int64(b.sizes.fileRows))
+	files, err := b.writeFiles(op, c, in, func(rows int64) error {
+		if done = rows; done-reported >= step && done < in.rows {
+			job.report("index %q: %d%% of the rows written", c.Definition.Name, 100*done/in.rows)
+			reported = done
+		}
+		return job.pause(op.Context())
+	})
+	if err == nil && done != in.rows {
+		err = types.Errorf(types.DataCorrupted, "the files read for index %q gave %d rows, but should hold %d", c.Definition.Name, done, in.rows)
+	}
+	return files, err
+}

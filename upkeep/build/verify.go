@@ -1,0 +1,191 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"slices"
+
+	"github.com/dowser/dowser/exec/duckdb"
+	"github.com/dowser/dowser/exec/emit"
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/types"
+)
+
+// Verify reads the whole of an index, and the files that it shares with its table. If the two disagree,
+// or the index is not as its manifest says, it takes the index out of use and fails with IndexCorrupted.
+func (b *Builder) Verify(ctx context.Context, ix index.Status, job Job) error {
+	return job.retry(func() (err error) {
+		if ix, err = b.current(ctx, ix); err != nil {
+			return err
+		}
+		base, err := usable(ix, "verify")
+		if err != nil {
+			return err
+		}
+		if err := job.reload(ctx); err != nil {
+			return err
+		}
+		if err = newVerifier(b, base, job).run(ctx); err == nil {
+			return nil
+		}
+		err = b.unlessOvertaken(ctx, ix, err)
+		found, ok := errors.AsType[*finding](err)
+		if !ok {
+			return err
+		}
+		if err := b.repo.Condemn(ctx, base, job.User, found.reason); err != nil {
+			return err
+		}
+		return types.Errorf(types.IndexCorrupted, "index %q failed verification: %s", ix.Name, found.reason).
+			WithDetail(found.detail).WithHint("It is out of use until you rebuild it with REINDEX INDEX.")
+	})
+}
+
+// finding is a fault in an index. The reason goes into the log, which no purge
+// rewrites, so only the detail may quote a value or a source's path.
+type finding struct{ reason, detail string }
+
+func (f *finding) Error() string { return f.reason }
+
+func faultIn(f *index.File, what string) error {
+	return &finding{reason: fmt.Sprintf("%s %s", f.Key, what)}
+}
+
+// digest stands for a bag of rows: it adds up their hashes, so order does not matter.
+// The seed is new for each run, and unequal bags agree by a chance of about 1 in 2⁶⁴.
+type digest struct {
+	rows int64
+	sum  uint64
+}
+
+// verifier holds two digests for each source, and no rows.
+type verifier struct {
+	*Builder
+	ix  *index.Snapshot
+	job Job
+	// places and ordinals locate, in the index and in the table, the columns that the index can still supply.
+	places, ordinals []int
+	inIndex, inTable map[int32]*digest
+	seed             maphash.Seed
+	packed           []byte
+}
+
+func newVerifier(b *Builder, ix *index.Snapshot, job Job) *verifier {
+	v := &verifier{Builder: b, ix: ix, job: job, inIndex: map[int32]*digest{}, inTable: map[int32]*digest{}, seed: maphash.MakeSeed()}
+	for place, c := range ix.Columns() {
+		if ordinal := placeOf(c, job.Table); ordinal >= 0 {
+			v.places, v.ordinals = append(v.places, place), append(v.ordinals, ordinal)
+		}
+	}
+	for _, s := range ix.Sources {
+		v.inIndex[s.ID], v.inTable[s.ID] = &digest{}, &digest{}
+	}
+	return v
+}
+
+func (v *verifier) run(ctx context.Context) error {
+	for _, f := range v.ix.Files {
+		err := v.readIndexFile(ctx, f)
+		if code := types.CodeOf(err); code == types.IndexCorrupted || code == types.DataCorrupted {
+			return &finding{reason: f.Key + " is damaged", detail: err.Error()}
+		} else if err != nil {
+			return err
+		}
+	}
+	files, ids := v.shared()
+	err := v.readTable(ctx, files, ids)
+	if err := v.job.requireUnchanged(files, v.ix.Name); err != nil {
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	var rows int64
+	for i, id := range ids {
+		got, want := v.inIndex[id], v.inTable[id]
+		if *got != *want {
+			return &finding{
+				reason: fmt.Sprintf("its rows differ from those of source %d", id),
+				detail: fmt.Sprintf("That is file %q, with %s in the table and %d in the index.", files[i].Path, count(want.rows, "row"), got.rows),
+			}
+		}
+		rows += want.rows
+	}
+	v.job.report("index %q agrees with its table on %s in %s", v.ix.Name, count(rows, "row"), count(len(files), "file"))
+	return nil
+}
+
+// shared returns the table's files that the index stands in for, and their IDs as sources.
+func (v *verifier) shared() (files []*lake.File, ids []int32) {
+	live := map[lake.Identity]*lake.File{}
+	for _, f := range v.job.Table.Files {
+		live[f.Identity] = f
+	}
+	for _, s := range v.ix.Sources {
+		if f := live[s.Identity]; f != nil && !s.Dead {
+			files, ids = append(files, f), append(ids, s.ID)
+		}
+	}
+	return files, ids
+}
+
+func (v *verifier) readIndexFile(ctx context.Context, f *index.File) error {
+	files := []*index.File{f}
+	if err := v.repo.Check(ctx, v.ix, files); err != nil {
+		return err
+	}
+	if err := checkFooter(ctx, f, len(v.ix.Columns())+lineageColumns); err != nil {
+		return err
+	}
+	q := duckdb.Query{SQL: emit.IndexWithLineage(v.ix, files, nil, columnNames(v.ix.Definition)), Types: typesOf(fileColumns(v.ix.Definition))}
+	layout := newLayoutCheck(v.ix, f)
+	var compared []types.Value
+	err := v.eachRow(ctx, v.job, q, func(row []types.Value) error {
+		compared = compared[:0]
+		for _, place := range v.places {
+			compared = append(compared, row[place])
+		}
+		if compared = append(compared, row[len(row)-lineageColumns:]...); !v.add(v.inIndex, compared) {
+			return faultIn(f, "has a row of no known source")
+		}
+		return layout.take(row)
+	})
+	if err != nil {
+		return err
+	}
+	return layout.finish()
+}
+
+func (v *verifier) readTable(ctx context.Context, files []*lake.File, ids []int32) error {
+	var columns []types.Type
+	for _, ordinal := range v.ordinals {
+		columns = append(columns, v.job.Table.Columns[ordinal].Type)
+	}
+	q := duckdb.Query{
+		SQL:   emit.SourceWithLineage(v.job.Table, files, ids, v.ordinals, columnNames(v.ix.Definition)[:len(columns)]),
+		Types: slices.Concat(columns, []types.Type{types.Of(types.Int4), types.Of(types.Int8)}),
+	}
+	return v.eachRow(ctx, v.job, q, func(row []types.Value) error {
+		v.add(v.inTable, row)
+		return nil
+	})
+}
+
+// add counts a row, which ends with its lineage, towards its source's digest, and reports whether there is one.
+func (v *verifier) add(digests map[int32]*digest, row []types.Value) bool {
+	source := row[len(row)-lineageColumns]
+	d := digests[int32(source.Int())]
+	if d == nil || source.IsNull() {
+		return false
+	}
+	v.packed = v.packed[:0]
+	for _, value := range row {
+		v.packed = types.AppendPacked(v.packed, value)
+	}
+	d.rows++
+	d.sum += maphash.Bytes(v.seed, v.packed)
+	return true
+}

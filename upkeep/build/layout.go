@@ -3,6 +3,7 @@ package build
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -126,7 +127,7 @@ func checkChunk(chunk *parquet.FileColumnChunk) error {
 		sound := within(chunkMin, chunkMax) && (pageIndex == nil || within(pageIndex.MinValue(p), pageIndex.MaxValue(p)))
 		parquet.Release(page)
 		if !sound {
-			return errors.New("a page has a value outside its bounds")
+			return fmt.Errorf("page %d of column %d has a value outside its bounds", p, chunk.Column())
 		}
 	}
 	if nulls != chunk.NullCount() {

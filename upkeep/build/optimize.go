@@ -26,7 +26,7 @@ func (b *Builder) Optimize(ctx context.Context, ix index.Status, mode OptimizeMo
 		return false, types.Errorf(types.InvalidParameterValue, "unknown optimize mode %q", mode).WithHint("Use quick or full.")
 	}
 	job.Table = nil
-	return b.revise(ctx, ix, &job, b.repo.Optimize, func(ix index.Status) (*revision, error) {
+	return b.revise(ctx, ix, &job, b.repo.Optimize, string(mode), func(ix index.Status) (*revision, error) {
 		base, err := b.intact(ctx, ix, "optimize")
 		if err != nil {
 			return nil, err
@@ -41,7 +41,12 @@ func (b *Builder) Optimize(ctx context.Context, ix index.Status, mode OptimizeMo
 		if err != nil {
 			return nil, err
 		}
-		return rewrite(base, b.worthMerging(base, mode, dead), dead, left, string(mode)), nil
+		chosen := b.worthMerging(base, mode, dead)
+		rev := rewrite(base, func(f *index.File) bool { return chosen[f] }, dead, left)
+		if len(chosen) == 0 && len(rev.Sources) == len(base.Sources) {
+			return nil, nil
+		}
+		return rev, nil
 	})
 }
 
@@ -65,20 +70,15 @@ func (b *Builder) worthMerging(base *index.Snapshot, mode OptimizeMode, dead cen
 	return chosen
 }
 
-// rewrite plans to merge the chosen files, less the rows of the sources that have
-// left. It returns nil if there is no file to merge and no source to forget.
-func rewrite(base *index.Snapshot, chosen map[*index.File]bool, dead census, left []int32, mode string) *revision {
+// rewrite plans to merge the chosen files, less the rows of the sources that have left.
+func rewrite(base *index.Snapshot, chosen func(*index.File) bool, dead census, left []int32) *revision {
 	var kept, merged []*index.File
 	for _, f := range base.Files {
-		if chosen[f] {
+		if chosen(f) {
 			merged = append(merged, f)
 		} else {
 			kept = append(kept, f)
 		}
 	}
-	contents := dead.keep(base, kept, left)
-	if len(merged) == 0 && len(contents.Sources) == len(base.Sources) {
-		return nil
-	}
-	return &revision{Contents: contents, mode: mode, merge: indexInput(base, merged, dead)}
+	return &revision{Contents: dead.keep(base, kept, left), merge: indexInput(base, merged, dead)}
 }

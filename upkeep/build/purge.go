@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -9,44 +10,40 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-const purgeMode = "purge"
-
 // Purge erases from an index's folder all that came from files that have left its
 // table, whatever the retention. The job's Table is nil if the table is gone.
 //
-// It reads no source, so no trouble with the table's other files can hold it up. A dropped
-// index is removed whole. A damaged one could hold anything, and is emptied and then built again.
+// A dropped index can still be restored afterwards. No source is read unless the index
+// is damaged: that could hold anything, so it is emptied, and only then built again.
 func (b *Builder) Purge(ctx context.Context, ix index.Status, job Job) error {
-	ix, err := b.current(ctx, ix)
+	if definitionLost(ix) {
+		return b.remove(ctx, ix, job)
+	}
+	op, err := b.repo.Purge(ctx, ix.ID, index.Intent{User: job.User})
 	if err != nil {
 		return err
 	}
-	emptied := false
-	switch {
-	case ix.State == index.Deleted:
-		job.report("index %q was dropped, and is removed for good", ix.Name)
-	case len(ix.Keys) == 0 && ix.Problem != nil && ix.Problem.Code == types.IndexCorrupted:
-		job.report("index %q has lost its definition, and is removed for good", ix.Name)
-		err = b.repo.Drop(ctx, ix.ID, job.User)
-	default:
-		_, err = b.revise(ctx, ix, &job, b.repo.Refresh, func(ix index.Status) (rev *revision, err error) {
-			if err := job.reload(ctx); err != nil && !errors.Is(err, lake.ErrNoTable) {
-				return nil, err
-			}
-			rev, err = b.planPurge(ctx, ix, job.Table)
-			if emptied = types.CodeOf(err) == types.IndexCorrupted; emptied {
-				return &revision{Contents: index.Contents{Definition: ix.Definition, Buckets: max(ix.FixedBuckets, 1)}, mode: purgeMode}, nil
-			}
-			return rev, err
-		})
+	defer op.Abort()
+	if err := job.reload(ctx); errors.Is(err, lake.ErrNoTable) {
+		job.Table = nil
+	} else if err != nil {
+		return err
 	}
+	rev, err := b.planPurge(op.Context(), op.Base(), job.Table)
 	if err != nil {
+		return cmp.Or(context.Cause(op.Context()), err)
+	}
+	damaged := rev == nil
+	if damaged {
+		rev = &revision{Contents: index.Contents{Definition: ix.Definition, Buckets: max(ix.FixedBuckets, 1)}}
+	}
+	if err := b.carryOut(op, rev, job); err != nil {
 		return err
 	}
-	if _, err := b.repo.Vacuum(ctx, ix.ID, job.User, 0); err != nil {
+	if err := b.repo.Erase(ctx, ix.ID); err != nil {
 		return err
 	}
-	if emptied && job.Table != nil {
+	if damaged && ix.HoldsName && job.Table != nil {
 		if _, err := b.Refresh(ctx, ix, Full, job); err != nil {
 			job.report("index %q was damaged and is now empty, as it could not be built again: %s", ix.Name, err)
 		}
@@ -54,24 +51,33 @@ func (b *Builder) Purge(ctx context.Context, ix index.Status, job Job) error {
 	return nil
 }
 
-// planPurge rewrites just the files that hold dead rows. New files have bounds of their own,
-// and a forgotten source leaves no path, which could spell a partition's value.
-func (b *Builder) planPurge(ctx context.Context, ix index.Status, table *lake.Snapshot) (*revision, error) {
-	base, err := b.intact(ctx, ix, "purge")
-	if err != nil {
+// remove is the only purge for an index of which no version can be written.
+func (b *Builder) remove(ctx context.Context, ix index.Status, job Job) error {
+	job.report("index %q has lost its definition, and is removed for good", ix.Name)
+	if ix.State != index.Deleted {
+		if err := b.repo.Drop(ctx, ix.ID, job.User); err != nil {
+			return err
+		}
+	}
+	_, err := b.repo.Vacuum(ctx, ix.ID, job.User, 0)
+	return err
+}
+
+// planPurge rewrites just the files that hold dead rows, or returns nil if base is damaged. New files
+// have bounds of their own, and a forgotten source leaves no path, which could spell a partition's value.
+func (b *Builder) planPurge(ctx context.Context, base *index.Snapshot, table *lake.Snapshot) (*revision, error) {
+	if base == nil {
+		return nil, nil
+	}
+	if err := b.repo.Check(ctx, base, base.Files); types.CodeOf(err) == types.IndexCorrupted {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
-	if table == nil {
-		table = &lake.Snapshot{}
-	}
-	left := base.Drift(table).Excluded
+	left := base.Drift(cmp.Or(table, &lake.Snapshot{})).Excluded
 	dead, err := b.takeCensus(ctx, base, left)
 	if err != nil {
 		return nil, err
 	}
-	chosen := map[*index.File]bool{}
-	for f := range dead {
-		chosen[f] = true
-	}
-	return rewrite(base, chosen, dead, left, purgeMode), nil
+	return rewrite(base, func(f *index.File) bool { return dead[f].rows > 0 }, dead, left), nil
 }

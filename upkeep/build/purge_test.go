@@ -36,11 +36,24 @@ func TestPurgeLeavesNoTrace(t *testing.T) {
 }
 
 func TestPurgeOfADroppedIndex(t *testing.T) {
-	f := newSecretive(t)
-	ix := f.find()
-	f.must(f.repo.Drop(t.Context(), ix.ID, ""))
-	f.must(f.Purge(t.Context(), ix, f.job()))
-	f.wantTraces(false)
+	for _, condemned := range []bool{false, true} {
+		f := newSecretive(t)
+		ix := f.find()
+		if condemned {
+			f.must(f.repo.Condemn(t.Context(), ix.Snapshot, "", "a test"))
+		}
+		f.must(f.repo.Drop(t.Context(), ix.ID, ""))
+		ix, err := f.current(t.Context(), ix)
+		f.must(err)
+		f.must(f.Purge(t.Context(), ix, f.job()))
+		f.wantTraces(false)
+		f.must(f.repo.Restore(t.Context(), ix.ID, ""))
+		if condemned {
+			f.wantHeld("", 0)
+		} else {
+			f.wantHeld("p=0/a.parquet, p=x/d.parquet", 501)
+		}
+	}
 }
 
 func TestPurgeWithoutATable(t *testing.T) {

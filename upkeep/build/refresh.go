@@ -29,7 +29,7 @@ func (b *Builder) Refresh(ctx context.Context, ix index.Status, mode RefreshMode
 	if mode != Full && mode != Incremental && mode != Quick {
 		return false, types.Errorf(types.InvalidParameterValue, "unknown refresh mode %q", mode).WithHint("Use incremental, full or quick.")
 	}
-	return b.revise(ctx, ix, &job, b.repo.Refresh, func(ix index.Status) (*revision, error) {
+	return b.revise(ctx, ix, &job, b.repo.Refresh, string(mode), func(ix index.Status) (*revision, error) {
 		if err := job.reload(ctx); err != nil {
 			return nil, err
 		}
@@ -50,7 +50,7 @@ func (b *Builder) fromScratch(ix index.Status, table *lake.Snapshot) (*revision,
 	if err != nil {
 		return nil, err
 	}
-	rev := &revision{Contents: index.Contents{Definition: def, Buckets: def.FixedBuckets}, mode: string(Full), read: table.Files}
+	rev := &revision{Contents: index.Contents{Definition: def, Buckets: def.FixedBuckets}, read: table.Files}
 	if rev.Buckets == 0 {
 		var rows int64
 		for _, f := range table.Files {
@@ -69,6 +69,8 @@ func (b *Builder) planIncremental(ctx context.Context, ix index.Status, job Job)
 		return b.fromScratch(ix, job.Table)
 	case err != nil:
 		return nil, err
+	case len(base.Sources) == 0 && len(job.Table.Files) > 0: // An emptied index has no bucket count worth keeping.
+		return b.fromScratch(ix, job.Table)
 	case !fits(base.Definition, job.Table):
 		rev, err := b.fromScratch(ix, job.Table)
 		if err == nil {
@@ -85,7 +87,7 @@ func (b *Builder) planIncremental(ctx context.Context, ix index.Status, job Job)
 		return nil, err
 	}
 	kept := slices.DeleteFunc(slices.Clone(base.Files), func(f *index.File) bool { return dead[f].rows == f.Rows })
-	return &revision{Contents: dead.keep(base, kept, drift.Excluded), mode: string(Incremental), read: drift.Appended}, nil
+	return &revision{Contents: dead.keep(base, kept, drift.Excluded), read: drift.Appended}, nil
 }
 
 func planQuick(ix index.Status, table *lake.Snapshot) (*revision, error) {
@@ -97,5 +99,5 @@ func planQuick(ix index.Status, table *lake.Snapshot) (*revision, error) {
 	if len(drift.Deleted) == 0 {
 		return nil, nil
 	}
-	return &revision{Contents: markDead(base, drift.Excluded), mode: string(Quick)}, nil
+	return &revision{Contents: markDead(base, drift.Excluded)}, nil
 }

@@ -80,7 +80,7 @@ func TestRefreshFollowsTheSchema(t *testing.T) {
 	f.optimize(OptimizeQuick, true)
 	f.wantRight()
 
-	f.write("wide.parquet", "SELECT 5000000000 AS k")
+	f.write("wide.parquet", "SELECT 5000000000 AS k, 'y' AS extra")
 	f.refresh(Incremental, true)
 	f.wantHeld("a.parquet, added.parquet, wide.parquet", 102)
 	if key := f.status("ix").Keys[0]; key.Type.Kind != types.Int8 {

@@ -55,12 +55,12 @@ func (r Request) definition() (index.Definition, error) {
 
 // redefine returns an index's definition over the columns that its table has now.
 func redefine(ix index.Status, table *lake.Snapshot) (index.Definition, error) {
-	if len(ix.Keys) == 0 {
-		if ix.Problem != nil && ix.Problem.Code != types.IndexCorrupted {
-			return index.Definition{}, ix.Problem
-		}
+	if definitionLost(ix) {
 		return index.Definition{}, types.Errorf(types.IndexCorrupted, "the definition of index %q is lost", ix.Name).
 			WithHint("Drop it and create it again.")
+	}
+	if len(ix.Keys) == 0 {
+		return index.Definition{}, ix.Problem
 	}
 	ordinals, err := locate(ix.Definition, table)
 	if err != nil {
@@ -71,6 +71,11 @@ func redefine(ix index.Status, table *lake.Snapshot) (index.Definition, error) {
 		req.Buckets = &ix.FixedBuckets
 	}
 	return req.definition()
+}
+
+// definitionLost tells damage from a definition that is out of reach, or of an unknown kind.
+func definitionLost(ix index.Status) bool {
+	return len(ix.Keys) == 0 && (ix.Problem == nil || ix.Problem.Code == types.IndexCorrupted)
 }
 
 // locate returns the place in the table of each of the index's columns.

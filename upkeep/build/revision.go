@@ -14,8 +14,6 @@ import (
 type revision struct {
 	// Contents is what the version holds before anything is written.
 	index.Contents
-	// mode names the work in the log.
-	mode string
 	// read are the table's files to add.
 	read []*lake.File
 	// merge gives the rows of the index files that are written again.
@@ -33,7 +31,7 @@ type (
 //
 // It reads the index, then plan reads the table, and then the operation must begin from
 // that same version. So no revision undoes a rival's, or brings back what a purge erased.
-func (b *Builder) revise(ctx context.Context, ix index.Status, job *Job, begin beginFunc, plan planFunc) (changed bool, err error) {
+func (b *Builder) revise(ctx context.Context, ix index.Status, job *Job, begin beginFunc, mode string, plan planFunc) (changed bool, err error) {
 	err = job.retry(func() error {
 		if ix, err = b.current(ctx, ix); err != nil {
 			return err
@@ -45,7 +43,7 @@ func (b *Builder) revise(ctx context.Context, ix index.Status, job *Job, begin b
 		if rev == nil {
 			return nil
 		}
-		op, err := begin(ctx, ix.ID, index.Intent{User: job.User, Mode: rev.mode, Sources: len(rev.read)})
+		op, err := begin(ctx, ix.ID, index.Intent{User: job.User, Mode: mode, Sources: len(rev.read)})
 		if err != nil {
 			return err
 		}

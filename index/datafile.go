@@ -10,6 +10,7 @@ import (
 
 // FileWriter writes one data file, and keeps its size and checksum.
 type FileWriter struct {
+	op   *Operation
 	out  lake.Writer
 	file *File
 }
@@ -19,9 +20,9 @@ func (op *Operation) CreateFile(bucket int) (*FileWriter, error) {
 	key := fmt.Sprintf("%s/part-%05d_%05d.parquet", dataFolder(op.id, op.began), op.files.Add(1)-1, bucket)
 	out, err := op.store.Create(op.ctx, key)
 	if err != nil {
-		return nil, writeError(key, err)
+		return nil, op.explain(writeError(key, err))
 	}
-	return &FileWriter{out: out, file: &File{Key: key, Path: op.store.Path(key), Bucket: bucket}}, nil
+	return &FileWriter{op: op, out: out, file: &File{Key: key, Path: op.store.Path(key), Bucket: bucket}}, nil
 }
 
 // Write implements io.Writer.
@@ -33,7 +34,9 @@ func (w *FileWriter) Write(p []byte) (int, error) {
 }
 
 // Finish stores the file. The caller fills in its Rows, RowGroups and Stats.
-func (w *FileWriter) Finish() (*File, error) { return w.file, writeError(w.file.Key, w.out.Commit()) }
+func (w *FileWriter) Finish() (*File, error) {
+	return w.file, w.op.explain(writeError(w.file.Key, w.out.Commit()))
+}
 
 // Abort discards the file. After Finish it does nothing.
 func (w *FileWriter) Abort() { w.out.Abort() }

@@ -17,6 +17,7 @@ type storedDefinition struct {
 	Keys     []storedColumn `json:"keys"`
 	Included []storedColumn `json:"included,omitempty"`
 	Buckets  int            `json:"buckets,omitempty"`
+	Manual   bool           `json:"manual,omitempty"`
 }
 
 // storedColumn is a column, or a field of a nested type.
@@ -43,7 +44,7 @@ var typeNames = map[types.Kind]string{
 func storeDefinition(d Definition) storedDefinition {
 	return storedDefinition{
 		Kind: Covering, Name: d.Name, Schema: d.Table.Schema, Table: d.Table.Name, Location: d.Location,
-		Keys: storeColumns(d.Keys), Included: storeColumns(d.Included), Buckets: d.FixedBuckets,
+		Keys: storeColumns(d.Keys), Included: storeColumns(d.Included), Buckets: d.FixedBuckets, Manual: d.Manual,
 	}
 }
 
@@ -65,7 +66,10 @@ func storeColumns(columns []Column) []storedColumn {
 
 // load returns the definition. With an error, it still has its names.
 func (s storedDefinition) load() (Definition, error) {
-	d := Definition{Name: s.Name, Table: lake.TableName{Schema: s.Schema, Name: s.Table}, Location: s.Location, FixedBuckets: s.Buckets}
+	d := Definition{
+		Name: s.Name, Table: lake.TableName{Schema: s.Schema, Name: s.Table}, Location: s.Location,
+		FixedBuckets: s.Buckets, Manual: s.Manual,
+	}
 	if s.Kind != Covering {
 		return d, unknownFeature("index kind", s.Kind)
 	}

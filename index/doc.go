@@ -13,6 +13,10 @@
 // appending again. Once the lease runs out, anyone may append a rollback; that
 // takes the number the writer would need, so it can no longer commit.
 //
+// Cancelling is the same rollback, without the wait. state.go has the state
+// machine, log.go says why the log can be trimmed under sleeping writers, and
+// retention.go why files can be removed without a lock.
+//
 // Leaving an index out of a query costs time, and trusting a wrong one costs
 // the answer. So whatever cannot be read and checked is left out, with a warning.
 //

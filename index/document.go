@@ -82,7 +82,17 @@ func readObject(ctx context.Context, store lake.Store, key string) ([]byte, erro
 }
 
 // putObject stores data if the key is free, and otherwise fails with fs.ErrExist.
-func putObject(ctx context.Context, store lake.Store, key string, data []byte) error {
+// It starts again if a vacuum takes the unfinished object away.
+func putObject(ctx context.Context, store lake.Store, key string, data []byte) (err error) {
+	for range attempts {
+		if err = putOnce(ctx, store, key, data); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return err
+}
+
+func putOnce(ctx context.Context, store lake.Store, key string, data []byte) error {
 	w, err := store.Create(ctx, key)
 	if err != nil {
 		return writeError(key, err)

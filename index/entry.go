@@ -1,13 +1,10 @@
 package index
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"path"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -15,6 +12,7 @@ import (
 type entry struct {
 	Number int64  `json:"number"`
 	Action action `json:"action"`
+	Mode   string `json:"mode,omitempty"`
 	// Began is the number of the operation's first entry, and names the files that it writes.
 	Began      int64     `json:"began"`
 	State      State     `json:"state"`
@@ -29,20 +27,19 @@ type entry struct {
 	Manifest   manifestRef      `json:"manifest,omitzero"`
 	// NextSource is the lowest source id that no operation has reserved.
 	NextSource int32 `json:"next_source"`
+	// Dropped is when the index was dropped, if it is.
+	Dropped time.Time `json:"dropped,omitzero"`
+	// Condemned, if set, is why the manifest in force must not be used.
+	Condemned *string `json:"condemned,omitempty"`
 }
 
-type lease struct {
-	Expires time.Time `json:"expires"`
-	// From is the stable state that a rollback returns to.
-	From State `json:"from"`
-	// Token tells the writer's entries from those of a rival with the same plans.
-	Token string `json:"token"`
-}
+var never time.Time
 
 type manifestRef struct {
 	// Path is relative to the index's folder.
-	Path    string `json:"path"`
-	Version int64  `json:"version"`
+	Path      string    `json:"path"`
+	Version   int64     `json:"version"`
+	Committed time.Time `json:"committed"`
 }
 
 // stable returns the state of the last stable entry up to this one.
@@ -53,25 +50,15 @@ func (e *entry) stable() State {
 	return e.State
 }
 
-// abandoned reports whether e is transient and its writer has gone. A false
-// alarm fails that writer's operation, and does no other harm.
-func (e *entry) abandoned() bool {
-	if e.Lease == nil {
-		return false
-	}
-	return time.Now().After(e.Lease.Expires) || e.Host == hostname && !processRuns(e.Process)
-}
+// opens reports whether e is the first of several entries of an operation.
+func (e *entry) opens() bool { return e.Lease != nil && e.Number == e.Began }
 
-// hostname is empty if the system will not tell it.
-var hostname, _ = os.Hostname()
+// isRenewal reports whether e only extends a lease.
+func (e *entry) isRenewal() bool { return e.Lease != nil && !e.opens() && e.State != Cancelling }
 
-func processRuns(pid int) bool {
-	p, err := os.FindProcess(pid)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = p.Release() }()
-	return !errors.Is(p.Signal(syscall.Signal(0)), os.ErrProcessDone)
+// holdsName reports whether no other index may take this one's name.
+func (e *entry) holdsName() bool {
+	return e.stable() == Active || e.State == Creating || e.State == Restoring
 }
 
 func entryKey(id string, number int64) string { return fmt.Sprintf("%s/log/%010d.json", id, number) }

@@ -25,13 +25,17 @@ type head struct {
 	// entry to come. The head is current while those are unchanged and that is free.
 	witnesses []lake.Object
 	next      string
+	// fleeting is set if the next entry may be a renewal, which can be trimmed while this one stays.
+	fleeting bool
 }
 
 // current reports whether reading the head again would give the same.
 func (h *head) current(ctx context.Context, store lake.Store) bool {
-	if types.CodeOf(h.problem) == types.IOError || len(h.witnesses) == 0 {
-		return false
-	}
+	return !h.fleeting && types.CodeOf(h.problem) != types.IOError && len(h.witnesses) > 0 && h.unchanged(ctx, store)
+}
+
+// unchanged looks for the next entry first: if that has been trimmed, this one went before it.
+func (h *head) unchanged(ctx context.Context, store lake.Store) bool {
 	if _, err := store.Stat(ctx, h.next); !errors.Is(err, fs.ErrNotExist) {
 		return false
 	}
@@ -45,29 +49,34 @@ func (h *head) current(ctx context.Context, store lake.Store) bool {
 
 // readHead reads an index's log. It keeps the snapshot of old, which may be nil, if that still holds.
 func readHead(ctx context.Context, store lake.Store, id string, old *head) *head {
+	var h *head
+	for range attempts {
+		h = readHeadOnce(ctx, store, id, old)
+		if len(h.witnesses) == 0 {
+			return h
+		}
+		// What we listed may have been removed before we read it, or even replaced by a stray.
+		now, _ := store.Stat(ctx, h.witnesses[0].Key)
+		if now == h.witnesses[0] && (h.problem == nil || h.unchanged(ctx, store)) {
+			return h
+		}
+	}
+	h.snapshot, h.problem = nil, types.Errorf(types.IOError, "could not read %s/log: it keeps changing", id)
+	return h
+}
+
+func readHeadOnce(ctx context.Context, store lake.Store, id string, old *head) *head {
 	h := &head{id: id, entry: entry{State: absent}}
-	objects, err := store.List(ctx, id+"/log")
+	l, err := listLog(ctx, store, id)
 	if err != nil {
-		h.problem = types.Errorf(types.IOError, "could not list %s/log: %w", id, err)
-		h.definition.Name = id
+		h.problem, h.definition.Name = err, id
+	}
+	if len(l.numbers) == 0 {
 		return h
 	}
-	var numbers []int64
-	for _, o := range objects {
-		if number, ok := entryNumber(id, o.Key); ok {
-			numbers = append(numbers, number)
-			h.witnesses, h.next = []lake.Object{o}, entryKey(id, number+1)
-		}
-	}
-	if len(numbers) == 0 {
-		return h
-	}
-	h.readEntry(ctx, store, numbers)
-	if h.problem != nil {
-		if _, err := store.Stat(ctx, h.witnesses[0].Key); errors.Is(err, fs.ErrNotExist) {
-			return readHead(ctx, store, id, old) // A failed creation removed its log after we listed it.
-		}
-	}
+	h.witnesses, h.next = []lake.Object{l.newest}, entryKey(id, l.last()+1)
+	h.readEntry(ctx, store, l.numbers)
+	h.fleeting = h.problem != nil || h.entry.opens()
 	h.definition, err = h.entry.Definition.load()
 	h.problem = cmp.Or(h.problem, err)
 	if h.problem == nil && h.entry.stable() == Active {
@@ -83,10 +92,7 @@ func readHead(ctx context.Context, store lake.Store, id string, old *head) *head
 func (h *head) readEntry(ctx context.Context, store lake.Store, numbers []int64) {
 	h.entry = entry{State: Active, Definition: storedDefinition{Kind: Covering, Name: h.id}}
 	for _, number := range slices.Backward(numbers) {
-		e, err := readDocument[entry](ctx, store, entryKey(h.id, number))
-		if err == nil && e.Number != number {
-			err = damaged(entryKey(h.id, number), errors.New("it holds another entry"))
-		}
+		e, err := readEntry(ctx, store, h.id, number)
 		if err == nil {
 			h.entry = *e
 			break
@@ -97,13 +103,16 @@ func (h *head) readEntry(ctx context.Context, store lake.Store, numbers []int64)
 		return
 	}
 	if h.entry.Lease != nil {
-		h.entry.State = cmp.Or(transitions[h.entry.Action].to, h.entry.Lease.From)
+		h.entry.State = h.entry.outcome()
 	}
 	h.entry.Number, h.entry.Lease, h.entry.Manifest = numbers[len(numbers)-1], nil, manifestRef{}
 }
 
 func (h *head) readManifest(ctx context.Context, store lake.Store, old *head) error {
 	ref := h.entry.Manifest
+	if reason := h.entry.Condemned; reason != nil {
+		return types.Errorf(types.IndexCorrupted, "it failed verification: %s", *reason)
+	}
 	if !fs.ValidPath(ref.Path) {
 		return types.Errorf(types.IndexCorrupted, "%s names no manifest", entryKey(h.id, h.entry.Number))
 	}
@@ -114,7 +123,8 @@ func (h *head) readManifest(ctx context.Context, store lake.Store, old *head) er
 	if err != nil {
 		return readError(key, err)
 	}
-	if old != nil && old.snapshot != nil && old.entry.Manifest == ref && slices.Contains(old.witnesses, object) {
+	if old != nil && old.snapshot != nil && old.snapshot.Version == ref.Version && slices.Contains(old.witnesses, object) &&
+		old.definition.Manual == h.definition.Manual && old.definition.FixedBuckets == h.definition.FixedBuckets {
 		h.snapshot = old.snapshot
 		return nil
 	}
@@ -141,10 +151,9 @@ func (h *head) state() State {
 	return h.entry.State
 }
 
-// holdsName reports whether no other index may take this one's name.
+// holdsName counts an abandoned operation as rolled back already.
 func (h *head) holdsName() bool {
-	state := h.state()
-	return state != absent && state != Deleted
+	return h.entry.holdsName() && (h.entry.stable() == Active || !h.entry.abandoned())
 }
 
 func (h *head) isNamed(schema, name string) bool {

@@ -2,12 +2,8 @@ package index
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"math"
-	"math/rand/v2"
-	"time"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -18,74 +14,42 @@ import (
 type Intent struct {
 	// User is who asked for it.
 	User string
+	// Mode is recorded in the log, as in "incremental".
+	Mode string
 	// Sources is how many new source IDs it needs.
 	Sources int
 }
 
-// attempts bounds how often the loser of a race to begin looks again.
+// attempts bounds how often the loser of a race looks again.
 const attempts = 10
 
 // Create begins a new index, and fails with DuplicateTable if its name is taken.
-//
-// It announces the index and only then looks for others of that name, so of
-// two racers at least one sees the other. Whoever does withdraws and tries again.
 func (r *Repository) Create(ctx context.Context, def Definition, intent Intent) (*Operation, error) {
-	for attempt := 1; ; attempt++ {
-		id, err := uuid.NewV7()
-		if err != nil {
-			return nil, err
-		}
-		if err := r.requireFreeName(ctx, def, id.String()); err != nil {
-			return nil, err
-		}
-		op, err := r.start(ctx, id.String(), entry{State: absent, Definition: storeDefinition(def)}, actionCreate, intent)
-		if err != nil {
-			return nil, err
-		}
-		if err = r.requireFreeName(ctx, def, op.id); err == nil {
-			return op, nil
-		}
-		op.Abort()
-		if attempt == attempts || types.CodeOf(err) != types.DuplicateTable {
-			return nil, err
-		}
-		time.Sleep(rand.N(time.Duration(attempt) * 20 * time.Millisecond))
-	}
-}
-
-// requireFreeName fails if an index other than self holds def's name.
-func (r *Repository) requireFreeName(ctx context.Context, def Definition, self string) error {
-	heads, err := r.heads(ctx)
-	if err != nil {
-		return err
-	}
-	for _, h := range heads {
-		if h.id == self {
-			continue
-		}
-		if types.CodeOf(h.problem) == types.IOError {
-			return h.obstacle() // It may hold the name.
-		}
-		if !h.isNamed(def.Table.Schema, def.Name) {
-			continue
-		}
-		if h.entry.abandoned() {
-			// Its writer may only be asleep, and must not wake to claim the name.
-			if err := r.rollBack(ctx, h, ""); err != nil && !errors.Is(err, fs.ErrExist) {
-				return err
+	return r.claimName(ctx, def, "", func() (op *Operation, err error) {
+		err = retry(actionCreate, func() error {
+			id, err := uuid.NewV7()
+			if err == nil {
+				op, err = r.start(ctx, &head{id: id.String(), entry: entry{State: absent, Definition: storeDefinition(def)}}, actionCreate, intent)
 			}
-			h = r.head(ctx, h.id)
-		}
-		if state := h.entry.State; state != absent && state != Deleted {
-			return types.Errorf(types.DuplicateTable, "relation %q already exists", def.Name)
-		}
-	}
-	return nil
+			return err
+		})
+		return op, err
+	})
 }
 
 // Refresh begins a new version of an index. Queries use the old one until it is committed.
 func (r *Repository) Refresh(ctx context.Context, id string, intent Intent) (*Operation, error) {
 	return r.begin(ctx, id, actionRefresh, intent)
+}
+
+// Optimize begins a new version of an index that holds the same rows in other files.
+func (r *Repository) Optimize(ctx context.Context, id string, intent Intent) (*Operation, error) {
+	return r.begin(ctx, id, actionOptimize, intent)
+}
+
+// Purge begins a new version of an index, dropped or not, which stays as it is. Follow its commit with Erase.
+func (r *Repository) Purge(ctx context.Context, id string, intent Intent) (*Operation, error) {
+	return r.begin(ctx, id, actionPurge, intent)
 }
 
 // Drop takes an index out of use and frees its name. Its files stay.
@@ -95,76 +59,228 @@ func (r *Repository) Drop(ctx context.Context, id, user string) error {
 		return err
 	}
 	defer op.Abort()
-	return op.finish(func(*entry) {})
+	return op.finish(func(e *entry) { e.Dropped = e.Time })
 }
 
-// begin starts an action on an existing index, after rolling back any abandoned one.
-func (r *Repository) begin(ctx context.Context, id string, a action, intent Intent) (*Operation, error) {
+// Restore brings a dropped index back, and fails with DuplicateTable if its name has been taken.
+func (r *Repository) Restore(ctx context.Context, id, user string) error {
+	h, err := r.settle(ctx, id, user)
+	if err != nil {
+		return err
+	}
+	if _, err := h.permit(actionRestore); err != nil {
+		return err
+	}
+	op, err := r.claimName(ctx, h.definition, id, func() (*Operation, error) {
+		return r.begin(ctx, id, actionRestore, Intent{User: user})
+	})
+	if err != nil {
+		return err
+	}
+	defer op.Abort()
+	defer r.surveyed.Store(nil)
+	return op.finish(func(e *entry) { e.Dropped = never })
+}
+
+// Alter changes an index's options: Manual, and FixedBuckets from its next full
+// build on. The rest of a definition describes stored rows, and stays as it is.
+func (r *Repository) Alter(ctx context.Context, id, user string, change func(*Definition)) error {
+	return r.attempt(ctx, id, actionAlter, user, func(h *head) error {
+		def := h.definition
+		change(&def)
+		return r.record(ctx, h, actionAlter, user, func(e *entry) {
+			e.Definition.Manual, e.Definition.Buckets = def.Manual, def.FixedBuckets
+		})
+	})
+}
+
+// Condemn takes a version out of use, and any later one that has kept rows of
+// it, until the index is built again. It cancels an operation that is under way.
+// The reason goes into the log, so it must hold no value or path from the table.
+func (r *Repository) Condemn(ctx context.Context, ix *Snapshot, user, reason string) error {
+	return r.attempt(ctx, ix.ID, actionCondemn, user, func(h *head) error {
+		switch {
+		case h.snapshot != nil && !h.snapshot.inherits(ix):
+			return nil
+		case h.entry.stable() == Active && h.entry.Lease != nil && h.entry.State != Cancelling:
+			if err := r.cancel(ctx, h, user); err != nil {
+				return err
+			}
+			return errOvertaken
+		}
+		return r.record(ctx, h, actionCondemn, user, func(e *entry) { e.Condemned = &reason })
+	})
+}
+
+// inherits reports whether s is old, or shares a source with it.
+func (s *Snapshot) inherits(old *Snapshot) bool {
+	// Ids only grow, so a full build since then has left none of the old ones.
+	highest := int32(-1)
+	for _, source := range old.Sources {
+		highest = max(highest, source.ID)
+	}
+	return s.Version == old.Version || slices.ContainsFunc(s.Sources, func(source Source) bool { return source.ID <= highest })
+}
+
+// Cancel rolls back the operation under way, in whichever process. That can then no longer commit, and soon stops.
+func (r *Repository) Cancel(ctx context.Context, id, user string) error {
+	var began int64
+	return retry(actionCancel, func() error {
+		h := r.head(ctx, id)
+		if err := h.obstacle(); err != nil {
+			return err
+		}
+		if began != 0 && h.entry.Lease != nil && h.entry.Began != began {
+			return contended(actionCancel) // The operation has ended, and this is another.
+		}
+		began = h.entry.Began
+		if h.entry.State == Cancelling && h.entry.abandoned() {
+			return r.rollBack(ctx, h, user)
+		}
+		return r.cancel(ctx, h, user)
+	})
+}
+
+func (r *Repository) cancel(ctx context.Context, h *head, user string) error {
+	t, err := h.permit(actionCancel)
+	if err != nil {
+		return err
+	}
+	op := r.takeOver(h, user)
+	err = op.append(ctx, func(e *entry) {
+		e.Action, e.Mode, e.State, e.Lease = actionCancel, "", t.during, newLease(e, t.to, r.lease)
+	})
+	if err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	op.removeOutput(ctx)
+	if err := op.append(ctx, undo); !lostRace(err) {
+		return err
+	}
+	return nil // Someone has finished it for us.
+}
+
+// begin starts an action on an existing index.
+func (r *Repository) begin(ctx context.Context, id string, a action, intent Intent) (op *Operation, err error) {
+	err = r.attempt(ctx, id, a, intent.User, func(h *head) (err error) {
+		op, err = r.start(ctx, h, a, intent)
+		return err
+	})
+	return op, err
+}
+
+// attempt calls try with the index's head, and again with the new one whenever it loses a race to append.
+func (r *Repository) attempt(ctx context.Context, id string, a action, user string, try func(*head) error) error {
+	raced := false
+	return retry(a, func() error {
+		h, err := r.settle(ctx, id, user)
+		if err == nil {
+			err = try(h)
+		}
+		if raced && types.CodeOf(err) == types.ObjectInUse {
+			return types.Errorf(types.SerializationFailure, "%w", err).WithHint("Another operation began first. Try again when it has ended.")
+		}
+		raced = true
+		return err
+	})
+}
+
+func retry(a action, try func() error) error {
+	for range attempts {
+		if err := try(); !lostRace(err) {
+			return err
+		}
+	}
+	return contended(a)
+}
+
+func contended(a action) error {
+	return types.Errorf(types.SerializationFailure, "could not %s the index: other operations keep changing it", a)
+}
+
+// settle returns an index's head, after rolling back any abandoned operation.
+func (r *Repository) settle(ctx context.Context, id, user string) (*head, error) {
 	for range attempts {
 		h := r.head(ctx, id)
-		err := h.obstacle()
-		switch {
-		case err != nil:
-		case h.entry.abandoned():
-			if err = r.rollBack(ctx, h, intent.User); err == nil {
-				continue
-			}
-		case h.entry.State != transitions[a].from:
-			err = refusal(h, a)
-		default:
-			var op *Operation
-			if op, err = r.start(ctx, id, h.entry, a, intent); err == nil {
-				return op, nil
-			}
+		if err := h.obstacle(); err != nil || !h.entry.abandoned() {
+			return h, err
 		}
-		if !errors.Is(err, fs.ErrExist) {
+		if err := r.rollBack(ctx, h, user); err != nil && !lostRace(err) {
 			return nil, err
 		}
 	}
-	return nil, types.Errorf(types.SerializationFailure, "could not %s the index: other operations keep changing it", a)
+	return nil, contended("roll back")
 }
 
-func refusal(h *head, a action) error {
-	if h.entry.State == absent {
-		return types.Errorf(types.UndefinedObject, "index %q does not exist", h.id)
+// rollBack ends the abandoned operation at h, and removes what it wrote.
+func (r *Repository) rollBack(ctx context.Context, h *head, user string) error {
+	op := r.takeOver(h, user)
+	if h.entry.State != Vacuuming {
+		if err := op.append(ctx, undo); err != nil {
+			return err
+		}
 	}
-	err := types.Errorf(types.ObjectNotInPrerequisiteState, "cannot %s index %q while it is %s", a, h.definition.Name, h.entry.State)
-	if h.entry.Lease != nil {
-		err.Code = types.ObjectInUse
-		err.Hint = fmt.Sprintf("Process %d on %s is at work on it. If that process has died, try again in %d seconds.",
-			h.entry.Process, h.entry.Host, time.Until(h.entry.Lease.Expires)/time.Second+1)
+	if h.entry.stable() == absent {
+		_, err := removeIndex(ctx, r.store, h.id)
+		return err
 	}
+	op.removeOutput(ctx)
+	return nil
+}
+
+// takeOver returns the operation at h, for user to end.
+func (r *Repository) takeOver(h *head, user string) *Operation {
+	op := &Operation{store: r.store, id: h.id, began: h.entry.Began, last: h.entry}
+	op.last.User = user
+	return op
+}
+
+// open appends the first entry of an action after h, as edit leaves it.
+func (r *Repository) open(ctx context.Context, h *head, a action, user string, edit func(*entry)) (*Operation, error) {
+	t, err := h.permit(a)
+	if err != nil {
+		return nil, err
+	}
+	op := &Operation{store: r.store, id: h.id, began: h.entry.Number + 1, firstSource: h.entry.NextSource, last: h.entry}
+	return op, op.append(ctx, func(e *entry) {
+		e.Action, e.Mode, e.Began, e.User, e.RolledBack = a, "", op.began, user, false
+		if t.during != atOnce {
+			e.State, e.Lease = t.during, newLease(e, t.from, r.lease)
+		}
+		edit(e)
+	})
+}
+
+// record takes an action that needs no Operation.
+func (r *Repository) record(ctx context.Context, h *head, a action, user string, edit func(*entry)) error {
+	_, err := r.open(ctx, h, a, user, edit)
 	return err
 }
 
-// start appends the first transient entry of an action after last.
-func (r *Repository) start(ctx context.Context, id string, last entry, a action, intent Intent) (*Operation, error) {
-	if intent.Sources > int(math.MaxInt32-last.NextSource) {
-		return nil, types.Errorf(types.ProgramLimitExceeded, "index %q has run out of source file ids", last.Definition.Name).
+// start begins an operation after h, which keeps its lease until it ends.
+func (r *Repository) start(ctx context.Context, h *head, a action, intent Intent) (*Operation, error) {
+	if intent.Sources > int(math.MaxInt32-h.entry.NextSource) {
+		return nil, types.Errorf(types.ProgramLimitExceeded, "index %q has run out of source file ids", h.definition.Name).
 			WithHint("Drop it and create it again.")
 	}
-	op := &Operation{store: r.store, id: id, began: last.Number + 1, firstSource: last.NextSource, last: last}
-	err := op.append(ctx, func(e *entry) {
-		e.Action, e.Began, e.User, e.RolledBack = a, op.began, intent.User, false
-		e.State = transitions[a].during
-		e.Lease = &lease{Expires: e.Time.Add(r.lease), From: last.State, Token: uuid.NewString()}
+	base := h.snapshot
+	if a == actionPurge && h.entry.State == Deleted && h.problem == nil {
+		dropped := *h // A dropped index's manifest is not at hand.
+		if err := dropped.readManifest(ctx, r.store, nil); err != nil && types.CodeOf(err) != types.IndexCorrupted {
+			return nil, unusable(h.definition.Name, err)
+		}
+		base = dropped.snapshot
+	}
+	op, err := r.open(ctx, h, a, intent.User, func(e *entry) {
+		e.Mode = intent.Mode
 		e.NextSource += int32(intent.Sources)
 	})
 	if err != nil {
 		return nil, err
 	}
+	op.base = base
 	op.ctx, op.cancel = context.WithCancelCause(ctx)
 	go op.keepLease(r.lease)
 	return op, nil
-}
-
-// rollBack ends the abandoned operation at h, and removes what it wrote.
-func (r *Repository) rollBack(ctx context.Context, h *head, user string) error {
-	op := &Operation{store: r.store, id: h.id, began: h.entry.Began, last: h.entry}
-	op.last.User = user
-	if err := op.append(ctx, undo); err != nil {
-		return err
-	}
-	op.removeOutput(ctx)
-	return nil
 }

@@ -22,12 +22,15 @@ type manifest struct {
 	Columns []storedColumn `json:"columns"`
 	Sources []storedSource `json:"sources"`
 	Files   []storedFile   `json:"files"`
+	// Previous is the version that this one replaced, whose manifest may have been removed since.
+	Previous manifestRef `json:"previous,omitzero"`
 }
 
 type storedSource struct {
 	ID int32 `json:"id"`
 	lake.Identity
 	Rows int64 `json:"rows"`
+	Dead bool  `json:"dead,omitempty"`
 }
 
 type storedFile struct {

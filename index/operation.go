@@ -1,11 +1,10 @@
 package index
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,6 +20,7 @@ type Operation struct {
 	id          string
 	began       int64
 	firstSource int32
+	base        *Snapshot
 	files       atomic.Int64
 	ctx         context.Context
 	cancel      context.CancelCauseFunc
@@ -42,26 +42,58 @@ type Contents struct {
 }
 
 // Context ends with the context that began the operation, or when the operation
-// loses its lease, which is then its cause.
+// is cancelled or loses its lease, which is then its cause.
 func (op *Operation) Context() context.Context { return op.ctx }
 
 // FirstSource returns the first of the consecutive source IDs that the Intent reserved.
 func (op *Operation) FirstSource() int32 { return op.firstSource }
 
-// Commit makes c the index's current version. It fails with
-// SerializationFailure if another process has rolled the operation back.
+// Base returns the version that the operation began from, or nil if there is none
+// that can be used. Contents may keep its files, and those of no other version.
+func (op *Operation) Base() *Snapshot { return op.base }
+
+// Commit makes c the index's current version, but leaves its options as Alter set them.
+// If another has rolled the operation back, it fails with the cause of its Context.
 func (op *Operation) Commit(c Contents) error {
-	data, err := encodeDocument(storeManifest(op.id, c))
+	if err := context.Cause(op.ctx); err != nil {
+		return err
+	}
+	if err := op.requireOwn(c.Files); err != nil {
+		return err
+	}
+	m := storeManifest(op.id, c)
+	op.mu.Lock()
+	m.Previous = op.last.Manifest
+	op.mu.Unlock()
+	data, err := encodeDocument(m)
 	if err != nil {
 		return err
 	}
 	path := manifestPath(op.began)
 	if err := putObject(op.ctx, op.store, op.id+"/"+path, data); err != nil {
-		return err
+		return op.explain(err)
 	}
 	return op.finish(func(e *entry) {
-		e.Definition, e.Manifest = storeDefinition(c.Definition), manifestRef{Path: path, Version: e.Number}
+		c.Definition.Manual, c.Definition.FixedBuckets = e.Definition.Manual, e.Definition.Buckets
+		e.Definition, e.Condemned = storeDefinition(c.Definition), nil
+		e.Manifest = manifestRef{Path: path, Version: e.Number, Committed: e.Time}
 	})
+}
+
+// requireOwn refuses a file that is neither new nor the base's, since a vacuum may be removing it.
+func (op *Operation) requireOwn(files []*File) error {
+	inherited := map[string]bool{}
+	if op.base != nil {
+		for _, f := range op.base.Files {
+			inherited[f.Key] = true
+		}
+	}
+	for _, f := range files {
+		if !inherited[f.Key] && !strings.HasPrefix(f.Key, dataFolder(op.id, op.began)+"/") {
+			return types.Errorf(types.InternalError, "%s is not a file of the version that the operation began from", f.Key)
+		}
+	}
+	return nil
 }
 
 // finish appends the stable entry, as edit leaves it.
@@ -72,13 +104,14 @@ func (op *Operation) finish(edit func(*entry)) error {
 		return err
 	}
 	err := op.append(op.ctx, func(e *entry) {
-		e.State, e.Lease = transitions[e.Action].to, nil
+		e.State, e.Lease = e.outcome(), nil
 		edit(e)
 	})
-	if errors.Is(err, fs.ErrExist) {
-		return op.leaseLost()
+	op.ended, op.inDoubt = err == nil, err != nil && !errors.Is(err, errTaken)
+	if lostRace(err) {
+		op.lose()
+		return context.Cause(op.ctx)
 	}
-	op.ended, op.inDoubt = err == nil, err != nil
 	op.cancel(err)
 	return err
 }
@@ -97,89 +130,35 @@ func (op *Operation) Abort() {
 	if !op.inDoubt {
 		op.removeOutput(ctx) // First, since a full disk has no room for the entry.
 	}
-	if op.append(ctx, undo) != nil {
+	creation := op.last.stable() == absent
+	if op.append(ctx, undo) != nil && op.inDoubt {
 		return
 	}
-	if op.inDoubt {
+	if creation {
+		_, _ = removeIndex(ctx, op.store, op.id) // Or else Sweep will.
+	} else if op.inDoubt {
 		op.removeOutput(ctx)
-	}
-	if op.last.State == absent {
-		op.removeLog(ctx)
 	}
 }
 
 // undo turns a transient entry into its rollback.
 func undo(e *entry) { e.State, e.Lease, e.RolledBack = e.Lease.From, nil, true }
 
-// append writes the entry after op.last, as edit leaves it. It fails with
-// fs.ErrExist if someone else has taken the number.
+// append writes the entry after op.last, as edit leaves it. It fails as appendEntry does.
 func (op *Operation) append(ctx context.Context, edit func(*entry)) error {
 	e := op.last
 	e.Number++
 	e.Time, e.Host, e.Process = time.Now().UTC(), hostname, os.Getpid()
 	edit(&e)
-	data, err := encodeDocument(&e)
-	if err != nil {
+	if err := appendEntry(ctx, op.store, op.id, &e); err != nil {
 		return err
-	}
-	key := entryKey(op.id, e.Number)
-	if err := putObject(ctx, op.store, key, data); err != nil {
-		// A write can land and still report failure.
-		if stored, _ := readObject(context.WithoutCancel(ctx), op.store, key); !bytes.Equal(stored, data) {
-			return err
-		}
 	}
 	op.last = e
 	return nil
-}
-
-// keepLease renews the lease often enough that one renewal may fail.
-func (op *Operation) keepLease(term time.Duration) {
-	ticker := time.NewTicker(term / 3)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-op.ctx.Done():
-			return
-		case <-ticker.C:
-			op.renew(term)
-		}
-	}
-}
-
-func (op *Operation) renew(term time.Duration) {
-	op.mu.Lock()
-	defer op.mu.Unlock()
-	if op.ctx.Err() != nil {
-		return
-	}
-	err := op.append(op.ctx, func(e *entry) {
-		renewed := *e.Lease
-		renewed.Expires = e.Time.Add(term)
-		e.Lease = &renewed
-	})
-	if errors.Is(err, fs.ErrExist) {
-		op.cancel(op.leaseLost())
-	}
-}
-
-func (op *Operation) leaseLost() error {
-	return types.Errorf(types.SerializationFailure, "could not %s index %q: the operation lost its lease and was rolled back",
-		op.last.Action, op.last.Definition.Name)
 }
 
 // removeOutput deletes what it can. No entry names these files, so any that stay only take up room.
 func (op *Operation) removeOutput(ctx context.Context) {
 	_ = op.store.DeleteFolder(ctx, dataFolder(op.id, op.began))
 	_ = op.store.Delete(ctx, op.id+"/"+manifestPath(op.began))
-}
-
-// removeLog deletes the log of an index that never came to be. The rollback
-// goes last, so that the log says the same if this stops halfway.
-func (op *Operation) removeLog(ctx context.Context) {
-	for number := op.began; number <= op.last.Number; number++ {
-		if op.store.Delete(ctx, entryKey(op.id, number)) != nil {
-			return
-		}
-	}
 }

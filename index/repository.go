@@ -19,11 +19,25 @@ type Repository struct {
 	lease time.Duration
 	// known holds the heads last read, by ID. Each is checked before it is used again.
 	known atomic.Pointer[map[string]*head]
+	// surveyed is when Active last looked at the dropped indexes. It is nil if it must look again.
+	surveyed atomic.Pointer[time.Time]
+}
+
+// DefaultLease is the lease of a repository whose Options name none.
+const DefaultLease = 15 * time.Second
+
+// Options are the settings of a Repository.
+type Options struct {
+	// Lease is how long a silent writer keeps an index to itself.
+	Lease time.Duration
 }
 
 // Open returns the repository in a store. It reads and writes nothing yet.
-func Open(store lake.Store) *Repository {
-	r := &Repository{store: store, lease: 15 * time.Second}
+func Open(store lake.Store) *Repository { return OpenWith(store, Options{}) }
+
+// OpenWith is Open with options.
+func OpenWith(store lake.Store, options Options) *Repository {
+	r := &Repository{store: store, lease: cmp.Or(options.Lease, DefaultLease)}
 	r.known.Store(&map[string]*head{})
 	return r
 }
@@ -34,6 +48,8 @@ type Status struct {
 	Definition
 	Kind  string
 	State State
+	// HoldsName is false for an index that is dropped, even while it is being purged or vacuumed.
+	HoldsName bool
 	// Snapshot is the version that queries use. It is nil if there is none.
 	Snapshot *Snapshot
 	// Problem, if not nil, is why the index cannot be used.
@@ -43,10 +59,22 @@ type Status struct {
 	Time time.Time
 }
 
+// With more than manyDropped dropped indexes, Active looks at them only once in a surveyInterval.
+const (
+	manyDropped    = 16
+	surveyInterval = time.Second
+)
+
 // Active returns the indexes that queries may use, with every commit made
-// before the call, and a warning for each index that cannot be read.
+// before the call, and a warning for each index that cannot be read. Among many
+// dropped indexes, one that another process restores may be left out for a second.
 func (r *Repository) Active(ctx context.Context) ([]*Snapshot, []*types.Error, error) {
-	heads, err := r.heads(ctx)
+	last := r.surveyed.Load()
+	due := last == nil || time.Since(*last) > surveyInterval
+	if due {
+		r.surveyed.Store(new(time.Now()))
+	}
+	heads, err := r.headsOf(ctx, due)
 	if ctx.Err() != nil {
 		return nil, nil, ctx.Err()
 	}
@@ -58,7 +86,7 @@ func (r *Repository) Active(ctx context.Context) ([]*Snapshot, []*types.Error, e
 	for _, h := range heads {
 		if h.snapshot != nil {
 			usable = append(usable, h.snapshot)
-		} else if h.problem != nil && h.entry.State != Deleted {
+		} else if h.problem != nil && h.entry.stable() != Deleted {
 			warnings = append(warnings, unusable(h.definition.Name, h.problem))
 		}
 	}
@@ -91,7 +119,7 @@ func (r *Repository) Find(ctx context.Context, schema, name string) (Status, boo
 func (h *head) status() Status {
 	s := Status{
 		ID: h.id, Definition: h.definition, Kind: h.entry.Definition.Kind, State: h.state(),
-		Snapshot: h.snapshot, User: h.entry.User, Time: h.entry.Time,
+		HoldsName: h.holdsName(), Snapshot: h.snapshot, User: h.entry.User, Time: h.entry.Time,
 	}
 	if h.problem != nil {
 		s.Problem = unusable(h.definition.Name, h.problem)
@@ -100,21 +128,32 @@ func (h *head) status() Status {
 }
 
 // heads returns the current head of every index, sorted by schema and name.
-func (r *Repository) heads(ctx context.Context) ([]*head, error) {
+func (r *Repository) heads(ctx context.Context) ([]*head, error) { return r.headsOf(ctx, true) }
+
+// headsOf is heads, but unless all is set it leaves out most indexes that were last seen dropped.
+func (r *Repository) headsOf(ctx context.Context, all bool) ([]*head, error) {
 	ids, err := r.store.Folders(ctx, "")
 	if err != nil {
 		return nil, types.Errorf(types.IOError, "could not list the indexes: %w", err)
 	}
 	known := *r.known.Load()
 	changed := len(ids) != len(known)
-	heads := make([]*head, len(ids))
-	for i, id := range ids {
-		heads[i] = r.head(ctx, id)
-		changed = changed || heads[i] != known[id]
+	var heads, skipped []*head
+	dropped := 0
+	for _, id := range ids {
+		old := known[id]
+		if !all && old != nil && old.entry.State == Deleted {
+			if dropped++; dropped > manyDropped {
+				skipped = append(skipped, old)
+				continue
+			}
+		}
+		h := r.head(ctx, id)
+		heads, changed = append(heads, h), changed || h != old
 	}
 	if changed {
-		byID := make(map[string]*head, len(heads))
-		for _, h := range heads {
+		byID := make(map[string]*head, len(ids))
+		for _, h := range slices.Concat(heads, skipped) {
 			byID[h.id] = h
 		}
 		r.known.Store(&byID)

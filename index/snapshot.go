@@ -35,6 +35,8 @@ type Definition struct {
 	Included []Column
 	// FixedBuckets is the bucket count that was asked for. Zero leaves it to each full build.
 	FixedBuckets int
+	// Manual is set if the server must not refresh or optimize the index of its own accord.
+	Manual bool
 }
 
 // Snapshot is one stable version of an index with its manifest loaded. It
@@ -62,7 +64,10 @@ func (d *Definition) Columns() []Column { return slices.Concat(d.Keys, d.Include
 // overwritten file is in both lists. Callers share the lists and must not change them.
 type Drift struct {
 	Appended []*lake.File
-	Deleted  []Source
+	// Deleted are the sources that have left the table, and are not marked Dead yet.
+	Deleted []Source
+	// Excluded are the IDs of the deleted sources and the dead, whose rows a reader must drop.
+	Excluded []int32
 }
 
 type tableDrift struct {
@@ -70,14 +75,17 @@ type tableDrift struct {
 	Drift
 }
 
-// Drift compares the index's sources with a table's files, as sets.
+// Drift compares the index's sources with a table's files, as sets. A dead
+// source matches nothing, so if its file comes back, that counts as appended.
 func (s *Snapshot) Drift(table *lake.Snapshot) Drift {
 	if last := s.lastDrift.Load(); last != nil && last.table == table {
 		return last.Drift
 	}
 	unmatched := make(map[lake.Identity]bool, len(s.Sources))
 	for _, source := range s.Sources {
-		unmatched[source.Identity] = true
+		if !source.Dead {
+			unmatched[source.Identity] = true
+		}
 	}
 	var drift Drift
 	for _, f := range table.Files {
@@ -87,11 +95,14 @@ func (s *Snapshot) Drift(table *lake.Snapshot) Drift {
 		delete(unmatched, f.Identity)
 	}
 	for _, source := range s.Sources {
-		if unmatched[source.Identity] {
-			drift.Deleted = append(drift.Deleted, source)
+		if source.Dead || unmatched[source.Identity] {
+			drift.Excluded = append(drift.Excluded, source.ID)
+			if !source.Dead {
+				drift.Deleted = append(drift.Deleted, source)
+			}
 		}
 	}
-	drift.Appended, drift.Deleted = slices.Clip(drift.Appended), slices.Clip(drift.Deleted)
+	drift = Drift{slices.Clip(drift.Appended), slices.Clip(drift.Deleted), slices.Clip(drift.Excluded)}
 	s.lastDrift.Store(&tableDrift{table, drift})
 	return drift
 }
@@ -101,6 +112,8 @@ type Source struct {
 	ID int32
 	lake.Identity
 	Rows int64
+	// Dead is set once the file is known to have left the table. Its rows may still lie in data files.
+	Dead bool
 }
 
 // File is a data file of an index: Parquet with the keys, the included columns

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // pendingPrefix starts the name of a file that is not committed yet.
@@ -41,9 +42,14 @@ func (d *Disk) Path(key string) string {
 // List returns every committed object below a folder, sorted by key.
 func (d *Disk) List(ctx context.Context, folder string) ([]Object, error) {
 	objects, err := d.appendObjects(ctx, nil, folder)
+	for errors.Is(err, errVanished) {
+		objects, err = d.appendObjects(ctx, nil, folder)
+	}
 	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Key, b.Key) })
 	return objects, err
 }
+
+var errVanished = errors.New("an object vanished while it was being listed")
 
 func (d *Disk) appendObjects(ctx context.Context, objects []Object, folder string) ([]Object, error) {
 	entries, err := d.entries(folder)
@@ -63,6 +69,8 @@ func (d *Disk) appendObjects(ctx context.Context, objects []Object, folder strin
 				objects = append(objects, object)
 			} else if !errors.Is(err, fs.ErrNotExist) {
 				return nil, err
+			} else if entry.Type().IsRegular() { // A broken link would be missing every time.
+				return nil, errVanished
 			}
 		}
 	}
@@ -146,6 +154,31 @@ func (d *Disk) Delete(_ context.Context, key string) error {
 // DeleteFolder removes a folder with all that is in it, and the folders that this leaves empty.
 func (d *Disk) DeleteFolder(_ context.Context, folder string) error {
 	return d.remove(d.Path(folder), os.RemoveAll)
+}
+
+// DeleteUnfinished removes old uncommitted files below a folder, and the folders that are then empty.
+func (d *Disk) DeleteUnfinished(ctx context.Context, folder string, before time.Time) error {
+	entries, err := d.entries(folder)
+	if err != nil {
+		return err
+	}
+	if len(entries) == 0 {
+		_ = d.remove(d.Path(folder), syscall.Rmdir) // It may have been filled since.
+	}
+	for _, entry := range entries {
+		key := path.Join(folder, entry.Name())
+		if entry.IsDir() {
+			err = d.DeleteUnfinished(ctx, key, before)
+		} else if strings.HasPrefix(entry.Name(), pendingPrefix) {
+			if info, gone := entry.Info(); gone == nil && !info.ModTime().After(before) {
+				err = d.Delete(ctx, key)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d *Disk) remove(target string, remove func(string) error) error {

@@ -3,6 +3,7 @@ package lake
 import (
 	"context"
 	"io"
+	"time"
 )
 
 // Store is the one door through which Dowser writes to storage. Keys are
@@ -10,6 +11,7 @@ import (
 // fs.ErrNotExist.
 type Store interface {
 	// List returns every object below a folder, sorted by key. A missing folder is empty.
+	// If objects vanish while it lists them, it starts again, so as not to miss those that took their place.
 	List(ctx context.Context, folder string) ([]Object, error)
 	// Folders returns the names of the folders directly inside a folder, sorted.
 	Folders(ctx context.Context, folder string) ([]string, error)
@@ -21,6 +23,9 @@ type Store interface {
 	Delete(ctx context.Context, key string) error
 	// DeleteFolder removes all that lies below a folder, even objects that were never committed.
 	DeleteFolder(ctx context.Context, folder string) error
+	// DeleteUnfinished removes the objects below a folder that were last written to
+	// before a time and are not committed. Their Commit fails with fs.ErrNotExist.
+	DeleteUnfinished(ctx context.Context, folder string, before time.Time) error
 	// Path returns the absolute path at which the engine reads a key.
 	Path(key string) string
 }

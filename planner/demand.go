@@ -86,9 +86,7 @@ func (d *Demand) Through(ix *index.Snapshot) (*plan.Access, Reason) {
 		}
 	}
 	drift := ix.Drift(d.Scan.Table)
-	for _, source := range drift.Deleted {
-		read.Excluded = append(read.Excluded, source.ID)
-	}
+	read.Excluded = drift.Excluded
 	return &plan.Access{Index: read, Files: d.prune(drift.Appended)}, ""
 }
 

@@ -3,6 +3,7 @@ package build
 import (
 	"encoding/binary"
 	"math"
+	"strings"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -120,6 +121,8 @@ type leaf struct {
 	words  []int64
 	bytes  []byte
 	hasNaN bool
+	// uncuttable is set if a value starts with greatestBound.
+	uncuttable bool
 }
 
 func (l *leaf) add(v *types.Value, at levels) {
@@ -134,6 +137,7 @@ func (l *leaf) add(v *types.Value, at levels) {
 			l.bytes = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(l.bytes, uint64(n.Hi)), n.Lo)
 		} else {
 			l.bytes = append(l.bytes, v.Str()...)
+			l.uncuttable = l.uncuttable || strings.HasPrefix(v.Str(), greatestBound)
 		}
 		word = int64(len(l.bytes))
 	default:
@@ -183,5 +187,5 @@ func (l *leaf) fill(values []parquet.Value, first int) {
 func (l *leaf) size() int { return 2*len(l.levels) + 8*len(l.words) + len(l.bytes) }
 
 func (l *leaf) reset() {
-	l.levels, l.words, l.bytes, l.hasNaN = l.levels[:0], l.words[:0], l.bytes[:0], false
+	l.levels, l.words, l.bytes, l.hasNaN, l.uncuttable = l.levels[:0], l.words[:0], l.bytes[:0], false, false
 }

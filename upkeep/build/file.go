@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/parquet-go/parquet-go"
 	"golang.org/x/sync/errgroup"
@@ -16,6 +17,14 @@ import (
 // pageBoundBytes is the length to which the page index cuts strings.
 const pageBoundBytes = 128
 
+// greatestBound starts the strings that cannot be cut, since no shorter one
+// is above them. A file that holds one keeps its bounds whole.
+var greatestBound = strings.Repeat("\xff", pageBoundBytes)
+
+func holdsUncuttable(g *rowGroup) bool {
+	return slices.ContainsFunc(g.leaves, func(l *leaf) bool { return l.uncuttable })
+}
+
 // fileWriter writes row groups as one Parquet file.
 type fileWriter struct {
 	out     *index.FileWriter
@@ -24,6 +33,8 @@ type fileWriter struct {
 	encodings  []encoding
 	extents    []extent
 	leafCounts []int
+	// boundBytes is pageBoundBytes, or zero for no limit.
+	boundBytes int
 }
 
 // newFileWriter begins a file with the encodings that fit its first row group.
@@ -33,6 +44,9 @@ func newFileWriter(op *index.Operation, first *rowGroup) (*fileWriter, error) {
 		return nil, err
 	}
 	w := &fileWriter{out: out, extents: make([]extent, len(first.columns))}
+	if !holdsUncuttable(first) {
+		w.boundBytes = pageBoundBytes
+	}
 	for _, l := range first.leaves {
 		w.encodings = append(w.encodings, chooseEncoding(l))
 	}
@@ -43,7 +57,7 @@ func newFileWriter(op *index.Operation, first *rowGroup) (*fileWriter, error) {
 		schemaOf(first.columns, w.encodings),
 		parquet.SortingWriterConfig(parquet.SortingColumns(sortingColumns(first)...)),
 		parquet.KeyValueMetadata("dowser.format", strconv.Itoa(index.Format)),
-		parquet.ColumnIndexSizeLimit(func([]string) int { return pageBoundBytes }),
+		parquet.ColumnIndexSizeLimit(func([]string) int { return w.boundBytes }),
 		parquet.DataPageStatistics(false),     // The page index has them.
 		parquet.PageBufferSize(16*pageValues), // Large, so that writeLeaf decides where pages end.
 		parquet.WriteBufferSize(256<<10))
@@ -63,14 +77,14 @@ func sortingColumns(g *rowGroup) []parquet.SortingColumn {
 	return sorting
 }
 
-// suits reports whether the file's encodings can hold g.
+// suits reports whether the file's encodings and bounds can hold g.
 func (w *fileWriter) suits(g *rowGroup) bool {
 	for i, l := range g.leaves {
 		if !w.encodings[i].suits(l) {
 			return false
 		}
 	}
-	return true
+	return w.boundBytes == 0 || !holdsUncuttable(g)
 }
 
 func (w *fileWriter) write(ctx context.Context, g *rowGroup) error {

@@ -74,15 +74,15 @@ func TestRollingBackPastTheIndexedVersion(t *testing.T) {
 
 func TestRefreshFollowsTheSchema(t *testing.T) {
 	f := newIndexed(t, "a")
-	f.write("added.parquet", "SELECT 'x' AS extra, 1 AS \"K\"")
+	f.write("part-1.parquet", "SELECT 'x' AS extra, 1 AS \"K\"")
 	f.refresh(Incremental, true)
-	f.wantHeld("a.parquet, added.parquet", 101)
+	f.wantHeld("a.parquet, part-1.parquet", 101)
 	f.optimize(OptimizeQuick, true)
 	f.wantRight()
 
-	f.write("wide.parquet", "SELECT 5000000000 AS k, 'y' AS extra")
+	f.write("part-2.parquet", "SELECT 5000000000 AS k")
 	f.refresh(Incremental, true)
-	f.wantHeld("a.parquet, added.parquet, wide.parquet", 102)
+	f.wantHeld("a.parquet, part-1.parquet, part-2.parquet", 102)
 	if key := f.status("ix").Keys[0]; key.Type.Kind != types.Int8 {
 		t.Errorf("the key is %s", key.Type)
 	}

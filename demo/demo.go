@@ -42,7 +42,7 @@ var exhibits = []exhibit{
 	},
 	{
 		title:   "Hybrid scan: a file newer than the index",
-		indexes: []string{"lineitem_by_day ON lineitem (l_shipdate) INCLUDE (l_extendedprice, l_discount)"},
+		indexes: []string{"lineitem_by_day ON lineitem (l_shipdate) INCLUDE (l_extendedprice, l_discount) WITH (refresh = 'manual')"},
 		late:    "lineitem/part-0019.parquet",
 		sql:     "SELECT sum(l_extendedprice * (1 - l_discount)) FROM lineitem WHERE l_shipdate = DATE '1995-06-17'",
 	},

@@ -12,14 +12,13 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/exec/pgfunc"
-	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/session"
-	"github.com/dowser/dowser/upkeep/build"
 	"github.com/dowser/dowser/wire"
 )
 
@@ -49,6 +48,11 @@ type Config struct {
 	// HeavyQueries is how many heavy queries work at once. Zero is half the threads, and at least four.
 	HeavyQueries int
 	Limits       wire.Limits
+	// Retention is how long retired index files stay, Lease how long a silent writer keeps an index,
+	// and Settle how long a table must be quiet before background work follows it. Zero is the default.
+	Retention, Lease, Settle time.Duration
+	// WrapStore, if not nil, stands between the server and the store of its indexes.
+	WrapStore func(lake.Store) lake.Store
 }
 
 // Server is a running Dowser.
@@ -117,10 +121,12 @@ func (s *Server) start(cfg Config) error {
 	if err != nil {
 		return err
 	}
-	indexes := index.Open(lake.NewDisk(indexFolder))
-	services := &session.Services{Lake: tables, Indexes: indexes, Engine: engine, Catalog: views, Spill: cfg.State, Builder: build.New(indexes, engine), Memory: engine.Memory(), Queue: cfg.queue()}
+	services := &session.Services{Lake: tables, Engine: engine, Catalog: views, Spill: cfg.State, Memory: engine.Memory(), Queue: cfg.queue()}
+	cfg.startUpkeep(services, indexFolder)
 	s.addr = listener.Addr().String()
 	s.closers = append(s.closers, wire.Serve(listener, services, options).Close)
+	// Background work stops first, since nobody waits for its outcome.
+	s.closers = append(s.closers, func() error { services.Jobs.Close(); return nil })
 	return nil
 }
 

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -18,7 +19,8 @@ const heavyCost = 100
 // pace. So no place is ever held while the server waits for a client: an open
 // cursor or a slow reader can block nobody, not even its own session.
 type Queue struct {
-	places *semaphore.Weighted
+	places  *semaphore.Weighted
+	working atomic.Int64
 }
 
 // NewQueue returns a queue with that many places.
@@ -34,8 +36,15 @@ func (q *Queue) enter(ctx context.Context, cost float64) (leave func(), err erro
 	if err := q.places.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	return func() { q.places.Release(1) }, nil
+	q.working.Add(1)
+	return func() {
+		q.working.Add(-1)
+		q.places.Release(1)
+	}, nil
 }
+
+// Busy reports whether a heavy query is at work.
+func (q *Queue) Busy() bool { return q.working.Load() > 0 }
 
 // estimatedCost is that of a plan's scans and their joins.
 func estimatedCost(decision *planner.Decision) (cost float64) {

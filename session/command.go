@@ -28,6 +28,12 @@ func (s *Session) run(ctx context.Context, st *Statement, params []types.Value) 
 		return &result{tag: "CREATE INDEX"}, s.createIndex(ctx, node.IndexStmt)
 	case *pg.Node_ReindexStmt:
 		return &result{tag: "REINDEX"}, s.reindex(ctx, node.ReindexStmt)
+	case *pg.Node_CallStmt:
+		return &result{tag: "CALL"}, s.call(ctx, st, node.CallStmt, params)
+	case *pg.Node_AlterTableStmt:
+		if node.AlterTableStmt.Objtype == pg.ObjectType_OBJECT_INDEX {
+			return &result{tag: "ALTER INDEX"}, s.alterIndex(ctx, node.AlterTableStmt)
+		}
 	case *pg.Node_DropStmt:
 		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_INDEX {
 			return &result{tag: "DROP INDEX"}, s.dropIndexes(ctx, node.DropStmt)
@@ -73,6 +79,8 @@ func (s *Session) describe(ctx context.Context, st *Statement) error {
 		return s.describeQuery(ctx, st, node.SelectStmt)
 	case *pg.Node_ExplainStmt:
 		return s.describeExplain(ctx, st, node.ExplainStmt)
+	case *pg.Node_CallStmt:
+		return s.describeCall(ctx, st, node.CallStmt)
 	case *pg.Node_DeclareCursorStmt:
 		query := st.inner(node.DeclareCursorStmt.Query)
 		err := s.describe(ctx, query)

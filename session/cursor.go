@@ -36,7 +36,7 @@ func (s *Session) declare(ctx context.Context, st *Statement, stmt *pg.DeclareCu
 	if err != nil {
 		return nil, err
 	}
-	if err := cursor.within(ctx, cursor.start); err != nil {
+	if _, err := cursor.lend(ctx, 0, nowhere{}); err != nil {
 		s.ClosePortal(stmt.Portalname)
 		return nil, err
 	}
@@ -53,7 +53,8 @@ func (s *Session) declare(ctx context.Context, st *Statement, stmt *pg.DeclareCu
 // holdCursors sets aside the remaining rows of WITH HOLD cursors, which then need neither files nor the engine.
 func (s *Session) holdCursors(ctx context.Context) error {
 	for _, p := range s.portals {
-		if _, done := p.rows().(*spool); done || !p.holdable || p.ended {
+		source, ok := p.rows().(*guardedRows)
+		if !ok || p.spooled || !p.holdable || p.ended {
 			continue
 		}
 		err := p.within(ctx, func() error {
@@ -61,12 +62,14 @@ func (s *Session) holdCursors(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
+			guarded := s.services.results.guard(rows, source.tables, nil)
+			defer guarded.rest()
 			position := p.position
 			_, err = p.transfer(math.MaxInt64, rows)
 			if p.end(); err == nil {
 				err = rows.rewind()
 			}
-			p.result.rows, p.position, p.ended = rows, position, false
+			p.result.rows, p.position, p.ended, p.spooled = guarded, position, false, true
 			return err
 		})
 		if err != nil {

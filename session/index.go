@@ -7,13 +7,15 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/index"
-	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/build"
+	"github.com/dowser/dowser/upkeep/jobs"
 )
 
-func (s *Session) buildJob(table *lake.Snapshot) build.Job {
-	return build.Job{Table: table, User: s.client.User, Progress: func(message string) { s.notice("%s", message) }}
+// runJob does a command's work on an index, and passes on its progress as notices.
+func (s *Session) runJob(ctx context.Context, ix index.Status, task jobs.Task, work jobs.Work) error {
+	progress := func(message string) { s.notice("%s", message) }
+	return s.services.Jobs.Do(ctx, jobs.Command{Task: task, Index: ix, User: s.client.User, Progress: progress, Work: work})
 }
 
 func (s *Session) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
@@ -24,7 +26,7 @@ func (s *Session) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
 	if err != nil {
 		return err
 	}
-	request, err := indexRequest(stmt, s.buildJob(table))
+	request, err := indexRequest(stmt, table)
 	if err != nil {
 		return err
 	}
@@ -46,50 +48,16 @@ func (s *Session) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
 
 // createNamedIndex fails with DuplicateTable when a table, a view or an index has the name.
 func (s *Session) createNamedIndex(ctx context.Context, request build.Request) error {
-	tables, err := s.services.Lake.Tables(ctx)
-	if err != nil {
+	table := request.Table
+	if err := s.requireNoRelation(ctx, table.Table.Schema, request.Name); err != nil {
 		return err
 	}
-	schema := request.Table.Table.Schema
-	_, isView, err := s.newResolver(ctx).newestView([]string{schema}, request.Name)
-	if err != nil {
-		return err
-	}
-	if isView || slices.Contains(tables, lake.TableName{Schema: schema, Name: request.Name}) {
-		return types.Errorf(types.DuplicateTable, `relation "%s" already exists`, request.Name)
-	}
-	return s.blameBuild(ctx, request.Table, s.services.Builder.Create(ctx, request))
-}
-
-// liveIndexes lists the indexes that have not been dropped.
-func (s *Session) liveIndexes(ctx context.Context) ([]index.Status, error) {
-	all, err := s.services.Indexes.List(ctx)
-	return slices.DeleteFunc(all, func(ix index.Status) bool { return ix.State == index.Deleted }), err
-}
-
-// findIndex matches names as for tables. It fails with UndefinedObject when there is no such index.
-func (s *Session) findIndex(ctx context.Context, name *pg.RangeVar) (index.Status, error) {
-	if err := s.checkDatabase(name.Catalogname); err != nil {
-		return index.Status{}, err
-	}
-	indexes, err := s.liveIndexes(ctx)
-	if err != nil {
-		return index.Status{}, err
-	}
-	names := make([]lake.TableName, len(indexes))
-	for i, ix := range indexes {
-		names[i] = lake.TableName{Schema: ix.Table.Schema, Name: ix.Name}
-	}
-	// An index whose definition is lost has no schema, and comes last.
-	for _, schema := range append(s.schemas(name.Schemaname), "") {
-		if found, ok := findName(names, schema, name.Relname); ok {
-			return indexes[slices.Index(names, found)], nil
-		}
-	}
-	if _, isTable, _ := s.newResolver(ctx).Relation(name.Schemaname, name.Relname); isTable {
-		return index.Status{}, types.Errorf(types.WrongObjectType, `"%s" is not an index`, name.Relname)
-	}
-	return index.Status{}, types.Errorf(types.UndefinedObject, `index "%s" does not exist`, name.Relname)
+	ix := index.Status{Definition: index.Definition{Name: request.Name, Table: table.Table}}
+	return s.runJob(ctx, ix, jobs.Task{Action: jobs.Create}, func(ctx context.Context, _ index.Status, job build.Job) error {
+		job.Table = table
+		request.Job = job
+		return s.blameBuild(ctx, table, s.services.Builder.Create(ctx, request))
+	})
 }
 
 // dropIndexes finds every index before it drops any.
@@ -97,7 +65,7 @@ func (s *Session) dropIndexes(ctx context.Context, stmt *pg.DropStmt) error {
 	if err := s.beginChange("DROP INDEX"); err != nil {
 		return err
 	}
-	var ids []string
+	var found []index.Status
 	for _, object := range stmt.Objects {
 		name, err := s.droppedName(object)
 		if err != nil {
@@ -109,12 +77,15 @@ func (s *Session) dropIndexes(ctx context.Context, stmt *pg.DropStmt) error {
 			s.notice("%s, skipping", err)
 		case err != nil:
 			return err
-		case !slices.Contains(ids, ix.ID):
-			ids = append(ids, ix.ID)
+		case !slices.ContainsFunc(found, func(other index.Status) bool { return other.ID == ix.ID }):
+			found = append(found, ix)
 		}
 	}
-	for _, id := range ids {
-		if err := s.services.Indexes.Drop(ctx, id, s.client.User); err != nil {
+	drop := func(ctx context.Context, ix index.Status, job build.Job) error {
+		return s.services.Indexes.Drop(ctx, ix.ID, job.User)
+	}
+	for _, ix := range found {
+		if err := s.runJob(ctx, ix, jobs.Task{Action: jobs.Drop}, drop); err != nil {
 			return err
 		}
 	}
@@ -146,19 +117,21 @@ func (s *Session) reindexIndex(ctx context.Context, name *pg.RangeVar) error {
 	if err != nil {
 		return err
 	}
-	if ix.Table.Name == "" && ix.Problem != nil {
-		return ix.Problem
-	}
-	table, err := s.table(ctx, &pg.RangeVar{Schemaname: ix.Table.Schema, Relname: ix.Table.Name})
-	if err != nil {
-		return err
-	}
-	return s.rebuild(ctx, ix, table)
+	return s.refresh(ctx, ix, build.Full)
 }
 
-func (s *Session) rebuild(ctx context.Context, ix index.Status, table *lake.Snapshot) error {
-	_, err := s.services.Builder.Refresh(ctx, ix, build.Full, s.buildJob(table))
-	return s.blameBuild(ctx, table, err)
+func (s *Session) refresh(ctx context.Context, ix index.Status, mode build.RefreshMode) error {
+	task := jobs.Task{Action: jobs.Refresh, Mode: string(mode)}
+	return s.runJob(ctx, ix, task, func(ctx context.Context, ix index.Status, job build.Job) (err error) {
+		if job.Table, err = s.indexedTable(ctx, ix); err != nil {
+			return err
+		}
+		changed, err := s.services.Builder.Refresh(ctx, ix, mode, job)
+		if err == nil && !changed {
+			job.Progress(`index "` + ix.Name + `": nothing to refresh`)
+		}
+		return s.blameBuild(ctx, job.Table, err)
+	})
 }
 
 func (s *Session) reindexTable(ctx context.Context, name *pg.RangeVar) error {
@@ -175,7 +148,7 @@ func (s *Session) reindexTable(ctx context.Context, name *pg.RangeVar) error {
 		s.notice(`table "%s" has no indexes to reindex`, table.Table.Name)
 	}
 	for _, ix := range indexes {
-		if err := s.rebuild(ctx, ix, table); err != nil {
+		if err := s.refresh(ctx, ix, build.Full); err != nil {
 			return err
 		}
 	}

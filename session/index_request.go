@@ -17,18 +17,20 @@ import (
 const maxNameBytes = 63
 
 // indexRequest turns CREATE INDEX into a request, whose name may yet be empty.
-func indexRequest(stmt *pg.IndexStmt, job build.Job) (request build.Request, err error) {
-	request = build.Request{Job: job, Name: stmt.Idxname}
+func indexRequest(stmt *pg.IndexStmt, table *lake.Snapshot) (request build.Request, err error) {
+	request = build.Request{Job: build.Job{Table: table}, Name: stmt.Idxname}
 	if feature := unsupportedIndexFeature(stmt); feature != "" {
 		return request, types.Errorf(types.FeatureNotSupported, "CREATE INDEX does not support %s", feature)
 	}
-	if request.Keys, err = columnOrdinals(job.Table, stmt.IndexParams); err != nil {
+	if request.Keys, err = columnOrdinals(table, stmt.IndexParams); err != nil {
 		return request, err
 	}
-	if request.Included, err = columnOrdinals(job.Table, stmt.IndexIncludingParams); err != nil {
+	if request.Included, err = columnOrdinals(table, stmt.IndexIncludingParams); err != nil {
 		return request, err
 	}
-	request.Buckets, err = bucketsOption(stmt.Options)
+	var options indexOptions
+	err = options.read(stmt.Options, false)
+	request.Buckets, request.Manual = options.buckets, options.manual != nil && *options.manual
 	return request, err
 }
 
@@ -98,24 +100,4 @@ func unsupportedIndexFeature(stmt *pg.IndexStmt) string {
 		}
 	}
 	return ""
-}
-
-// bucketsOption reads the WITH clause. It returns nil when there is none.
-func bucketsOption(options []*pg.Node) (*int, error) {
-	var buckets *int
-	for _, node := range options {
-		option := node.GetDefElem()
-		switch name := qualified(option.Defnamespace, option.Defname); {
-		case name != "buckets":
-			return nil, types.Errorf(types.InvalidParameterValue, `unrecognized parameter "%s"`, name).WithHint(`The only parameter is "buckets".`)
-		case buckets != nil:
-			return nil, types.Errorf(types.InvalidParameterValue, `parameter "buckets" specified more than once`)
-		}
-		n, err := strconv.Atoi(constantText(option.Arg))
-		if err != nil {
-			return nil, types.Errorf(types.InvalidParameterValue, `invalid value for integer option "buckets": %s`, constantText(option.Arg))
-		}
-		buckets = &n
-	}
-	return buckets, nil
 }

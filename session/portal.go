@@ -57,6 +57,8 @@ type Portal struct {
 	created time.Time
 	// serial is its place among the portals that the session has made.
 	serial int64
+	// spooled is set once its rows have been set aside.
+	spooled bool
 	// held is set once it has outlived its transaction.
 	held bool
 	// holdable and binaryCursor are the options of DECLARE.
@@ -171,6 +173,12 @@ func (p *Portal) send(limit int64, to Destination) (Outcome, error) {
 
 // transfer sends up to limit rows, and reads no further than it must.
 func (p *Portal) transfer(limit int64, to Destination) (sent int64, err error) {
+	if guarded, ok := p.rows().(*guardedRows); ok {
+		if err := guarded.resume(); err != nil {
+			return 0, err
+		}
+		defer guarded.rest()
+	}
 	for !p.ended && sent < limit {
 		if p.batch == nil {
 			if err := p.advance(); err != nil {

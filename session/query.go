@@ -13,6 +13,7 @@ import (
 	"github.com/dowser/dowser/exec/emit"
 	"github.com/dowser/dowser/exec/pgfunc"
 	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner"
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/planner/plan"
@@ -52,7 +53,8 @@ func (s *Session) query(ctx context.Context, st *Statement, stmt *pg.SelectStmt,
 	if err != nil {
 		return nil, err
 	}
-	return &result{tag: selectTag, columns: outputs(run.decision.Plan.Query), rows: rows}, nil
+	guarded := s.services.results.guard(rows, run.tables, run.checkAge)
+	return &result{tag: selectTag, columns: outputs(run.decision.Plan.Query), rows: guarded}, nil
 }
 
 // queryRun is one run of a query, which may take several plans.
@@ -67,9 +69,10 @@ type queryRun struct {
 	profile *duckdb.Profile
 
 	// These are of the latest plan.
-	planned  time.Time
-	decision *planner.Decision
-	sql      string
+	began, planned time.Time
+	tables         []*lake.Snapshot
+	decision       *planner.Decision
+	sql            string
 }
 
 func (s *Session) newQueryRun(st *Statement, stmt *pg.SelectStmt, params []types.Value) *queryRun {
@@ -94,6 +97,7 @@ func (r *queryRun) plan(ctx context.Context) error {
 		return types.Errorf(types.UndefinedParameter, "there is no parameter $%d", len(query.Params))
 	}
 	r.warn(tables.warnings()...)
+	r.began, r.tables = time.Now(), tables.pinned
 	inputs := planner.Inputs{Params: r.params, Rules: rules.All(), Mode: s.settings.mode, Memory: s.services.Memory, Unusable: r.unusable}
 	if len(tables.pinned) > 0 {
 		inputs.Indexes = r.activeIndexes(ctx)
@@ -150,6 +154,7 @@ func (r *queryRun) dropDamagedIndex(ctx context.Context, failure error) bool {
 		if damage != nil && ctx.Err() == nil {
 			r.unusable[read.Index.ID] = damage.Error()
 			r.warn(types.AsError(damage))
+			r.session.services.Jobs.Suspect(read.Index.ID)
 			return true
 		}
 	}
@@ -165,7 +170,7 @@ func (r *queryRun) start(ctx context.Context) (types.Rows, error) {
 		}
 		rows, err := r.open(ctx)
 		switch {
-		case err == nil || ctx.Err() != nil:
+		case err == nil || ctx.Err() != nil || types.CodeOf(err) == types.SnapshotTooOld:
 			return rows, err
 		case errors.Is(err, errFileChanged) && restarts < maxRestarts:
 			restarts++
@@ -204,6 +209,9 @@ var errFileChanged = errors.New("changed while it was being read")
 // checkFiles returns an error if a file that the plan reads has changed, and otherwise outcome.
 // The engine verifies no checksums, so it may have read such a file without complaint.
 func (r *queryRun) checkFiles(ctx context.Context, outcome error) error {
+	if err := r.checkAge(); err != nil {
+		return err
+	}
 	for scan, access := range r.decision.Plan.Access {
 		if file, changed := scan.Table.Changed(access.Files); changed {
 			return types.Errorf(types.SerializationFailure, `file "%s" of table "%s" %w`, file.Path, scan.Table.Table.Name, errFileChanged).

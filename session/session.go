@@ -25,6 +25,7 @@ import (
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/build"
+	"github.com/dowser/dowser/upkeep/jobs"
 )
 
 // database is the name of the one database.
@@ -36,7 +37,10 @@ type Services struct {
 	Indexes *index.Repository
 	Engine  *duckdb.Engine
 	Builder *build.Builder
-	Catalog *catalog.Store
+	Jobs    *jobs.Runner
+	// Retention is how long retired index files stay, and so how long a statement may read an index.
+	Retention time.Duration
+	Catalog   *catalog.Store
 	// Spill is the folder for the rows of held cursors.
 	Spill string
 	Queue *Queue
@@ -44,6 +48,7 @@ type Services struct {
 	Memory int64
 
 	registry registry
+	results  openResults
 	oids     model.Numbering
 	// spooled counts the bytes in Spill.
 	spooled atomic.Int64

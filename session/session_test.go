@@ -44,7 +44,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	f := &fixture{T: t, lake: t.TempDir()}
 	f.write("Orders/a.parquet", 0, 100)
-	srv := must(server.Start(server.Config{Lake: f.lake, Threads: 2}))
+	srv := must(server.Start(server.Config{Lake: f.lake, Threads: 2, Settle: time.Hour}))
 	t.Cleanup(func() { check(srv.Close()) })
 	config := must(pgconn.ParseConfig("postgres://tester@" + srv.Addr() + "/lake"))
 	config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) { f.notices = append(f.notices, n.Severity+": "+n.Message) }

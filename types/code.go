@@ -90,6 +90,7 @@ const (
 	IdleSessionTimeout              Code = "57P05"
 	IOError                         Code = "58030"
 	UndefinedFile                   Code = "58P01"
+	SnapshotTooOld                  Code = "72000"
 	InternalError                   Code = "XX000"
 	DataCorrupted                   Code = "XX001"
 	IndexCorrupted                  Code = "XX002"

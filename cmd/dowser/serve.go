@@ -35,6 +35,10 @@ type serveCommand struct {
 	LoginTimeout   time.Duration `default:"${loginTimeout}" help:"How long a client has to log in."`
 	SendTimeout    time.Duration `default:"${sendTimeout}" help:"How long a client may leave its result unread."`
 	DrainTimeout   time.Duration `default:"25s" help:"How long running statements may go on after SIGTERM."`
+
+	Retention time.Duration `default:"${retention}" help:"How long retired index files are kept, and so how long a statement may read an index."`
+	Settle    time.Duration `default:"${settle}" help:"How long a table must stay unchanged before its indexes are refreshed."`
+	Lease     time.Duration `default:"${lease}" help:"How long a server that has gone silent keeps an index that it was changing."`
 }
 
 // serveDefaults fills in the tags above.
@@ -42,6 +46,9 @@ var serveDefaults = kong.Vars{
 	"connections":  strconv.Itoa(wire.DefaultConnections),
 	"loginTimeout": wire.DefaultLoginTimeout.String(),
 	"sendTimeout":  wire.DefaultSendTimeout.String(),
+	"retention":    server.DefaultRetention.String(),
+	"settle":       server.DefaultSettle.String(),
+	"lease":        server.DefaultLease.String(),
 }
 
 // Help adds to the command's summary.
@@ -53,6 +60,9 @@ func (*serveCommand) Help() string {
 func (c *serveCommand) Validate() error {
 	if c.MaxConnections == 0 || c.LoginTimeout <= 0 || c.SendTimeout <= 0 {
 		return errors.New("--max-connections, --login-timeout and --send-timeout must be above zero")
+	}
+	if min(c.Retention, c.Settle, c.Lease) < time.Millisecond {
+		return errors.New("--retention, --settle and --lease must be at least 1ms")
 	}
 	return nil
 }
@@ -71,6 +81,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		Lake: c.Lake, Listen: c.Listen, State: c.State, Indexes: c.Indexes, Allow: c.Allow,
 		Memory: int64(c.Memory), Threads: int(c.Threads), HeavyQueries: int(c.HeavyQueries),
 		Password: password, TLSCert: c.TLSCert, TLSKey: c.TLSKey,
+		Retention: c.Retention, Settle: c.Settle, Lease: c.Lease,
 		Limits: wire.Limits{
 			Connections: int(c.MaxConnections), LoginTimeout: c.LoginTimeout, SendTimeout: c.SendTimeout, DrainTimeout: c.DrainTimeout,
 		},

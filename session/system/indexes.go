@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/upkeep/jobs"
 )
 
 // indexesView lists every index, dropped ones too. Sizes are NULL when it has
@@ -18,6 +20,8 @@ var indexesView = view{
 		{Name: "keys", Type: types.ArrayOf(types.Of(types.Text))}, {Name: "included", Type: types.ArrayOf(types.Of(types.Text))},
 		field("version", types.Int8), field("buckets", types.Int8), field("files", types.Int8), field("rows", types.Int8), field("bytes", types.Int8),
 		field("appended_files", types.Int8), field("deleted_files", types.Int8), field("problem", types.Text),
+		field("refresh", types.Text), field("dead_rows", types.Int8), field("appended_bytes", types.Int8),
+		field("changed_at", types.TimestampTZ), field("changed_by", types.Text), field("id", types.Text),
 	},
 	rows: indexRows,
 }
@@ -29,14 +33,18 @@ func indexRows(ctx context.Context, from model.Sources) (types.Table, error) {
 	}
 	rows := make(types.Table, len(statuses))
 	for i, status := range statuses {
-		problem := types.Null
-		if status.Problem != nil {
-			problem = types.NewText(status.Problem.Message)
+		lag := measureLag(ctx, from.Lake, status)
+		refresh := "auto"
+		if status.Manual {
+			refresh = "manual"
 		}
 		rows[i] = slices.Concat([]types.Value{
 			types.NewText(status.Name), textOrNull(status.Table.Schema), textOrNull(status.Table.Name),
 			textOrNull(status.Kind), textOrNull(string(status.State)), columnNames(status.Keys), columnNames(status.Included),
-		}, indexSize(status.Snapshot), indexDrift(ctx, from, status.Snapshot), []types.Value{problem})
+		}, indexSize(status.Snapshot), []types.Value{
+			lag.appendedFiles, lag.deletedFiles, lag.problem, model.Text(refresh), lag.deadRows, lag.appendedBytes,
+			model.Time(status.Time), textOrNull(status.User), model.Text(status.ID),
+		})
 	}
 	return rows, ctx.Err()
 }
@@ -60,12 +68,33 @@ func indexSize(ix *index.Snapshot) []types.Value {
 	return []types.Value{bigint(ix.Version), bigint(ix.Buckets), bigint(len(ix.Files)), bigint(rows), bigint(bytes)}
 }
 
-func indexDrift(ctx context.Context, from model.Sources, ix *index.Snapshot) []types.Value {
-	if ix != nil {
-		if table, err := from.Lake.Snapshot(ctx, ix.Table); err == nil {
-			drift := ix.Drift(table)
-			return []types.Value{bigint(len(drift.Appended)), bigint(len(drift.Deleted))}
-		}
+// lag is how far an index is behind its table, and what keeps it there. What is not known is NULL.
+type lag struct {
+	appendedFiles, appendedBytes, deletedFiles, deadRows, problem types.Value
+}
+
+func measureLag(ctx context.Context, tables *lake.Lake, ix index.Status) (l lag) {
+	table, problem := tables.Snapshot(ctx, ix.Table)
+	if problem == nil {
+		problem = jobs.Obstacle(ix, table)
 	}
-	return make([]types.Value, 2)
+	if ix.Problem != nil {
+		problem = ix.Problem
+	}
+	if problem != nil {
+		l.problem = types.NewText(problem.Error())
+	}
+	if ix.Snapshot == nil {
+		return l
+	}
+	l.deadRows = bigint(jobs.DeadRows(ix.Snapshot))
+	if table != nil {
+		drift := ix.Snapshot.Drift(table)
+		var bytes int64
+		for _, file := range drift.Appended {
+			bytes += file.Size
+		}
+		l.appendedFiles, l.appendedBytes, l.deletedFiles = bigint(len(drift.Appended)), bigint(bytes), bigint(len(drift.Deleted))
+	}
+	return l
 }

@@ -28,7 +28,10 @@ import (
 const Schema = model.Dowser
 
 var provided = sync.OnceValue(func() *model.System {
-	own := []*model.Table{indexesView.table("indexes"), problemsView.table("problems"), tablesView.table("tables")}
+	own := []*model.Table{
+		indexLogView.table("index_log"), indexesView.table("indexes"), jobsView.table("jobs"),
+		problemsView.table("problems"), tablesView.table("tables"),
+	}
 	return &model.System{
 		Tables:     slices.Concat(pgcatalog.Tables(), pgviews.Tables, infoschema.Tables, own),
 		Procedures: pgcatalog.Procedures,

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -30,14 +31,18 @@ type Lake struct {
 	Conn   *pgx.Conn
 }
 
-// NewLake serves an empty folder until the test ends.
-func NewLake(t testing.TB) *Lake {
+// NewLake serves an empty folder until the test ends. No background work comes in that time, so a stale index stays stale.
+func NewLake(t testing.TB) *Lake { return NewLakeWith(t, server.Config{Settle: time.Hour}) }
+
+// NewLakeWith is NewLake under a configuration, whose Lake and State it fills in.
+func NewLakeWith(t testing.TB, cfg server.Config) *Lake {
 	l := &Lake{t: t, Root: t.TempDir()}
 	var err error
 	l.Writer, err = duckdb.Open(duckdb.Options{Threads: 1})
 	l.Check(err)
 	t.Cleanup(l.Writer.Close)
-	l.Server, err = server.Start(server.Config{Lake: l.Root, State: t.TempDir()})
+	cfg.Lake, cfg.State = l.Root, t.TempDir()
+	l.Server, err = server.Start(cfg)
 	l.Check(err)
 	t.Cleanup(func() { l.Check(l.Server.Close()) })
 	l.Conn = l.Connect()

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	_ "github.com/duckdb/duckdb-go/v2"
 	"github.com/jackc/pgx/v5"
@@ -80,7 +81,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 		w.addTable(fmt.Sprint("t", i), append(slices.Clone(shared), pick(w.dice, domains...), pick(w.dice, partitionDomains...)))
 	}
 
-	running, err := server.Start(server.Config{Lake: w.lake, Listen: "127.0.0.1:0", State: t.TempDir()})
+	running, err := server.Start(server.Config{Lake: w.lake, Listen: "127.0.0.1:0", State: t.TempDir(), Settle: time.Hour})
 	w.must(err)
 	t.Cleanup(func() { w.must(running.Close()) })
 	w.client, err = pgx.Connect(t.Context(), fmt.Sprintf("postgres://test@%s/lake?sslmode=disable&timezone=UTC", running.Addr()))

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/parser"
@@ -68,7 +69,7 @@ func start(t *testing.T, which tpc.Suite, indexes []index) suite {
 	t.Parallel()
 	s := suite{T: t, lake: filepath.Join(t.TempDir(), "lake"), indexes: indexes}
 	s.must(which.Generate(t.Context(), s.lake, scale, nil))
-	srv, err := server.Start(server.Config{Lake: s.lake, State: t.TempDir()})
+	srv, err := server.Start(server.Config{Lake: s.lake, State: t.TempDir(), Settle: time.Hour})
 	s.must(err)
 	t.Cleanup(func() { srv.Close() })
 	s.client, err = tpc.Connect(t.Context(), srv.Addr(), nil)

@@ -18,6 +18,7 @@ import (
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/upkeep/jobs"
 )
 
 // The schemas that the server provides.
@@ -40,6 +41,7 @@ var schemaOIDs = map[string]uint32{PGCatalog: PGCatalogOID, lake.DefaultSchema: 
 type Sources struct {
 	Lake    *lake.Lake
 	Indexes *index.Repository
+	Jobs    *jobs.Runner
 	// Views lists the views that users have made.
 	Views     func() ([]View, error)
 	Numbering *Numbering
@@ -211,7 +213,7 @@ func (m *Model) addViews() error {
 func (m *Model) addIndexes() error {
 	statuses, err := m.Indexes.List(m.Context)
 	for i, status := range statuses {
-		if table := m.objects.byName[status.Table]; table != nil && table.Kind == TableKind && status.State != index.Deleted {
+		if table := m.objects.byName[status.Table]; table != nil && table.Kind == TableKind && status.HoldsName {
 			oid := m.Numbering.number(object{schema: status.Table.Schema, name: status.Name, index: status.ID})
 			r := &Relation{OID: oid, Name: status.Name, Kind: IndexKind, Index: &statuses[i], Table: table}
 			r.fields, table.Indexes = r.indexFields, append(table.Indexes, r)

@@ -14,8 +14,8 @@ import (
 // namePart matches the next part of a dotted name, quoted or not.
 var namePart = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")+)"|([^".\s]+))\s*(\.|$)`)
 
-// splitName reads a dotted name.
-func splitName(text string) ([]string, error) {
+// SplitName reads a dotted name.
+func SplitName(text string) ([]string, error) {
 	var parts []string
 	for {
 		m := namePart.FindStringSubmatch(text)
@@ -62,7 +62,7 @@ func (r *Relation) ShortestName() string {
 
 // findRelation looks up a dotted name as a query does: an exact name comes before one that differs in case.
 func (m *Model) findRelation(text string) (*Relation, error) {
-	parts, err := splitName(text)
+	parts, err := SplitName(text)
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ func (m *Model) Lookup(k types.Kind, text string) (uint32, error) {
 	case types.Regproc, types.Regprocedure:
 		return m.findProcedure(text, k == types.Regprocedure)
 	}
-	parts, err := splitName(text)
+	parts, err := SplitName(text)
 	switch {
 	case err != nil || len(parts) > 1:
 		return 0, types.Errorf(types.InvalidName, "invalid name syntax")
@@ -131,7 +131,7 @@ func (m *Model) findProcedure(text string, withParams bool) (uint32, error) {
 			params = append(params, t)
 		}
 	}
-	parts, err := splitName(name)
+	parts, err := SplitName(name)
 	if err != nil {
 		return 0, err
 	}

@@ -115,10 +115,25 @@ func (r *Relation) IndexDefinition(pretty bool) string {
 	if len(r.Index.Included) > 0 {
 		text += " INCLUDE (" + list(r.Index.Included) + ")"
 	}
-	if r.Index.FixedBuckets > 0 {
-		text += fmt.Sprintf(" WITH (buckets='%d')", r.Index.FixedBuckets)
+	if options := r.IndexOptions(true); options != nil {
+		text += " WITH (" + strings.Join(options, ", ") + ")"
 	}
 	return text
+}
+
+// IndexOptions lists the parameters that an index does not leave at their defaults. In SQL, Postgres has numbers quoted.
+func (r *Relation) IndexOptions(quoted bool) (options []string) {
+	if r.Index.FixedBuckets > 0 {
+		format := "buckets=%d"
+		if quoted {
+			format = "buckets='%d'"
+		}
+		options = append(options, fmt.Sprintf(format, r.Index.FixedBuckets))
+	}
+	if r.Index.Manual {
+		options = append(options, "refresh=manual")
+	}
+	return options
 }
 
 func (r *Relation) tableFields() []types.Field {

@@ -3,7 +3,6 @@ package pgcatalog
 import (
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/session/system/model"
@@ -123,10 +122,10 @@ func rowCount(r relation) value {
 }
 
 func indexOptions(r relation) value {
-	if r.Index == nil || r.Index.FixedBuckets == 0 {
+	if r.Index == nil || r.IndexOptions(false) == nil {
 		return types.Null
 	}
-	return model.List([]string{"buckets=" + strconv.Itoa(r.Index.FixedBuckets)}, types.NewText)
+	return model.List(r.IndexOptions(false), types.NewText)
 }
 
 func typeOf(c column) *model.Type { return model.TypeOf(c.Type.OID()) }

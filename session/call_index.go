@@ -1,0 +1,171 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/session/system/model"
+	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/upkeep/build"
+	"github.com/dowser/dowser/upkeep/jobs"
+)
+
+// procedures are those of the schema dowser.
+var procedures = map[string]procedure{
+	"refresh_index":  onIndex((*Session).refreshIndex, string(build.Incremental), string(build.Full), string(build.Quick)),
+	"optimize_index": onIndex((*Session).optimizeIndex, string(build.OptimizeQuick), string(build.OptimizeFull)),
+	"restore_index":  onIndex((*Session).restoreIndex),
+	"vacuum_index":   onIndex((*Session).vacuumIndex),
+	"cancel_index":   onIndex((*Session).cancelIndex),
+	"purge_index":    onIndex((*Session).purgeIndex),
+	"verify_index":   onIndex((*Session).verifyIndex),
+}
+
+// indexCall holds the arguments of a procedure on an index.
+type indexCall struct {
+	namesakes
+	mode string
+}
+
+// onIndex makes a procedure that takes the name of an index and, if there are modes, one of them.
+func onIndex(run func(*Session, context.Context, indexCall) error, modes ...string) procedure {
+	p := procedure{parameters: []procedureParameter{{name: "name"}}}
+	if len(modes) > 0 {
+		p.parameters = append(p.parameters, procedureParameter{name: "mode", choices: modes})
+	}
+	p.run = func(s *Session, ctx context.Context, args []string) error {
+		name, err := s.parseName(args[0])
+		if err != nil {
+			return err
+		}
+		var call indexCall
+		if call.namesakes, err = s.findNamesakes(ctx, name); err != nil {
+			return err
+		}
+		if len(modes) > 0 {
+			call.mode = args[1]
+		}
+		return run(s, ctx, call)
+	}
+	return p
+}
+
+// parseName reads text as a cast to regclass does.
+func (s *Session) parseName(text string) (*pg.RangeVar, error) {
+	parts, err := model.SplitName(text)
+	if err != nil {
+		return nil, err
+	}
+	nodes := make([]*pg.Node, len(parts))
+	for i, part := range parts {
+		nodes[i] = pg.MakeStrNode(part)
+	}
+	return s.droppedName(pg.MakeListNode(nodes))
+}
+
+func (s *Session) refreshIndex(ctx context.Context, call indexCall) error {
+	return s.refresh(ctx, call.foremost(), build.RefreshMode(call.mode))
+}
+
+func (s *Session) optimizeIndex(ctx context.Context, call indexCall) error {
+	task := jobs.Task{Action: jobs.Optimize, Mode: call.mode}
+	return s.runJob(ctx, call.foremost(), task, func(ctx context.Context, ix index.Status, job build.Job) error {
+		changed, err := s.services.Builder.Optimize(ctx, ix, build.OptimizeMode(call.mode), job)
+		if err == nil && !changed {
+			job.Progress(`index "` + ix.Name + `": nothing to optimize`)
+		}
+		return err
+	})
+}
+
+func (s *Session) restoreIndex(ctx context.Context, call indexCall) error {
+	newest := call.foremost()
+	if len(call.dropped) > 0 {
+		newest = call.dropped[len(call.dropped)-1]
+		if err := s.requireNoRelation(ctx, newest.Table.Schema, newest.Name); err != nil {
+			return err
+		}
+	}
+	return s.runJob(ctx, newest, jobs.Task{Action: jobs.Restore}, func(ctx context.Context, ix index.Status, job build.Job) error {
+		err := s.services.Indexes.Restore(ctx, ix.ID, job.User)
+		if err == nil {
+			job.Progress(`index "` + ix.Name + `": restored`)
+		}
+		return err
+	})
+}
+
+// forEach runs a task on every index of a name. One that fails does not keep it from the others.
+func (s *Session) forEach(ctx context.Context, named namesakes, action jobs.Action, work jobs.Work) error {
+	var first error
+	for _, ix := range slices.Concat(named.live, named.dropped) {
+		switch err := s.runJob(ctx, ix, jobs.Task{Action: action}, work); {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case types.CodeOf(err) == types.UndefinedObject: // Someone has vacuumed it meanwhile.
+		case first == nil:
+			first = err
+		case err != nil:
+			s.warn(types.AsError(err))
+		}
+	}
+	return first
+}
+
+func (s *Session) vacuumIndex(ctx context.Context, call indexCall) error {
+	return s.forEach(ctx, call.namesakes, jobs.Vacuum, func(ctx context.Context, ix index.Status, job build.Job) error {
+		done, err := s.services.Indexes.Vacuum(ctx, ix.ID, job.User, s.services.Retention)
+		if err == nil {
+			job.Progress(jobs.DescribeVacuum(ix, done))
+		}
+		return err
+	})
+}
+
+func (s *Session) cancelIndex(ctx context.Context, call indexCall) error {
+	ix := call.foremost()
+	if i := slices.IndexFunc(call.dropped, func(ix index.Status) bool { return ix.State != index.Deleted }); i >= 0 && (len(call.live) == 0 || ix.State == index.Active) {
+		ix = call.dropped[i]
+	}
+	err := s.services.Jobs.Cancel(ctx, ix, s.client.User)
+	if err == nil {
+		s.notice(`index "%s": canceled the work in progress`, ix.Name)
+	}
+	return err
+}
+
+func (s *Session) verifyIndex(ctx context.Context, call indexCall) error {
+	return s.runJob(ctx, call.foremost(), jobs.Task{Action: jobs.Verify}, func(ctx context.Context, ix index.Status, job build.Job) (err error) {
+		if job.Table, err = s.indexedTable(ctx, ix); err != nil {
+			return err
+		}
+		return s.blameBuild(ctx, job.Table, s.services.Builder.Verify(ctx, ix, job))
+	})
+}
+
+func (s *Session) purgeIndex(ctx context.Context, call indexCall) error {
+	closed := 0
+	err := s.forEach(ctx, call.namesakes, jobs.Purge, func(ctx context.Context, ix index.Status, job build.Job) (err error) {
+		if job.Table, err = s.services.Lake.Snapshot(ctx, ix.Table); err != nil && !errors.Is(err, lake.ErrNoTable) {
+			return err
+		}
+		err = s.services.Builder.Purge(ctx, ix, job)
+		closed += s.services.results.revoke(ix.Table, job.Table)
+		return err
+	})
+	if closed > 0 {
+		s.notice("cursors and running queries ended because they had read deleted files: %d", closed)
+	}
+	if forgetting := s.services.Engine.ForgetFiles(ctx); err != nil || forgetting != nil {
+		return errors.Join(err, forgetting)
+	}
+	s.notify(Notice, types.Errorf(types.Success, "emptied this server's cache of file contents").
+		WithDetail("A purge does not reach backups, other servers' caches and cursors, or the bounds from file footers that the engine keeps in memory.").
+		WithHint("Call it on each server that shares the lake, and for each index of the table."))
+	return nil
+}

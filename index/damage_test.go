@@ -70,6 +70,9 @@ func TestShortReadsAreNotRemembered(t *testing.T) {
 }
 
 func TestNewerFormatIsRefused(t *testing.T) {
+	if Format != 1 {
+		t.Error("a new format needs its own sample in tests/format, and its page in docs/format.md")
+	}
 	r, ix := withIndex(t)
 	e := envelope{Format: Format + 1, Content: []byte("{}")}
 	e.Checksum = e.sum()

@@ -18,22 +18,29 @@ func definition(name string) Definition {
 	}
 }
 
-// complete writes one data file and commits it, or aborts.
-func complete(op *Operation, def Definition) error {
-	defer op.Abort()
+func newRepository(t testing.TB) *Repository { return Open(lake.NewDisk(t.TempDir())) }
+
+func writeFile(op *Operation) (*File, error) {
 	w, err := op.CreateFile(0)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer w.Abort()
 	if _, err := w.Write([]byte("some rows")); err != nil {
-		return err
+		return nil, err
 	}
 	f, err := w.Finish()
+	f.Stats = make([]lake.ColumnStats, 1+lineageColumns)
+	return f, err
+}
+
+// complete writes one data file and commits it, or aborts.
+func complete(op *Operation, def Definition) error {
+	defer op.Abort()
+	f, err := writeFile(op)
 	if err != nil {
 		return err
 	}
-	f.Stats = make([]lake.ColumnStats, len(def.Columns())+lineageColumns)
 	source := Source{ID: op.FirstSource(), Identity: lake.Identity{Path: "a.parquet", Size: 1, Stamp: "s"}}
 	return op.Commit(Contents{Definition: def, Buckets: 1, Sources: []Source{source}, Files: []*File{f}})
 }
@@ -57,7 +64,7 @@ func refresh(ctx context.Context, r *Repository, ix *Snapshot) error {
 // withIndex returns a new repository that holds an index named ix.
 func withIndex(t testing.TB) (*Repository, *Snapshot) {
 	t.Helper()
-	r := Open(lake.NewDisk(t.TempDir()))
+	r := newRepository(t)
 	must(t, create(t.Context(), r, "ix"))
 	return r, only(t, r)
 }

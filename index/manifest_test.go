@@ -32,8 +32,11 @@ func TestBoundsAreStoredExactly(t *testing.T) {
 	}
 }
 
-func TestEveryKindHasAStoredName(t *testing.T) {
+func TestEveryKindOfATableHasAStoredName(t *testing.T) {
 	for kind := types.Unknown; kind <= types.Map; kind++ {
+		if kind >= types.Name && kind <= types.Void || kind >= types.OID && kind <= types.Regrole {
+			continue // Only the catalog has these.
+		}
 		if back, ok := kindNamed(typeNames[kind]); !ok || back != kind {
 			t.Errorf("%s came back as %s", kind, back)
 		}

@@ -18,3 +18,16 @@ func TestDriftComparesSetsOfFiles(t *testing.T) {
 		t.Errorf("an unchanged table drifted by %+v", got)
 	}
 }
+
+func TestFileOfADeadSourceComesBackAsAppended(t *testing.T) {
+	file := lake.Identity{Path: "a"}
+	table := &lake.Snapshot{Files: []*lake.File{{Identity: file}}}
+	ix := &Snapshot{Sources: []Source{{ID: 4, Identity: file, Dead: true}}}
+	if got, want := ix.Drift(table), (Drift{Appended: table.Files, Excluded: []int32{4}}); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	ix = &Snapshot{Sources: append(ix.Sources, Source{ID: 5, Identity: file})}
+	if got, want := ix.Drift(table), (Drift{Excluded: []int32{4}}); !reflect.DeepEqual(got, want) {
+		t.Errorf("once it is read again: got %+v, want %+v", got, want)
+	}
+}

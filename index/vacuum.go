@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -63,7 +64,7 @@ func (r *Repository) Vacuum(ctx context.Context, id, user string, retention time
 }
 
 func (r *Repository) vacuumDropped(ctx context.Context, h *head, user string, retention time.Duration) (Vacuumed, error) {
-	if wait := retention - time.Since(h.entry.Dropped); wait > 0 && !h.entry.Dropped.IsZero() {
+	if wait := retention - time.Since(cmp.Or(h.entry.Dropped, h.entry.Time)); wait > 0 {
 		v, err := r.reclaim(ctx, h, retention)
 		v.Wait = max(v.Wait, wait)
 		return v, err

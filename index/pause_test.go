@@ -152,6 +152,7 @@ func abandon(t *testing.T, r *Repository, ix *Snapshot) {
 }
 
 func TestSleeperWakesToATrimmedLog(t *testing.T) {
+	t.Parallel()
 	for name, sleeper := range sleepers {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -189,6 +190,7 @@ func TestSleeperWakesToATrimmedLog(t *testing.T) {
 }
 
 func TestSleeperDoesNotResurrectAVacuumedIndex(t *testing.T) {
+	t.Parallel()
 	atEveryStep(t, func(t *testing.T, store *pausingStore) {
 		r, ix := withIndex(t)
 		store.Store, store.pause = r.store, func() {
@@ -231,6 +233,7 @@ func TestSweepSparesACreationAtAnyStep(t *testing.T) {
 }
 
 func TestSleepingReaderSeesEveryCommitBeforeItsCall(t *testing.T) {
+	t.Parallel()
 	atEveryStep(t, func(t *testing.T, store *pausingStore) {
 		r, ix := withIndex(t)
 		latest := ix
@@ -252,6 +255,7 @@ func TestSleepingReaderSeesEveryCommitBeforeItsCall(t *testing.T) {
 }
 
 func TestRenewalsAreTrimmedAndHistoryStays(t *testing.T) {
+	t.Parallel()
 	r, ix := withIndex(t)
 	op, err := r.Refresh(t.Context(), ix.ID, Intent{User: "bob", Mode: "full", Sources: 1})
 	must(t, err)

@@ -47,6 +47,7 @@ func inState(t *testing.T, state State) (*Repository, *Snapshot) {
 }
 
 func TestEveryActionInEveryState(t *testing.T) {
+	t.Parallel()
 	ctx := t.Context()
 	build := func(a action) func(*Repository, *Snapshot) error {
 		return func(r *Repository, ix *Snapshot) error {
@@ -120,6 +121,7 @@ func TestEveryActionInEveryState(t *testing.T) {
 }
 
 func TestOneOfRacingRestoresAndCreatesWins(t *testing.T) {
+	t.Parallel()
 	for range 10 {
 		r, first := inState(t, Deleted)
 		must(t, create(t.Context(), r, "ix"))
@@ -198,6 +200,7 @@ func TestCondemnedIndexIsOutOfUseUntilRebuilt(t *testing.T) {
 }
 
 func TestActiveSkipsManyDroppedIndexes(t *testing.T) {
+	t.Parallel()
 	r, ix := inState(t, Deleted)
 	for range manyDropped + 3 {
 		must(t, create(t.Context(), r, "ix"))

@@ -12,9 +12,7 @@ func (r *Repository) Reclaim(ctx context.Context, id, user string, retention tim
 		if _, err := h.permit(actionRefresh); err != nil {
 			return err
 		}
-		if v, err = r.reclaim(ctx, h, retention); v.Files > 0 {
-			_ = r.record(ctx, h, actionVacuum, user, func(*entry) {}) // It only tells who was here.
-		}
+		v, err = r.vacuumActive(ctx, h, user, retention)
 		return err
 	})
 	return v, err

@@ -46,9 +46,7 @@ func (r *Repository) Vacuum(ctx context.Context, id, user string, retention time
 		case Refreshing, Optimizing:
 			v, err = r.reclaim(ctx, h, retention)
 		case Active:
-			if v, err = r.reclaim(ctx, h, retention); v.Files > 0 {
-				_ = r.record(ctx, h, actionVacuum, user, func(*entry) {}) // It only tells who was here.
-			}
+			v, err = r.vacuumActive(ctx, h, user, retention)
 		case Deleted:
 			v, err = r.vacuumDropped(ctx, h, user, retention)
 		case Vacuuming, absent:
@@ -60,6 +58,14 @@ func (r *Repository) Vacuum(ctx context.Context, id, user string, retention time
 		}
 		return err
 	})
+	return v, err
+}
+
+func (r *Repository) vacuumActive(ctx context.Context, h *head, user string, retention time.Duration) (Vacuumed, error) {
+	v, err := r.reclaim(ctx, h, retention)
+	if v.Files > 0 {
+		_ = r.record(ctx, h, actionVacuum, user, func(*entry) {}) // It only tells who was here.
+	}
 	return v, err
 }
 

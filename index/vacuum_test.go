@@ -131,6 +131,7 @@ func TestDroppedIndexStaysForTheRetention(t *testing.T) {
 }
 
 func TestKilledVacuumIsFinished(t *testing.T) {
+	t.Parallel()
 	for _, bySweep := range []bool{true, false} {
 		atEveryStep(t, func(t *testing.T, store *pausingStore) {
 			r, ix := inState(t, Deleted)
@@ -153,6 +154,7 @@ func TestKilledVacuumIsFinished(t *testing.T) {
 }
 
 func TestKilledWritersLeaveNoOrphans(t *testing.T) {
+	t.Parallel()
 	t.Run("create", func(t *testing.T) {
 		atEveryStep(t, func(t *testing.T, store *pausingStore) {
 			r := newRepository(t)

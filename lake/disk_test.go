@@ -7,6 +7,7 @@ import (
 	"os"
 	"sync"
 	"testing"
+	"time"
 )
 
 func TestDiskCommitsOnce(t *testing.T) {
@@ -81,5 +82,27 @@ func TestDiskLeavesNoEmptyFolders(t *testing.T) {
 	}
 	if left, err := os.ReadDir(disk.Path("")); err != nil || len(left) > 0 {
 		t.Errorf("left behind: %v, %v", left, err)
+	}
+}
+
+func TestDiskDeletesOnlyOldUnfinishedObjects(t *testing.T) {
+	f := newFixture(t, nil)
+	disk := NewDisk(f.at("_store"))
+	create := func(key string) Writer {
+		w, err := disk.Create(t.Context(), key)
+		f.must(err)
+		t.Cleanup(w.Abort)
+		return w
+	}
+	spared := create("a/spared")
+	f.must(disk.DeleteUnfinished(t.Context(), "a", time.Now().Add(-time.Hour)))
+	f.must(spared.Commit())
+	taken := create("a/b/taken")
+	f.must(disk.DeleteUnfinished(t.Context(), "a", time.Now().Add(time.Hour)))
+	if err := taken.Commit(); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("committing what was deleted: %v", err)
+	}
+	if left, _ := os.ReadDir(disk.Path("a")); len(left) != 1 || left[0].Name() != "spared" {
+		t.Errorf("left: %v", left)
 	}
 }

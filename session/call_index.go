@@ -161,11 +161,11 @@ func (s *Session) purgeIndex(ctx context.Context, call indexCall) error {
 	if closed > 0 {
 		s.notice("cursors and running queries ended because they had read deleted files: %d", closed)
 	}
-	if forgetting := s.services.Engine.ForgetFiles(ctx); err != nil || forgetting != nil {
-		return errors.Join(err, forgetting)
+	if err != nil {
+		return err
 	}
-	s.notify(Notice, types.Errorf(types.Success, "emptied this server's cache of file contents").
-		WithDetail("A purge does not reach backups, other servers' caches and cursors, or the bounds from file footers that the engine keeps in memory.").
+	s.notify(Notice, types.Errorf(types.Success, `index "%s": no file of it holds a deleted row any more`, call.foremost().Name).
+		WithDetail("A purge does not reach backups, other servers' cursors, or the bounds from file footers that the engine keeps in memory.").
 		WithHint("Call it on each server that shares the lake, and for each index of the table."))
 	return nil
 }

@@ -34,6 +34,10 @@ func (s *Session) run(ctx context.Context, st *Statement, params []types.Value) 
 		if node.AlterTableStmt.Objtype == pg.ObjectType_OBJECT_INDEX {
 			return &result{tag: "ALTER INDEX"}, s.alterIndex(ctx, node.AlterTableStmt)
 		}
+	case *pg.Node_RenameStmt:
+		if node.RenameStmt.RenameType == pg.ObjectType_OBJECT_INDEX {
+			return nil, unsupportedAlteration()
+		}
 	case *pg.Node_DropStmt:
 		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_INDEX {
 			return &result{tag: "DROP INDEX"}, s.dropIndexes(ctx, node.DropStmt)

@@ -64,6 +64,10 @@ func (o *indexOptions) apply(def *index.Definition) {
 	}
 }
 
+func unsupportedAlteration() error {
+	return types.Errorf(types.FeatureNotSupported, "ALTER INDEX supports only SET (...) and RESET (...)")
+}
+
 func (s *Session) alterIndex(ctx context.Context, stmt *pg.AlterTableStmt) error {
 	if err := s.beginChange("ALTER INDEX"); err != nil {
 		return err
@@ -73,7 +77,7 @@ func (s *Session) alterIndex(ctx context.Context, stmt *pg.AlterTableStmt) error
 		cmd := node.GetAlterTableCmd()
 		reset := cmd.Subtype == pg.AlterTableType_AT_ResetRelOptions
 		if !reset && cmd.Subtype != pg.AlterTableType_AT_SetRelOptions {
-			return types.Errorf(types.FeatureNotSupported, "ALTER INDEX supports only SET (...) and RESET (...)")
+			return unsupportedAlteration()
 		}
 		if err := options.read(cmd.Def.GetList().GetItems(), reset); err != nil {
 			return err

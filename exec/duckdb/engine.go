@@ -132,7 +132,7 @@ func (o Options) startup() ([]string, error) {
 	}
 	return append(statements,
 		"SET GLOBAL allowed_directories = ["+strings.Join(folders, ", ")+"]",
-		"SET GLOBAL allowed_configs = ['enable_profiling', 'enable_external_file_cache']",
+		"SET GLOBAL allowed_configs = ['enable_profiling']",
 		"SET GLOBAL enable_external_access = false",
 		"SET GLOBAL lock_configuration = true",
 	), nil
@@ -154,12 +154,6 @@ func (e *Engine) Exec(ctx context.Context, sql string) error {
 	}
 	defer conn.close()
 	return conn.exec(sql)
-}
-
-// ForgetFiles empties the cache of file contents. Parsed footers stay, as the engine has no way to drop them.
-func (e *Engine) ForgetFiles(ctx context.Context) error {
-	// Were it canceled halfway, the cache would stay off.
-	return e.Exec(context.WithoutCancel(ctx), "SET GLOBAL enable_external_file_cache = false; SET GLOBAL enable_external_file_cache = true")
 }
 
 func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/server"
 )
 
@@ -110,4 +112,20 @@ func TestRetiredFilesGoButDroppedIndexesStay(t *testing.T) {
 	f.until("two data files", func() bool { return len(f.dataFiles()) == 2 })
 	f.letTimePass()
 	f.want("CALL dowser.restore_index('gone'); CALL dowser.verify_index('gone'); CALL dowser.verify_index('ix')")
+}
+
+func TestAFailedVerificationWaitsForAPerson(t *testing.T) {
+	f := newFixture(t, eager)
+	f.want(create)
+	indexes := index.Open(lake.NewDisk(filepath.Join(f.Root, "_indexes")))
+	ix, _, err := indexes.Find(t.Context(), "public", "ix")
+	f.Check(err)
+	f.Check(indexes.Condemn(t.Context(), ix.Snapshot, "bob", "rows differ"))
+	f.add(2)
+	f.letTimePass()
+	f.want("SELECT problem FROM dowser.indexes WHERE name = 'ix'", `index "ix" cannot be used: it failed verification: rows differ`)
+	f.want("REINDEX INDEX ix")
+	f.add(3)
+	f.await(drift, "0|0")
+	f.uses("0", "1", "2", "3")
 }

@@ -41,10 +41,8 @@ func TestRefreshAndOptimize(t *testing.T) {
 
 func TestNamesAndParameters(t *testing.T) {
 	f := newFixture(t, byHand)
-	f.put("sales/a.parquet", "SELECT 1 AS k")
 	f.put("sales/b/0.parquet", "SELECT 'x' AS other")
 	f.put("sales/c/0.parquet", "SELECT true AS third")
-	f.Remove("sales/a.parquet")
 	const name = `sales."By ""it's"".x"`
 	f.want(`CREATE INDEX "By ""it's"".x" ON sales.b (other)`)
 	for _, mode := range []pgx.QueryExecMode{pgx.QueryExecModeCacheStatement, pgx.QueryExecModeExec, pgx.QueryExecModeSimpleProtocol} {
@@ -87,6 +85,7 @@ func TestRefusals(t *testing.T) {
 		{"ALTER INDEX ix RESET (fillfactor)", "22023", "fillfactor"},
 		{"ALTER INDEX ix RESET (buckets = 2)", "42601", "RESET"},
 		{"ALTER INDEX ix SET TABLESPACE x", "0A000", "only SET"},
+		{"ALTER INDEX ix RENAME TO other", "0A000", "only SET"},
 		{"ALTER INDEX gone SET (buckets = 2)", "42704", "gone"},
 		{"BEGIN READ ONLY; CALL dowser.refresh_index('ix')", "25006", "read-only"},
 	} {

@@ -54,7 +54,7 @@ func (r *Runner) patrol(ctx context.Context) {
 			sweepAt = now.Add(lingering * r.cfg.Settle)
 			if err := r.cfg.Indexes.Sweep(ctx, r.cfg.Retention); err != nil && ctx.Err() == nil {
 				slog.Warn("cannot clear up after interrupted index operations", "error", err)
-				sweepAt = now.Add(r.cfg.Settle << maxDoublings)
+				sweepAt = now.Add(r.backOff(maxDoublings))
 			}
 		}
 	}
@@ -115,6 +115,7 @@ func (r *Runner) consider(ctx context.Context, ix index.Status, w *watch) (plan,
 	}
 	var p plan
 	var needed bool
+	// A failed verification is for a person to look into.
 	if !ix.Manual && (ix.Problem == nil || !r.cfg.Indexes.Condemned(ctx, ix.ID)) {
 		// A table that cannot be read may be a mount that will come back, so its index stays as it is.
 		table, err := r.cfg.Lake.Snapshot(ctx, ix.Table)
@@ -180,7 +181,7 @@ func (r *Runner) runBackground(ctx context.Context, ix index.Status, w *watch, p
 		w.notBefore = time.Now().Add(r.cfg.Settle)
 	default:
 		w.failures++
-		w.notBefore = time.Now().Add(r.cfg.Settle << min(w.failures, maxDoublings))
+		w.notBefore = time.Now().Add(r.backOff(min(w.failures, maxDoublings)))
 		switch types.CodeOf(err) {
 		case types.QueryCanceled, types.SerializationFailure:
 		case types.IndexCorrupted:
@@ -191,6 +192,8 @@ func (r *Runner) runBackground(ctx context.Context, ix index.Status, w *watch, p
 		}
 	}
 }
+
+func (r *Runner) backOff(doublings int) time.Duration { return r.cfg.Settle << doublings }
 
 func (r *Runner) perform(ctx context.Context, j *job, ix index.Status, w *watch) (changed bool, err error) {
 	defer func() {
@@ -219,6 +222,8 @@ func (r *Runner) perform(ctx context.Context, j *job, ix index.Status, w *watch)
 func (r *Runner) vacuum(ctx context.Context, j *job, ix index.Status, w *watch) (bool, error) {
 	done, err := r.cfg.Indexes.Reclaim(ctx, ix.ID, BackgroundUser, r.cfg.Retention)
 	if err != nil {
+		// It comes before other work, which it must not shut out by failing again and again.
+		w.vacuumAt = time.Now().Add(r.backOff(min(w.failures+1, maxDoublings) + 1))
 		return false, err
 	}
 	if w.vacuumAt = (time.Time{}); done.Wait > 0 {

@@ -41,13 +41,16 @@ type Command struct {
 	Work Work
 }
 
+// needsIndex reports whether the command must have its index to itself.
+func (c Command) needsIndex() bool { return c.Action != Vacuum && c.Action != Verify }
+
 // Do runs a command. Background work on its index gives way, but another user's command does not.
 func (r *Runner) Do(ctx context.Context, c Command) error {
 	ctx, j, rivals := r.begin(ctx, c.Index, c.Task, c.User, "")
 	var outcome error = errPanicked
 	defer func() { r.end(j, outcome, true) }()
 	for _, rival := range rivals {
-		if rival.background() {
+		if rival.background() && c.needsIndex() {
 			rival.cancel(errDisplaced)
 			select {
 			case <-rival.ended:
@@ -75,7 +78,7 @@ func (r *Runner) insist(ctx context.Context, j *job, c Command) error {
 		switch {
 		case err != nil:
 			return err
-		case inUse(ix) && ix.User == BackgroundUser:
+		case inUse(ix) && ix.User == BackgroundUser && (c.needsIndex() || refusal != nil):
 			r.setState(j, Waiting)
 			if time.Since(began) > patience {
 				// A refusal means that the job has ended meanwhile.

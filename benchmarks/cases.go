@@ -22,11 +22,14 @@ type benchmark struct {
 	target float64
 }
 
-const partsPerScale = 200_000
+const (
+	partsPerScale = 200_000
+	partIndex     = "ON lineitem (l_partkey) INCLUDE (l_orderkey, l_quantity, l_extendedprice, l_shipdate)"
+)
 
 func cases(scale float64, tpch []string) []benchmark {
 	parts := max(2, int(partsPerScale*scale))
-	byPart := []string{"ON lineitem (l_partkey) INCLUDE (l_orderkey, l_quantity, l_extendedprice, l_shipdate)"}
+	byPart := []string{partIndex}
 	lookup := func() string {
 		return fmt.Sprintf("SELECT l_partkey, l_orderkey, l_quantity, l_extendedprice, l_shipdate FROM lineitem WHERE l_partkey = %d", 1+rand.IntN(parts))
 	}

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"regexp"
 	"runtime"
+	"slices"
 
 	"github.com/dowser/dowser/tpc"
 )
@@ -43,11 +44,10 @@ func run(ctx context.Context, scale float64, only string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("TPC-H scale %g, %d cores, median of %d interleaved runs, warm.\n\n", scale, runtime.NumCPU(), runs)
-	fmt.Println("| Case | Work | DuckDB | Dowser | Ratio | Target at scale 10 | Index build |\n|---|---|--:|--:|--:|--:|--:|")
-	for _, c := range cases(scale, queries) {
-		if !chosen.MatchString(c.name) {
-			continue
+	fmt.Printf("TPC-H scale %g, %d cores, median of %d interleaved runs, warm.\n", scale, runtime.NumCPU(), runs)
+	for i, c := range slices.DeleteFunc(cases(scale, queries), func(c benchmark) bool { return !chosen.MatchString(c.name) }) {
+		if i == 0 {
+			fmt.Println("\n| Case | Work | DuckDB | Dowser | Ratio | Target at scale 10 | Index build |\n|---|---|--:|--:|--:|--:|--:|")
 		}
 		r, err := c.run(ctx, source)
 		if err != nil {
@@ -56,5 +56,14 @@ func run(ctx context.Context, scale float64, only string) error {
 		fmt.Printf("| %s | %s | %.1f ms | %.1f ms | %.2f× | %g× | %.1f s |\n",
 			c.name, c.work, 1000*r.peer, 1000*r.dowser, r.peer/r.dowser, c.target, r.build)
 	}
+	if !chosen.MatchString("refresh") {
+		return nil
+	}
+	full, incremental, err := measureRefresh(ctx, source)
+	if err != nil {
+		return fmt.Errorf("refresh: %w", err)
+	}
+	fmt.Println("\n| Case | Work | Full build | Incremental | Share | Target at scale 10 |\n|---|---|--:|--:|--:|--:|")
+	fmt.Printf("| refresh | The lookup's index after 1%% new rows | %.2f s | %.0f ms | %.1f%% | 5%% |\n", full, 1000*incremental, 100*incremental/full)
 	return nil
 }

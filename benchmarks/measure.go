@@ -22,38 +22,53 @@ const runs = 5
 // result is a case's times, in seconds.
 type result struct{ peer, dowser, build float64 }
 
-// run measures the case on a lake of its own, so that it meets no other case's indexes.
-func (b benchmark) run(ctx context.Context, source string) (r result, err error) {
+// manual keeps the server from refreshing an index behind a measurement's back.
+const manual = " WITH (refresh = 'manual')"
+
+// stage is a lake, with Dowser and bare DuckDB on it.
+type stage struct {
+	lake   string
+	dowser *tpc.Client
+	bare   tpc.Bare
+}
+
+// onStage gives a case a lake of its own, so that it meets no other case's indexes.
+func onStage(ctx context.Context, source string, play func(stage) error) error {
 	work, err := os.MkdirTemp(filepath.Dir(source), ".benchmark-")
 	if err != nil {
-		return r, err
+		return err
 	}
 	defer os.RemoveAll(work)
-	lake := filepath.Join(work, "lake")
-	if err := linkTree(source, lake); err != nil {
-		return r, err
+	s := stage{lake: filepath.Join(work, "lake")}
+	if err := linkTree(source, s.lake); err != nil {
+		return err
 	}
-	srv, err := server.Start(server.Config{Lake: lake, State: work})
+	srv, err := server.Start(server.Config{Lake: s.lake, State: work})
 	if err != nil {
-		return r, err
+		return err
 	}
 	defer srv.Close()
-	client, err := tpc.Connect(ctx, srv.Addr(), nil)
-	if err != nil {
-		return r, err
+	if s.dowser, err = tpc.Connect(ctx, srv.Addr(), nil); err != nil {
+		return err
 	}
-	defer client.Close()
-	start := time.Now()
-	if err := b.index(ctx, client, lake); err != nil {
-		return r, err
+	defer s.dowser.Close()
+	if s.bare, err = tpc.OpenBare(ctx, s.lake, duckdb.Options{TempDir: filepath.Join(work, "spill")}); err != nil {
+		return err
 	}
-	r.build = time.Since(start).Seconds()
-	bare, err := tpc.OpenBare(ctx, lake, duckdb.Options{TempDir: filepath.Join(work, "spill")})
-	if err != nil {
-		return r, err
-	}
-	defer bare.Close()
-	r.peer, r.dowser, err = b.race(ctx, bare, client)
+	defer s.bare.Close()
+	return play(s)
+}
+
+func (b benchmark) run(ctx context.Context, source string) (r result, err error) {
+	err = onStage(ctx, source, func(s stage) (err error) {
+		start := time.Now()
+		if err := b.index(ctx, s.dowser, s.lake); err != nil {
+			return err
+		}
+		r.build = time.Since(start).Seconds()
+		r.peer, r.dowser, err = b.race(ctx, s.bare, s.dowser)
+		return err
+	})
 	return r, err
 }
 
@@ -69,7 +84,7 @@ func (b benchmark) index(ctx context.Context, client tpc.Asker, lake string) err
 	}
 	return tpc.WithoutFiles(late, func() error {
 		for _, index := range b.indexes {
-			if _, err := client.Ask(ctx, "CREATE INDEX "+index); err != nil {
+			if _, err := client.Ask(ctx, "CREATE INDEX "+index+manual); err != nil {
 				return err
 			}
 		}

@@ -42,7 +42,7 @@ var exhibits = []exhibit{
 	},
 	{
 		title:   "Hybrid scan: a file newer than the index",
-		indexes: []string{"lineitem_by_day ON lineitem (l_shipdate) INCLUDE (l_extendedprice, l_discount) WITH (refresh = 'manual')"},
+		indexes: []string{"lineitem_by_day ON lineitem (l_shipdate) INCLUDE (l_extendedprice, l_discount)"},
 		late:    "lineitem/part-0019.parquet",
 		sql:     "SELECT sum(l_extendedprice * (1 - l_discount)) FROM lineitem WHERE l_shipdate = DATE '1995-06-17'",
 	},
@@ -105,7 +105,8 @@ func (e exhibit) build(ctx context.Context, client *tpc.Client, lake string, sta
 	return tpc.WithoutFiles(late, func() error {
 		for _, index := range e.indexes {
 			status.begin("CREATE INDEX " + index)
-			_, err := client.Ask(ctx, "CREATE INDEX IF NOT EXISTS "+index)
+			// Manual, so that no refresh overtakes the late file or disturbs a timing.
+			_, err := client.Ask(ctx, "CREATE INDEX IF NOT EXISTS "+index+" WITH (refresh = 'manual')")
 			if status.end(err) != nil {
 				return err
 			}

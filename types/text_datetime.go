@@ -117,7 +117,7 @@ func parseDateTime(text string, k Kind, zone *time.Location) (Value, error) {
 		zone = time.UTC
 	}
 	rest := strings.Trim(ResolveNow(text, time.Now().In(zone)), whitespace)
-	if v, ok := specialDateTime(strings.ToLower(rest), k, zone); ok {
+	if v, ok := specialDateTime(strings.ToLower(rest), k); ok {
 		return v, nil
 	}
 	in := dateTimeInput{timeOnly: k == Time}
@@ -139,7 +139,7 @@ func parseDateTime(text string, k Kind, zone *time.Location) (Value, error) {
 	}
 }
 
-func specialDateTime(word string, k Kind, zone *time.Location) (Value, bool) {
+func specialDateTime(word string, k Kind) (Value, bool) {
 	infinity := int64(TimestampInfinity)
 	if k == Date {
 		infinity = DateInfinity

@@ -2,11 +2,11 @@ package explain
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner"
 	"github.com/dowser/dowser/planner/eval"
 	"github.com/dowser/dowser/planner/plan"
@@ -41,7 +41,7 @@ func newPrinter(d *planner.Decision) printer {
 		case *plan.Scan:
 			for _, col := range n.Cols {
 				if len(d.Choices) > 1 {
-					p.owners[col] = quote(scanName(n)) + "."
+					p.owners[col] = parser.Quote(scanName(n)) + "."
 				}
 			}
 		case *plan.Project:
@@ -132,7 +132,7 @@ func (p printer) list(items []plan.Expr) string {
 	return p.joined(items, ", ")
 }
 
-func (p printer) spell(e plan.Expr) (text string, binds int) {
+func (p *printer) spell(e plan.Expr) (text string, binds int) {
 	side := func(e plan.Expr) string { return p.operand(e, arithmetic) }
 	switch e := e.(type) {
 	case *plan.ColumnRef:
@@ -167,7 +167,7 @@ func (p printer) spell(e plan.Expr) (text string, binds int) {
 	case *plan.Call:
 		return p.call(e)
 	case *plan.Field:
-		return fmt.Sprintf("(%s).%s", p.expr(e.Arg), quote(e.Arg.Type().Fields[e.Index].Name)), atom
+		return fmt.Sprintf("(%s).%s", p.expr(e.Arg), parser.Quote(e.Arg.Type().Fields[e.Index].Name)), atom
 	case *plan.Subquery:
 		if e.Kind == plan.Any {
 			return fmt.Sprintf("%s %s ANY (%s)", side(e.Arg), e.Op, p.subplan(e)), comparison
@@ -193,7 +193,7 @@ func (p printer) column(col *plan.Column) (text string, binds int) {
 	if computed && p.depth <= maxExpanded {
 		return p.spell(e)
 	}
-	return p.owners[col] + quote(col.Name), atom
+	return p.owners[col] + parser.Quote(col.Name), atom
 }
 
 func (p printer) cases(e *plan.Case) string {
@@ -232,12 +232,6 @@ func literal(v types.Value, t types.Type) string {
 	}
 	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
 }
-
-var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
-
-func quote(name string) string { return pick(plainName.MatchString(name), name, quoteAlways(name)) }
-
-func quoteAlways(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 func pick(condition bool, yes, no string) string {
 	if condition {

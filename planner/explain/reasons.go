@@ -98,7 +98,7 @@ func outranked(c *planner.Choice, loser *planner.Candidate) unused {
 		u.Code, u.Remedy = planner.TooStale, reindex(c, ix)
 		u.Detail += fmt.Sprintf(", with %s and %s", count(len(drift.Appended), "appended file"), count(len(drift.Deleted), "deleted file"))
 	case c.Chosen == c.Source:
-		u.Remedy = "a narrower filter on " + quote(ix.Keys[0].Name) + ", or SET dowser.indexes = force"
+		u.Remedy = "a narrower filter on " + parser.Quote(ix.Keys[0].Name) + ", or SET dowser.indexes = force"
 	default:
 		u.Remedy = "none is needed"
 	}
@@ -107,7 +107,7 @@ func outranked(c *planner.Choice, loser *planner.Candidate) unused {
 
 func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason planner.Reason) unused {
 	u := unused{Index: ix.Name, Code: reason}
-	key := quote(ix.Keys[0].Name)
+	key := parser.Quote(ix.Keys[0].Name)
 	missing, changed := c.Uncovered(ix)
 	switch reason {
 	case planner.IndexesOff:
@@ -118,9 +118,9 @@ func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason 
 		u.Detail = fmt.Sprintf("it was built on %q, and the table is now %q", ix.Location, c.Scan.Table.Location)
 		u.Remedy = recreate(c, ix, nil)
 	case planner.ColumnChanged:
-		u.Detail, u.Remedy = "the type of "+strings.Join(names(changed, quote), ", ")+" has changed", reindex(c, ix)
+		u.Detail, u.Remedy = "the type of "+strings.Join(names(changed), ", ")+" has changed", reindex(c, ix)
 	case planner.MissingColumns:
-		u.Detail, u.Remedy = "it lacks "+strings.Join(names(missing, quote), ", "), recreate(c, ix, missing)
+		u.Detail, u.Remedy = "it lacks "+strings.Join(names(missing), ", "), recreate(c, ix, missing)
 	case planner.NoFilterOnKey:
 		u.Detail = "no condition bounds its first key, " + key + ", in every row that matters"
 		if u.Remedy = indexOnFilter(c); u.Remedy == "" {
@@ -147,7 +147,7 @@ func indexOnFilter(c *planner.Choice) string {
 func indexOn(c *planner.Choice, key *plan.Column) string {
 	var keys, included []string
 	for i, col := range c.Scan.Cols {
-		if name := identifier(c.Scan.Table.Columns[c.Scan.Ordinals[i]].Name); col == key {
+		if name := parser.Quote(c.Scan.Table.Columns[c.Scan.Ordinals[i]].Name); col == key {
 			keys = append(keys, name)
 		} else {
 			included = append(included, name)
@@ -160,15 +160,15 @@ func indexOn(c *planner.Choice, key *plan.Column) string {
 func recreate(c *planner.Choice, ix *index.Snapshot, more []lake.Column) string {
 	var cols []string
 	for _, col := range ix.Columns() {
-		cols = append(cols, identifier(col.Name))
+		cols = append(cols, parser.Quote(col.Name))
 	}
-	cols = append(cols, names(more, identifier)...)
-	create := createIndex(identifier(ix.Name)+" ", c.Scan.Table.Table, cols[:len(ix.Keys)], cols[len(ix.Keys):])
-	return "DROP INDEX " + qualified(c.Scan.Table.Table.Schema, ix.Name, identifier) + "; " + create
+	cols = append(cols, names(more)...)
+	create := createIndex(parser.Quote(ix.Name)+" ", c.Scan.Table.Table, cols[:len(ix.Keys)], cols[len(ix.Keys):])
+	return "DROP INDEX " + qualified(c.Scan.Table.Table.Schema, ix.Name) + "; " + create
 }
 
 func createIndex(name string, on lake.TableName, keys, included []string) string {
-	ddl := fmt.Sprintf("CREATE INDEX %sON %s (%s)", name, qualified(on.Schema, on.Name, identifier), strings.Join(keys, ", "))
+	ddl := fmt.Sprintf("CREATE INDEX %sON %s (%s)", name, qualified(on.Schema, on.Name), strings.Join(keys, ", "))
 	if len(included) > 0 {
 		ddl += " INCLUDE (" + strings.Join(included, ", ") + ")"
 	}
@@ -176,29 +176,19 @@ func createIndex(name string, on lake.TableName, keys, included []string) string
 }
 
 func reindex(c *planner.Choice, ix *index.Snapshot) string {
-	return "REINDEX INDEX " + qualified(c.Scan.Table.Table.Schema, ix.Name, identifier)
+	return "REINDEX INDEX " + qualified(c.Scan.Table.Table.Schema, ix.Name)
 }
 
-func names(cols []lake.Column, spell func(string) string) (spelled []string) {
+func names(cols []lake.Column) (spelled []string) {
 	for _, col := range cols {
-		spelled = append(spelled, spell(col.Name))
+		spelled = append(spelled, parser.Quote(col.Name))
 	}
 	return spelled
 }
 
-func qualified(schema, name string, spell func(string) string) string {
+func qualified(schema, name string) string {
 	if schema == "" || schema == "public" {
-		return spell(name)
+		return parser.Quote(name)
 	}
-	return spell(schema) + "." + spell(name)
-}
-
-// identifier spells a name for DDL that can be run, so it also quotes reserved words.
-func identifier(name string) string {
-	if plainName.MatchString(name) {
-		if _, err := parser.Parse("DROP INDEX " + name); err == nil {
-			return name
-		}
-	}
-	return quoteAlways(name)
+	return parser.Quote(schema) + "." + parser.Quote(name)
 }

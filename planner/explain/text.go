@@ -3,6 +3,8 @@ package explain
 import (
 	"fmt"
 	"strings"
+
+	"github.com/dowser/dowser/parser"
 )
 
 type lines []string
@@ -51,7 +53,7 @@ func (n *node) title() string {
 	title := n.Type
 	switch n.Type {
 	case indexScan:
-		title += fmt.Sprintf(" using %s (version %d)", quote(n.Index), n.Version)
+		title += fmt.Sprintf(" using %s (version %d)", parser.Quote(n.Index), n.Version)
 	case appendedScan:
 		files := count(n.Files.Of, "appended file")
 		if n.Files.Read < n.Files.Of {
@@ -67,9 +69,9 @@ func (n *node) title() string {
 
 func reference(schema, name, alias string) string {
 	if alias != "" && alias != name {
-		return qualified(schema, name, quote) + " " + quote(alias)
+		return qualified(schema, name) + " " + parser.Quote(alias)
 	}
-	return qualified(schema, name, quote)
+	return qualified(schema, name)
 }
 
 func ruleTag(rule string) string { return pick(rule == "", "", "  ["+rule+"]") }
@@ -117,7 +119,7 @@ func (l *lines) table(t table) {
 	l.addf(0, "Candidates for %s:", reference(t.Schema, t.Name, t.Alias))
 	l.candidates(t.Candidates)
 	for _, u := range t.Unused {
-		l.addf(2, "Not used: %s  [%s]  %s", quote(u.Index), u.Code, u.Detail)
+		l.addf(2, "Not used: %s  [%s]  %s", parser.Quote(u.Index), u.Code, u.Detail)
 		l.addf(4, "Remedy: %s", u.Remedy)
 	}
 }

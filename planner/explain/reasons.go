@@ -109,6 +109,9 @@ func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason 
 	u := unused{Index: ix.Name, Code: reason}
 	key := parser.Quote(ix.Keys[0].Name)
 	missing, changed := c.Uncovered(ix)
+	if (reason == planner.NoFilterOnKey || reason == planner.NoJoinOnKey) && !inTable(c, ix.Keys[0]) {
+		return unused{ix.Name, planner.ColumnChanged, "its first key, " + key + ", is no longer in the table", recreate(c, ix, nil)}
+	}
 	switch reason {
 	case planner.IndexesOff:
 		u.Detail, u.Remedy = "dowser.indexes is off", "SET dowser.indexes = on"
@@ -119,6 +122,9 @@ func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason 
 		u.Remedy = recreate(c, ix, nil)
 	case planner.ColumnChanged:
 		u.Detail, u.Remedy = "the type of "+strings.Join(names(changed), ", ")+" has changed", reindex(c, ix)
+		if slices.ContainsFunc(ix.Columns(), func(col index.Column) bool { return !inTable(c, col) }) {
+			u.Remedy = recreate(c, ix, missing)
+		}
 	case planner.MissingColumns:
 		u.Detail, u.Remedy = "it lacks "+strings.Join(names(missing), ", "), recreate(c, ix, missing)
 	case planner.NoFilterOnKey:
@@ -156,15 +162,25 @@ func indexOn(c *planner.Choice, key *plan.Column) string {
 	return createIndex("", c.Scan.Table.Table, keys, included)
 }
 
-// recreate returns the DDL that replaces ix with one that also includes more.
+// recreate returns the DDL that replaces ix with one that also includes more, and lacks the columns that the table has lost.
 func recreate(c *planner.Choice, ix *index.Snapshot, more []lake.Column) string {
-	var cols []string
-	for _, col := range ix.Columns() {
-		cols = append(cols, parser.Quote(col.Name))
+	remaining := func(cols []index.Column) (spelled []string) {
+		for _, col := range cols {
+			if inTable(c, col) {
+				spelled = append(spelled, parser.Quote(col.Name))
+			}
+		}
+		return spelled
 	}
-	cols = append(cols, names(more)...)
-	create := createIndex(parser.Quote(ix.Name)+" ", c.Scan.Table.Table, cols[:len(ix.Keys)], cols[len(ix.Keys):])
-	return "DROP INDEX " + qualified(c.Scan.Table.Table.Schema, ix.Name) + "; " + create
+	drop, keys := "DROP INDEX "+qualified(c.Scan.Table.Table.Schema, ix.Name), remaining(ix.Keys)
+	if len(keys) == 0 {
+		return drop
+	}
+	return drop + "; " + createIndex(parser.Quote(ix.Name)+" ", c.Scan.Table.Table, keys, append(remaining(ix.Included), names(more)...))
+}
+
+func inTable(c *planner.Choice, col index.Column) bool {
+	return slices.ContainsFunc(c.Scan.Table.Columns, func(t lake.Column) bool { return t.ID == col.ID })
 }
 
 func createIndex(name string, on lake.TableName, keys, included []string) string {

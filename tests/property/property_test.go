@@ -39,7 +39,7 @@ func TestIndexesKeepAnswers(t *testing.T) {
 				for range queriesPerRound {
 					w.check(newQuery(w.dice, w.tables), seen)
 				}
-				for range 3 {
+				for range 4 {
 					w.change()
 				}
 			}

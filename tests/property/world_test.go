@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	_ "github.com/duckdb/duckdb-go/v2"
 	"github.com/jackc/pgx/v5"
@@ -81,7 +80,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 		w.addTable(fmt.Sprint("t", i), append(slices.Clone(shared), pick(w.dice, domains...), pick(w.dice, partitionDomains...)))
 	}
 
-	running, err := server.Start(server.Config{Lake: w.lake, Listen: "127.0.0.1:0", State: t.TempDir(), Settle: time.Hour})
+	running, err := server.Start(server.Config{Lake: w.lake, Listen: "127.0.0.1:0", State: t.TempDir()})
 	w.must(err)
 	t.Cleanup(func() { w.must(running.Close()) })
 	w.client, err = pgx.Connect(t.Context(), fmt.Sprintf("postgres://test@%s/lake?sslmode=disable&timezone=UTC", running.Addr()))
@@ -153,17 +152,17 @@ func (w *world) addIndex(t *table, first column) {
 	for _, key := range ix.keys {
 		keys = append(keys, key.name)
 	}
-	w.tellServer(fmt.Sprintf("CREATE INDEX %s ON %s (%s) INCLUDE (%s) WITH (buckets = %d)",
+	w.tellServer(fmt.Sprintf("CREATE INDEX %s ON %s (%s) INCLUDE (%s) WITH (buckets = %d, refresh = 'manual')",
 		ix.name, t.name, strings.Join(keys, ", "), strings.Join(included, ", "), pick(w.dice, 1, 2, 3, 4, 4, 8)))
 	t.indexes = append(t.indexes, ix)
 }
 
-// change appends, deletes or overwrites a file, or rebuilds an index.
+// change appends, deletes or overwrites a file, or maintains an index.
 func (w *world) change() {
 	t := pick(w.dice, w.tables...)
 	switch i := w.IntN(len(t.files)); {
-	case w.oneIn(5):
-		w.tellServer("REINDEX INDEX " + pick(w.dice, t.indexes...).name)
+	case w.oneIn(3):
+		w.maintain(t)
 	case w.oneIn(3):
 		w.appendFile(t)
 	case w.oneIn(2) && i > 0:
@@ -175,6 +174,26 @@ func (w *world) change() {
 		w.forget(t, t.files[i])
 		w.write(t, t.files[i])
 	}
+}
+
+// upkeep are the statements that change an index, and never an answer.
+var upkeep = []string{
+	"REINDEX INDEX %s",
+	"CALL dowser.refresh_index('%s')",
+	"CALL dowser.refresh_index('%s', mode => 'quick')",
+	"CALL dowser.refresh_index('%[1]s'); CALL dowser.optimize_index('%[1]s')",
+	"CALL dowser.refresh_index('%[1]s', mode => 'quick'); CALL dowser.optimize_index('%[1]s', mode => 'full')",
+	"CALL dowser.purge_index('%s')",
+	"CALL dowser.vacuum_index('%s')",
+	"DROP INDEX %[1]s; CALL dowser.restore_index('%[1]s')",
+}
+
+// maintain works on each of a table's indexes, and verifies one.
+func (w *world) maintain(t *table) {
+	for _, ix := range t.indexes {
+		w.tellServer(fmt.Sprintf(pick(w.dice, upkeep...), ix.name))
+	}
+	w.tellServer(fmt.Sprintf("CALL dowser.verify_index('%s')", pick(w.dice, t.indexes...).name))
 }
 
 func (w *world) forget(t *table, f file) {

@@ -157,6 +157,17 @@ func TestTableChangesDuringABuild(t *testing.T) {
 	}
 }
 
+func TestBusyIndexIsRefusedEvenWithNothingToDo(t *testing.T) {
+	f := newIndexed(t, "a")
+	op, err := f.repo.Optimize(t.Context(), f.find().ID, index.Intent{})
+	f.must(err)
+	defer op.Abort()
+	_, err = f.Refresh(t.Context(), f.find(), Incremental, f.job())
+	if types.CodeOf(err) != types.ObjectInUse || !strings.Contains(err.Error(), "OPTIMIZING") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestHardLinkFailsNoBuild(t *testing.T) {
 	f := newIndexed(t, "a")
 	job := f.job()

@@ -41,7 +41,7 @@ func (b *Builder) revise(ctx context.Context, ix index.Status, job *Job, begin b
 			return b.unlessOvertaken(ctx, ix, err)
 		}
 		if rev == nil {
-			return nil
+			return requireIdle(ix)
 		}
 		op, err := begin(ctx, ix.ID, index.Intent{User: job.User, Mode: mode, Sources: len(rev.read)})
 		if err != nil {
@@ -67,6 +67,14 @@ func (b *Builder) current(ctx context.Context, ix index.Status) (index.Status, e
 		return all[i], nil
 	}
 	return ix, types.Errorf(types.UndefinedObject, "index %q does not exist", ix.Name)
+}
+
+// requireIdle refuses to say that there is nothing to do while another operation may be changing that.
+func requireIdle(ix index.Status) error {
+	if ix.State == index.Active {
+		return nil
+	}
+	return types.Errorf(types.ObjectInUse, "cannot work on index %q while it is %s", ix.Name, ix.State)
 }
 
 // unlessOvertaken returns a failure to read an index, unless a rival has

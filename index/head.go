@@ -169,6 +169,15 @@ func (h *head) obstacle() error {
 	return unusable(h.definition.Name, h.problem)
 }
 
+// withheld returns the failure of storage, if any, that kept the head from being read.
+// A folder that is not an index's, such as lost+found, may stay closed.
+func (h *head) withheld() error {
+	if types.CodeOf(h.problem) != types.IOError || !isID(h.id) {
+		return nil
+	}
+	return h.obstacle()
+}
+
 // unusable words a problem with an index for the user.
 func unusable(name string, problem error) *types.Error {
 	err := types.Errorf(types.CodeOf(problem), "index %q cannot be used: %w", name, problem)

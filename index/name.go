@@ -43,8 +43,8 @@ func (r *Repository) requireFreeName(ctx context.Context, def Definition, self s
 		if h.id == self {
 			continue
 		}
-		if types.CodeOf(h.problem) == types.IOError {
-			return h.obstacle() // It may hold the name.
+		if err := h.withheld(); err != nil {
+			return err // It may hold the name.
 		}
 		if !h.isNamed(def.Table.Schema, def.Name) {
 			continue

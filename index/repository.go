@@ -96,13 +96,39 @@ func (r *Repository) Active(ctx context.Context) ([]*Snapshot, []*types.Error, e
 // List returns every index, dropped ones too, sorted by schema and name.
 func (r *Repository) List(ctx context.Context) ([]Status, error) {
 	heads, err := r.heads(ctx)
+	return statuses(heads), err
+}
+
+// ListAll is List for a caller that must miss nothing. It fails if storage
+// withholds an index, since that could have any name and be in any state.
+func (r *Repository) ListAll(ctx context.Context) ([]Status, error) {
+	heads, err := r.heads(ctx)
+	for _, h := range heads {
+		err = cmp.Or(err, h.withheld())
+	}
+	return statuses(heads), err
+}
+
+// Get returns an index as it is now. It fails if there is none, or storage withholds it.
+func (r *Repository) Get(ctx context.Context, ix Status) (Status, error) {
+	h := r.head(ctx, ix.ID)
+	if err := cmp.Or(ctx.Err(), h.withheld()); err != nil {
+		return ix, err
+	}
+	if h.state() == absent {
+		return ix, types.Errorf(types.UndefinedObject, `index "%s" does not exist`, ix.Name)
+	}
+	return h.status(), nil
+}
+
+func statuses(heads []*head) []Status {
 	var list []Status
 	for _, h := range heads {
 		if status := h.status(); status.State != absent {
 			list = append(list, status)
 		}
 	}
-	return list, err
+	return list
 }
 
 // Find returns the index that holds a name in its table's schema. A dropped index holds none.

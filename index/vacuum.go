@@ -114,6 +114,7 @@ func (r *Repository) Sweep(ctx context.Context, retention time.Duration) error {
 	for _, h := range heads {
 		switch {
 		case h.obstacle() != nil:
+			errs = append(errs, h.withheld())
 		case h.entry.abandoned():
 			_, err = r.settle(ctx, h.id, "")
 			errs = append(errs, err)

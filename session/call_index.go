@@ -118,13 +118,18 @@ func (s *Session) forEach(ctx context.Context, named namesakes, action jobs.Acti
 }
 
 func (s *Session) vacuumIndex(ctx context.Context, call indexCall) error {
-	return s.forEach(ctx, call.namesakes, jobs.Vacuum, func(ctx context.Context, ix index.Status, job build.Job) error {
+	err := s.forEach(ctx, call.namesakes, jobs.Vacuum, func(ctx context.Context, ix index.Status, job build.Job) error {
 		done, err := s.services.Indexes.Vacuum(ctx, ix.ID, job.User, s.services.Retention)
 		if err == nil {
 			job.Progress(jobs.DescribeVacuum(ix, done))
 		}
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	// What a killed creation left has no name to vacuum it by.
+	return s.services.Indexes.Sweep(ctx, s.services.Retention)
 }
 
 func (s *Session) cancelIndex(ctx context.Context, call indexCall) error {
@@ -162,6 +167,10 @@ func (s *Session) purgeIndex(ctx context.Context, call indexCall) error {
 		s.notice("cursors and running queries ended because they had read deleted files: %d", closed)
 	}
 	if err != nil {
+		return err
+	}
+	// What a killed creation left may hold the same rows, and has no name to purge it by.
+	if err := s.services.Indexes.Sweep(ctx, 0); err != nil {
 		return err
 	}
 	s.notify(Notice, types.Errorf(types.Success, `index "%s": no file of it holds a deleted row any more`, call.foremost().Name).

@@ -30,7 +30,7 @@ func (n namesakes) foremost() index.Status {
 
 // findNamesakes fails with UndefinedObject when no index has or had the name.
 func (s *Session) findNamesakes(ctx context.Context, name *pg.RangeVar) (namesakes, error) {
-	all, err := s.services.Indexes.List(ctx)
+	all, err := s.services.Indexes.ListAll(ctx)
 	if err != nil {
 		return namesakes{}, err
 	}
@@ -57,7 +57,7 @@ func (s *Session) findNamesakes(ctx context.Context, name *pg.RangeVar) (namesak
 
 // liveIndexes lists the indexes that have not been dropped.
 func (s *Session) liveIndexes(ctx context.Context) ([]index.Status, error) {
-	all, err := s.services.Indexes.List(ctx)
+	all, err := s.services.Indexes.ListAll(ctx)
 	return slices.DeleteFunc(all, isDropped), err
 }
 

@@ -43,7 +43,7 @@ func TestPurgeOfADroppedIndex(t *testing.T) {
 			f.must(f.repo.Condemn(t.Context(), ix.Snapshot, "", "a test"))
 		}
 		f.must(f.repo.Drop(t.Context(), ix.ID, ""))
-		ix, err := f.current(t.Context(), ix)
+		ix, err := f.repo.Get(t.Context(), ix)
 		f.must(err)
 		f.must(f.Purge(t.Context(), ix, f.job()))
 		f.wantTraces(false)

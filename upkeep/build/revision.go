@@ -33,7 +33,7 @@ type (
 // that same version. So no revision undoes a rival's, or brings back what a purge erased.
 func (b *Builder) revise(ctx context.Context, ix index.Status, job *Job, begin beginFunc, mode string, plan planFunc) (changed bool, err error) {
 	err = job.retry(func() error {
-		if ix, err = b.current(ctx, ix); err != nil {
+		if ix, err = b.repo.Get(ctx, ix); err != nil {
 			return err
 		}
 		rev, err := plan(ix)
@@ -57,18 +57,6 @@ func (b *Builder) revise(ctx context.Context, ix index.Status, job *Job, begin b
 	return changed && err == nil, err
 }
 
-// current returns an index's status as it is now.
-func (b *Builder) current(ctx context.Context, ix index.Status) (index.Status, error) {
-	all, err := b.repo.List(ctx)
-	if err != nil {
-		return ix, err
-	}
-	if i := slices.IndexFunc(all, func(now index.Status) bool { return now.ID == ix.ID }); i >= 0 {
-		return all[i], nil
-	}
-	return ix, types.Errorf(types.UndefinedObject, "index %q does not exist", ix.Name)
-}
-
 // requireIdle refuses to say that there is nothing to do while another operation may be changing that.
 func requireIdle(ix index.Status) error {
 	if ix.State == index.Active {
@@ -80,7 +68,7 @@ func requireIdle(ix index.Status) error {
 // unlessOvertaken returns a failure to read an index, unless a rival has
 // replaced that version meanwhile, and so may have removed its files.
 func (b *Builder) unlessOvertaken(ctx context.Context, ix index.Status, failure error) error {
-	if now, err := b.current(ctx, ix); err == nil && !sameVersion(now.Snapshot, ix.Snapshot) {
+	if now, err := b.repo.Get(ctx, ix); err == nil && !sameVersion(now.Snapshot, ix.Snapshot) {
 		return overtakenByRival(ix.Name)
 	}
 	return failure

@@ -18,7 +18,7 @@ import (
 // or the index is not as its manifest says, it takes the index out of use and fails with IndexCorrupted.
 func (b *Builder) Verify(ctx context.Context, ix index.Status, job Job) error {
 	return job.retry(func() (err error) {
-		if ix, err = b.current(ctx, ix); err != nil {
+		if ix, err = b.repo.Get(ctx, ix); err != nil {
 			return err
 		}
 		base, err := usable(ix, "verify")

@@ -75,7 +75,7 @@ func (r *Runner) survey(ctx context.Context) {
 		}
 		watches[ix.ID] = w
 		if outdated {
-			if ix, err = r.current(ctx, ix); err != nil {
+			if ix, err = r.cfg.Indexes.Get(ctx, ix); err != nil {
 				continue
 			}
 		}

@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/dowser/dowser/index"
@@ -74,7 +73,7 @@ func (r *Runner) insist(ctx context.Context, j *job, c Command) error {
 	job.Reload = func(ctx context.Context) (*lake.Snapshot, error) { return r.cfg.Lake.Snapshot(ctx, c.Index.Table) }
 	var refusal error
 	for began := time.Now(); ; {
-		ix, err := r.current(ctx, c.Index)
+		ix, err := r.cfg.Indexes.Get(ctx, c.Index)
 		switch {
 		case err != nil:
 			return err
@@ -114,19 +113,6 @@ func (r *Runner) Cancel(ctx context.Context, ix index.Status, user string) error
 		return nil
 	}
 	return err
-}
-
-// current returns an index as it is now.
-func (r *Runner) current(ctx context.Context, ix index.Status) (index.Status, error) {
-	all, err := r.cfg.Indexes.List(ctx)
-	if err != nil {
-		return ix, err
-	}
-	i := slices.IndexFunc(all, func(other index.Status) bool { return other.ID == ix.ID })
-	if i < 0 {
-		return ix, types.Errorf(types.UndefinedObject, `index "%s" does not exist`, ix.Name)
-	}
-	return all[i], nil
 }
 
 func inUse(ix index.Status) bool { return ix.State != index.Active && ix.State != index.Deleted }

@@ -84,12 +84,12 @@ func (r *Repository) vacuumDropped(ctx context.Context, h *head, user string, re
 // Erase removes at once every file of an index but its log and those of its
 // current version, and of an operation that is under way.
 func (r *Repository) Erase(ctx context.Context, id string) error {
-	h, err := r.settle(ctx, id, "")
-	switch {
-	case err != nil:
-		return err
-	case h.entry.State == Vacuuming || h.entry.State == absent:
-		_, err = r.removeAbsent(ctx, h)
+	return r.attempt(ctx, id, actionPurge, "", func(h *head) error { return r.erase(ctx, h) })
+}
+
+func (r *Repository) erase(ctx context.Context, h *head) error {
+	if h.entry.State == Vacuuming || h.entry.State == absent {
+		_, err := r.removeAbsent(ctx, h)
 		return err
 	}
 	kept, err := r.keptFiles(ctx, h, 0)
@@ -97,6 +97,9 @@ func (r *Repository) Erase(ctx context.Context, id string) error {
 		return err
 	}
 	if kept.unknown {
+		if r.head(ctx, h.id).entry.Number != h.entry.Number {
+			return errOvertaken // Another purge may have taken the manifest.
+		}
 		return unusable(h.definition.Name, types.Errorf(types.IndexCorrupted, "its manifest cannot be read"))
 	}
 	_, err = r.removeUnused(ctx, h, kept, time.Now())

@@ -122,7 +122,8 @@ func (s *Server) start(cfg Config) error {
 		return err
 	}
 	services := &session.Services{Lake: tables, Engine: engine, Catalog: views, Spill: cfg.State, Memory: engine.Memory(), Queue: cfg.queue()}
-	cfg.startUpkeep(services, indexFolder)
+	services.RemoveAbandonedSpills = func() error { return removeAbandoned(cmp.Or(cfg.State, os.TempDir())) }
+	s.closers = append(s.closers, cfg.startUpkeep(services, indexFolder))
 	s.addr = listener.Addr().String()
 	s.closers = append(s.closers, wire.Serve(listener, services, options).Close)
 	// Background work stops first, since nobody waits for its outcome.

@@ -29,7 +29,9 @@ func makeSpillFolder(state string) (*spillFolder, error) {
 	if err := os.MkdirAll(state, 0o700); err != nil {
 		return nil, err
 	}
-	removeAbandoned(state)
+	if err := removeAbandoned(state); err != nil {
+		slog.Warn("cannot remove an abandoned spill folder", "error", err)
+	}
 	unlocked, err := os.MkdirTemp(state, unlockedPrefix)
 	if err != nil {
 		return nil, err
@@ -53,7 +55,7 @@ func lock(folder *os.File) error {
 	return syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 }
 
-func removeAbandoned(state string) {
+func removeAbandoned(state string) (failures error) {
 	entries, _ := os.ReadDir(state)
 	for _, entry := range entries {
 		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), spillPrefix) {
@@ -64,10 +66,9 @@ func removeAbandoned(state string) {
 			continue // It is another user's.
 		}
 		if lock(folder) == nil {
-			if err := os.RemoveAll(folder.Name()); err != nil {
-				slog.Warn("cannot remove an abandoned spill folder", "error", err)
-			}
+			failures = errors.Join(failures, os.RemoveAll(folder.Name()))
 		}
 		_ = folder.Close()
 	}
+	return failures
 }

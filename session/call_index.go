@@ -173,6 +173,11 @@ func (s *Session) purgeIndex(ctx context.Context, call indexCall) error {
 	if err := s.services.Indexes.Sweep(ctx, 0); err != nil {
 		return err
 	}
+	if remove := s.services.RemoveAbandonedSpills; remove != nil {
+		if err := remove(); err != nil {
+			return types.Errorf(types.IOError, "could not remove what a crashed server had spilled: %w", err)
+		}
+	}
 	s.notify(Notice, types.Errorf(types.Success, `index "%s": no file of it holds a deleted row any more`, call.foremost().Name).
 		WithDetail("A purge does not reach backups, other servers' cursors, or the bounds from file footers that the engine keeps in memory.").
 		WithHint("Call it on each server that shares the lake, and for each index of the table."))

@@ -43,7 +43,9 @@ type Services struct {
 	Catalog   *catalog.Store
 	// Spill is the folder for the rows of held cursors.
 	Spill string
-	Queue *Queue
+	// RemoveAbandonedSpills, if not nil, removes what servers that crashed had spilled.
+	RemoveAbandonedSpills func() error
+	Queue                 *Queue
 	// Memory is the engine's limit in bytes, which plans are chosen to fit.
 	Memory int64
 

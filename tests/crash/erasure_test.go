@@ -103,7 +103,11 @@ func TestPurgeLeavesNoTrace(t *testing.T) {
 			indexes := filepath.Join(lake, "_indexes")
 			serve := func() *harness.Process { return harness.Serve(t, lake, "--state", state, "--settle", "1h") }
 			user := newClient(t, serve().Connect())
+			living := must(filepath.Glob(filepath.Join(state, ".dowser-spill-*")))
 			leaveTraces(user, serve, lake)
+			// A build this small sorts in memory, so this stands for what a large one spills.
+			killed := without(must(filepath.Glob(filepath.Join(state, ".dowser-spill-*"))), living)
+			must(0, os.WriteFile(filepath.Join(killed[0], "sort.tmp"), []byte(erased.Email), 0o600))
 
 			c.erase(lake)
 			user.exec(c.then)

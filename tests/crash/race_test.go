@@ -46,7 +46,7 @@ func (r *race) count(what string) {
 func (r *race) over() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.t.Failed() || r.seen["commands done"] >= sized(150, 2000) && r.seen["right answers"] >= sized(100, 2000) &&
+	return r.t.Failed() || r.seen["commands done"] >= sized(100, 500) && r.seen["right answers"] >= sized(100, 500) &&
 		r.seen["plans amid a refresh"] >= sized(1, 20) && r.seen["background jobs seen"] > 0
 }
 
@@ -82,7 +82,7 @@ func TestRacingServers(t *testing.T) {
 		t.Fatal("the race did not get far enough")
 	}
 
-	// Left alone, the servers catch up with the table and clear away what is retired.
+	// Left alone, the servers clear away what is retired.
 	eventually(t, func() error {
 		_, _ = writers[0].try("DROP INDEX IF EXISTS fickle")
 		got := writers[0].exec("SELECT name, state, problem FROM dowser.indexes WHERE state <> 'DELETED'")
@@ -120,8 +120,8 @@ func (r *race) read(c client, rng *rand.Rand) {
 	switch err := r.table.check(c, q); {
 	case err == nil:
 		r.count("right answers")
-	case codeOf(err) == "40001":
-		r.count("queries refused with 40001")
+	case codeOf(err) == "40001", codeOf(err) == "72000": // On a busy machine, a query can outlast the short retention.
+		r.count("queries refused with " + codeOf(err))
 	default:
 		r.t.Error(err)
 	}

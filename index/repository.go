@@ -21,6 +21,9 @@ type Repository struct {
 	known atomic.Pointer[map[string]*head]
 	// surveyed is when Active last looked at the dropped indexes. It is nil if it must look again.
 	surveyed atomic.Pointer[time.Time]
+	watch    *lake.Watch
+	// active is the last answer of Active, if watch vouches for it.
+	active atomic.Pointer[activeSet]
 }
 
 // DefaultLease is the lease of a repository whose Options name none.
@@ -30,6 +33,8 @@ const DefaultLease = 15 * time.Second
 type Options struct {
 	// Lease is how long a silent writer keeps an index to itself.
 	Lease time.Duration
+	// Watch, if not nil, is on the store, and spares Active from reading it while nothing changes.
+	Watch *lake.Watch
 }
 
 // Open returns the repository in a store. It reads and writes nothing yet.
@@ -37,7 +42,7 @@ func Open(store lake.Store) *Repository { return OpenWith(store, Options{}) }
 
 // OpenWith is Open with options.
 func OpenWith(store lake.Store, options Options) *Repository {
-	r := &Repository{store: store, lease: cmp.Or(options.Lease, DefaultLease)}
+	r := &Repository{store: store, lease: cmp.Or(options.Lease, DefaultLease), watch: options.Watch}
 	r.known.Store(&map[string]*head{})
 	return r
 }
@@ -57,40 +62,6 @@ type Status struct {
 	// User and Time are those of the newest log entry.
 	User string
 	Time time.Time
-}
-
-// With more than manyDropped dropped indexes, Active looks at them only once in a surveyInterval.
-const (
-	manyDropped    = 16
-	surveyInterval = time.Second
-)
-
-// Active returns the indexes that queries may use, with every commit made
-// before the call, and a warning for each index that cannot be read. Among many
-// dropped indexes, one that another process restores may be left out for a second.
-func (r *Repository) Active(ctx context.Context) ([]*Snapshot, []*types.Error, error) {
-	last := r.surveyed.Load()
-	due := last == nil || time.Since(*last) > surveyInterval
-	if due {
-		r.surveyed.Store(new(time.Now()))
-	}
-	heads, err := r.headsOf(ctx, due)
-	if ctx.Err() != nil {
-		return nil, nil, ctx.Err()
-	}
-	if err != nil {
-		return nil, []*types.Error{types.AsError(err)}, nil
-	}
-	var usable []*Snapshot
-	var warnings []*types.Error
-	for _, h := range heads {
-		if h.snapshot != nil {
-			usable = append(usable, h.snapshot)
-		} else if h.problem != nil && h.entry.stable() != Deleted {
-			warnings = append(warnings, unusable(h.definition.Name, h.problem))
-		}
-	}
-	return usable, warnings, nil
 }
 
 // List returns every index, dropped ones too, sorted by schema and name.

@@ -21,6 +21,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dowser/dowser/types"
@@ -57,10 +58,10 @@ type Lake struct {
 	name string // of the table, if the lake is one
 	now  func() time.Time
 
-	mu     sync.Mutex
-	lister *lister
-	root   *entry
-	tables map[TableName]*table
+	// listing is held by whoever uses lister to make the next survey.
+	listing sync.Mutex
+	lister  *lister
+	news    news
 }
 
 // Open opens the lake at root, which is a folder or a single Parquet file.
@@ -74,6 +75,7 @@ func open(root string, opts Options, w *watcher) (*Lake, error) {
 		return nil, errors.Join(err, w.close())
 	}
 	l := &Lake{name: tableNameOf(cmp.Or(lister.only, filepath.Base(lister.root))), now: time.Now, lister: lister}
+	l.news.latest = &survey{root: &entry{}}
 	if _, err := l.current(everything); err != nil {
 		return nil, errors.Join(err, w.close())
 	}
@@ -81,11 +83,7 @@ func open(root string, opts Options, w *watcher) (*Lake, error) {
 }
 
 // Close stops watching the lake.
-func (l *Lake) Close() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.lister.watcher.close()
-}
+func (l *Lake) Close() error { return l.lister.watcher.close() }
 
 // Snapshot returns a table as it is now. If there is none of that name, the
 // error wraps ErrNoTable.
@@ -94,11 +92,11 @@ func (l *Lake) Snapshot(ctx context.Context, name TableName) (*Snapshot, error) 
 		return top == name.Schema || tableNameOf(top) == name.Name || name.Name == l.name
 	}
 	for attempt := 1; ; attempt++ {
-		tables, err := l.current(concerns)
+		present, err := l.current(concerns)
 		if err != nil {
 			return nil, err
 		}
-		t, ok := tables[name]
+		t, ok := present.tables[name]
 		if !ok {
 			return nil, types.Errorf(types.UndefinedTable, "relation %q %w", name.Schema+"."+name.Name, ErrNoTable)
 		}
@@ -117,24 +115,24 @@ func (l *Lake) Snapshot(ctx context.Context, name TableName) (*Snapshot, error) 
 // Tables returns the names of all tables, sorted. It includes those whose
 // Snapshot would fail.
 func (l *Lake) Tables(context.Context) ([]TableName, error) {
-	tables, err := l.current(everything)
-	return slices.SortedFunc(maps.Keys(tables), func(a, b TableName) int {
+	present, err := l.current(everything)
+	if err != nil {
+		return nil, err
+	}
+	return slices.SortedFunc(maps.Keys(present.tables), func(a, b TableName) int {
 		return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
-	}), err
+	}), nil
 }
 
 // Problems reads every table, and returns what could not be read, sorted by path.
 func (l *Lake) Problems(ctx context.Context) ([]Problem, error) {
-	if _, err := l.current(everything); err != nil {
+	present, err := l.current(everything)
+	if err != nil {
 		return nil, err
 	}
-	l.mu.Lock()
-	root, tables := l.root, l.tables
-	l.mu.Unlock()
-
 	var problems []Problem
 	owners := map[*entry]TableName{}
-	for name, t := range tables {
+	for name, t := range present.tables {
 		read, err := l.read(ctx, t)
 		if err != nil {
 			return nil, err
@@ -146,7 +144,7 @@ func (l *Lake) Problems(ctx context.Context) ([]Problem, error) {
 			owners[e] = name
 		}
 	}
-	for e := range root.walk {
+	for e := range present.root.walk {
 		if e.kind == foreignFile {
 			problems = append(problems, Problem{
 				Path: e.path, Table: owners[e], Code: types.FeatureNotSupported,
@@ -160,30 +158,6 @@ func (l *Lake) Problems(ctx context.Context) ([]Problem, error) {
 	return problems, nil
 }
 
-func everything(string) bool { return true }
-
-// current brings the listing up to date and returns its tables. Of what is
-// not watched, it looks again only below the top-level names that matter.
-func (l *Lake) current(matters func(top string) bool) (map[TableName]*table, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	root := l.lister.refresh(l.root, matters)
-	if root != l.root {
-		l.root, l.tables = root, discover(root, l.name, l.tables)
-	}
-	if root.err != nil {
-		return nil, types.AsError(root.err)
-	}
-	return l.tables, nil
-}
-
-// doubt has a path, relative to the lake, looked at again by the next call.
-func (l *Lake) doubt(path string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.lister.pending.mark(path)
-}
-
 // table is a table as discovery found it.
 type table struct {
 	name   TableName
@@ -192,6 +166,8 @@ type table struct {
 	rival *entry
 	// memo is handed on to later tables of the same name.
 	memo *memo
+	// settled is its reading, once there is one that does not expire.
+	settled atomic.Pointer[reading]
 }
 
 // memo keeps the last reading of a table. Whoever reads the table holds turn,
@@ -235,6 +211,9 @@ func (r *reading) lostFile() bool {
 
 // read returns the reading of a table. It fails only when ctx ends.
 func (l *Lake) read(ctx context.Context, t *table) (*reading, error) {
+	if read := t.settled.Load(); read != nil {
+		return read, nil
+	}
 	m := t.memo
 	select {
 	case m.turn <- struct{}{}:
@@ -259,5 +238,8 @@ func (l *Lake) read(ctx context.Context, t *table) (*reading, error) {
 		}
 	}
 	m.of, m.last = t, read
+	if read.expires.IsZero() {
+		t.settled.Store(read)
+	}
 	return read, nil
 }

@@ -47,7 +47,6 @@ type lister struct {
 	only    string
 	allowed []string
 	watcher *watcher
-	pending changes
 }
 
 func newLister(root string, allow []string, w *watcher) (*lister, error) {
@@ -91,22 +90,19 @@ type visit struct {
 	parents []string
 }
 
-// refresh returns the listing as of now, which is old if nothing changed.
-func (l *lister) refresh(old *entry, poll func(top string) bool) *entry {
-	l.watcher.drain(&l.pending)
+// refresh returns the listing with the pending changes, which is old if nothing changed.
+func (l *lister) refresh(old *entry, pending changes, poll func(top string) bool) *entry {
 	// No event tells that a folder or link above the lake was replaced.
 	info, err := os.Stat(l.root)
 	if err != nil {
 		return &entry{kind: unreadable, path: ".", err: accessError(l.root, err)}
 	}
-	if old == nil || old.kind != folder || old.version.inode != versionOf(info).inode {
-		l.pending.here = true
+	if old.kind != folder || old.version.inode != versionOf(info).inode {
+		pending.here = true
 	}
-	if !l.pending.here && l.pending.below == nil && !old.polled {
+	if !pending.here && pending.below == nil && !old.polled {
 		return old
 	}
-	pending := l.pending
-	l.pending = changes{}
 	e := &entry{kind: folder, path: ".", abs: l.root, version: versionOf(info)}
 	if e.real, err = filepath.EvalSymlinks(l.root); err != nil {
 		return e.refused(accessError(l.root, err))
@@ -186,7 +182,7 @@ func (l *lister) listFolder(e *entry, v visit) *entry {
 	// The watch comes before the listing, so that no change falls between them.
 	e.watched = old.watched
 	if v.all {
-		e.watched = l.watcher.add(e.abs, e.path)
+		e.watched, _ = l.watcher.add(e.abs, e.path)
 	}
 	e.polled = e.polled || !e.watched
 	names, err := l.names(e, old, reported, v.all || !e.watched)

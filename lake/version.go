@@ -26,6 +26,15 @@ func (v version) String() string {
 	return fmt.Sprintf("%x-%x-%x-%x", v.inode, v.size, v.modified, v.changed)
 }
 
+// inodeOf returns the inode at a path, or zero if it cannot be had.
+func inodeOf(path string) uint64 {
+	var stat syscall.Stat_t
+	if syscall.Stat(path, &stat) != nil {
+		return 0
+	}
+	return stat.Ino
+}
+
 func linkCount(info fs.FileInfo) int {
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
 		return int(stat.Nlink)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"path"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 )
@@ -28,7 +30,8 @@ var localFileSystems = []uint32{
 // finished write is missed, which a goroutine in between could not promise.
 // A nil watcher watches nothing.
 type watcher struct {
-	fd int // negative once closed
+	fd atomic.Int32 // negative once closed
+	mu sync.Mutex
 	// folders gives each watch's paths in the lake. Links can give it several.
 	folders map[int32][]string
 	buffer  []byte
@@ -39,29 +42,48 @@ func newWatcher() *watcher {
 	if err != nil {
 		return nil
 	}
-	return &watcher{fd: fd, folders: map[int32][]string{}, buffer: make([]byte, 64<<10)}
+	w := &watcher{folders: map[int32][]string{}, buffer: make([]byte, 64<<10)}
+	w.fd.Store(int32(fd))
+	return w
 }
 
-// add watches a folder, and reports whether its changes will be seen.
-func (w *watcher) add(abs, relative string) bool {
+// add watches a folder, and reports whether its changes will be seen, and whether only from now on.
+func (w *watcher) add(abs, relative string) (watched, anew bool) {
 	var mount unix.Statfs_t
 	if w == nil || unix.Statfs(abs, &mount) != nil || !slices.Contains(localFileSystems, uint32(mount.Type)) {
-		return false
+		return false, false
 	}
-	id, err := unix.InotifyAddWatch(w.fd, abs, watchedEvents)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	id, err := unix.InotifyAddWatch(int(w.fd.Load()), abs, watchedEvents)
 	if err != nil {
-		return false
+		return false, false
 	}
-	if paths := w.folders[int32(id)]; !slices.Contains(paths, relative) {
+	paths := w.folders[int32(id)]
+	if !slices.Contains(paths, relative) {
 		w.folders[int32(id)] = append(paths, relative)
 	}
-	return true
+	return true, paths == nil
+}
+
+// quiet reports whether the queue is empty. It takes no lock, and nothing off the queue.
+func (w *watcher) quiet() bool {
+	if w == nil {
+		return true
+	}
+	queued, err := unix.IoctlGetUint32(int(w.fd.Load()), unix.TIOCINQ)
+	return err == nil && queued == 0
 }
 
 // drain marks every path that changed since the last call.
 func (w *watcher) drain(into *changes) {
-	for w != nil {
-		n, err := unix.Read(w.fd, w.buffer)
+	if w == nil {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for {
+		n, err := unix.Read(int(w.fd.Load()), w.buffer)
 		switch {
 		case errors.Is(err, unix.EINTR):
 			continue
@@ -97,16 +119,19 @@ func (w *watcher) note(into *changes, id int32, mask uint32, name string) {
 	}
 	if mask&(unix.IN_MOVE_SELF|unix.IN_IGNORED) != 0 {
 		// If the folder is still in the lake, listing it watches it again.
-		_, _ = unix.InotifyRmWatch(w.fd, uint32(id))
+		_, _ = unix.InotifyRmWatch(int(w.fd.Load()), uint32(id))
 		delete(w.folders, id)
 	}
 }
 
 func (w *watcher) close() error {
-	if w == nil || w.fd < 0 {
+	if w == nil {
 		return nil
 	}
-	fd := w.fd
-	w.fd = -1
-	return unix.Close(fd)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if fd := w.fd.Swap(-1); fd >= 0 {
+		return unix.Close(int(fd))
+	}
+	return nil
 }

@@ -7,7 +7,9 @@ type watcher struct{}
 
 func newWatcher() *watcher { return nil }
 
-func (*watcher) add(_, _ string) bool { return false }
+func (*watcher) add(_, _ string) (watched, anew bool) { return false, false }
+
+func (*watcher) quiet() bool { return true }
 
 func (*watcher) drain(*changes) {}
 

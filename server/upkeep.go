@@ -21,17 +21,21 @@ const (
 )
 
 // startUpkeep gives services the indexes in a folder, and starts background work on them.
-func (cfg Config) startUpkeep(services *session.Services, folder string) {
-	var store lake.Store = lake.NewDisk(folder)
+// The closer stops watching the folder.
+func (cfg Config) startUpkeep(services *session.Services, folder string) (closer func() error) {
+	disk := lake.NewDisk(folder)
+	watch := disk.Watch()
+	store, options := lake.Store(disk), index.Options{Lease: cfg.Lease, Watch: watch}
 	if cfg.WrapStore != nil {
-		store = cfg.WrapStore(store)
+		store, options.Watch = cfg.WrapStore(disk), nil // Its answers may change though the disk does not.
 	}
 	services.Retention = cmp.Or(cfg.Retention, DefaultRetention)
-	services.Indexes = index.OpenWith(store, index.Options{Lease: cfg.Lease})
+	services.Indexes = index.OpenWith(store, options)
 	services.Builder = build.New(services.Indexes, services.Engine)
 	services.Jobs = jobs.Start(jobs.Config{
 		Lake: services.Lake, Indexes: services.Indexes, Builder: services.Builder,
 		Settle: cmp.Or(cfg.Settle, DefaultSettle), Retention: services.Retention, Busy: services.Queue.Busy,
 		Writable: func() bool { return unix.Access(folder, unix.W_OK) == nil },
 	})
+	return watch.Close
 }

@@ -48,7 +48,7 @@ func Parse(sql string) ([]Statement, error) {
 		if raw.StmtLen > 0 {
 			text = text[:raw.StmtLen]
 		}
-		statements[i] = Statement{Tree: raw.Stmt, Text: strings.Trim(text, " \t\n\r\f\v")}
+		statements[i] = Statement{Tree: raw.Stmt, Text: strings.Trim(text, space)}
 	}
 	return statements, nil
 }

@@ -36,12 +36,18 @@ func (s *Session) bindEnv(tables *resolver, params []types.Type) bind.Env {
 }
 
 func (s *Session) describeQuery(ctx context.Context, st *Statement, stmt *pg.SelectStmt) error {
-	query, err := s.bindQuery(s.newResolver(ctx), stmt, st.Params)
-	if err != nil {
+	if st.template != nil {
+		query, _, err := s.bindTemplate(s.newResolver(ctx), st)
+		if err == nil {
+			st.Columns = query.columns
+		}
 		return err
 	}
-	st.Params, st.Columns = query.Params, outputs(query)
-	return nil
+	query, err := s.bindCached(s.newResolver(ctx), st, stmt, st.Params)
+	if err == nil {
+		st.Params, st.Columns = query.Params, query.columns
+	}
+	return err
 }
 
 // outputs is never nil: a query without columns still returns rows.
@@ -54,12 +60,13 @@ func (s *Session) query(ctx context.Context, st *Statement, stmt *pg.SelectStmt,
 		return nil, err
 	}
 	guarded := s.services.results.guard(rows, run.tables, run.checkAge)
-	return &result{tag: selectTag, columns: outputs(run.decision.Plan.Query), rows: guarded}, nil
+	return &result{tag: selectTag, columns: run.query.columns, rows: guarded}, nil
 }
 
 // queryRun is one run of a query, which may take several plans.
 type queryRun struct {
 	session    *Session
+	statement  *Statement
 	stmt       *pg.SelectStmt
 	params     []types.Value
 	paramTypes []types.Type
@@ -70,6 +77,7 @@ type queryRun struct {
 
 	// These are of the latest plan.
 	began, planned time.Time
+	query          *boundQuery
 	tables         []*lake.Snapshot
 	decision       *planner.Decision
 	sql            string
@@ -81,25 +89,40 @@ func (s *Session) newQueryRun(st *Statement, stmt *pg.SelectStmt, params []types
 	for i, value := range params {
 		paramTypes[i] = bind.Fitted(paramTypes[i], value)
 	}
-	return &queryRun{session: s, stmt: stmt, params: params, paramTypes: paramTypes, unusable: map[string]string{}}
+	return &queryRun{session: s, statement: st, stmt: stmt, params: params, paramTypes: paramTypes, unusable: map[string]string{}}
 }
 
-// plan binds the query to fresh snapshots and chooses a plan whose index files are sound.
-func (r *queryRun) plan(ctx context.Context) error {
-	s := r.session
+// bind ties the query to fresh snapshots.
+func (r *queryRun) bind(ctx context.Context) (err error) {
+	s, st := r.session, r.statement
 	s.queried = true
 	tables := s.newResolver(ctx)
-	query, err := s.bindQuery(tables, r.stmt, r.paramTypes)
+	if st.template != nil {
+		r.query, r.params, err = s.bindTemplate(tables, st)
+		r.stmt = st.syntax.Tree.GetSelectStmt()
+	} else {
+		r.query, err = s.bindCached(tables, st, r.stmt, r.paramTypes)
+	}
 	if err != nil {
 		return err
 	}
-	if len(query.Params) > len(r.params) {
-		return types.Errorf(types.UndefinedParameter, "there is no parameter $%d", len(query.Params))
+	if len(r.query.Params) > len(r.params) {
+		return types.Errorf(types.UndefinedParameter, "there is no parameter $%d", len(r.query.Params))
 	}
 	r.warn(tables.warnings()...)
 	r.began, r.tables = time.Now(), tables.pinned
+	return nil
+}
+
+// plan binds the query and chooses a plan whose index files are sound.
+func (r *queryRun) plan(ctx context.Context) error {
+	err := r.bind(ctx)
+	if err != nil {
+		return err
+	}
+	s, query := r.session, r.query.Query
 	inputs := planner.Inputs{Params: r.params, Rules: rules.All(), Mode: s.settings.mode, Memory: s.services.Memory, Unusable: r.unusable}
-	if len(tables.pinned) > 0 {
+	if len(r.tables) > 0 {
 		inputs.Indexes = r.activeIndexes(ctx)
 	}
 	r.decision = planner.Choose(query, inputs)

@@ -50,6 +50,7 @@ type Services struct {
 	Memory int64
 
 	registry registry
+	plans    planCache
 	results  openResults
 	oids     model.Numbering
 	// spooled counts the bytes in Spill.

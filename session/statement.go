@@ -21,7 +21,10 @@ type Statement struct {
 	Params  []types.Type
 	Columns []plan.Output
 
-	syntax   parser.Statement
+	syntax parser.Statement
+	// template is set when syntax is not that of Source, but has parameters for these literals.
+	template *template
+	literals []parser.Literal
 	prepared bool
 	// fromSQL is set when PREPARE made it.
 	fromSQL bool
@@ -50,7 +53,14 @@ func (st *Statement) Empty() bool { return st.syntax.Tree == nil }
 
 // Parse splits text into statements that take no parameters. Text with none gives one that is Empty.
 func (s *Session) Parse(sql string) ([]*Statement, error) {
-	parsed, err := parser.Parse(sql)
+	if st := s.services.plans.fromTemplate(sql); st != nil {
+		return []*Statement{st}, nil
+	}
+	return s.parseAsWritten(sql)
+}
+
+func (s *Session) parseAsWritten(sql string) ([]*Statement, error) {
+	parsed, err := s.services.plans.parse(sql)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +83,11 @@ func (s *Session) Prepare(name, sql string, declared []types.Type) error {
 	} else if s.statements[name] != nil {
 		return types.Errorf(types.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
 	}
-	statements, err := s.Parse(sql)
+	parse := s.parseAsWritten
+	if name == "" && len(declared) == 0 {
+		parse = s.Parse // It is run once, and the next may differ only in its literals.
+	}
+	statements, err := parse(sql)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,7 @@ type conn struct {
 	reader  *bufio.Reader
 	in      *pgproto3.Backend
 	out     output
+	lookout lookout
 
 	session *session.Session
 	// end cancels the session's work, for good.
@@ -43,10 +44,12 @@ type conn struct {
 }
 
 func newConn(server *Server, socket net.Conn) *conn {
-	return &conn{
+	c := &conn{
 		server: server, socket: socket, reader: bufio.NewReaderSize(socket, readAheadBytes),
 		out: output{to: socket, timeout: server.options.SendTimeout},
 	}
+	c.lookout.conn = c
+	return c
 }
 
 // serve runs the connection to its end. A panic ends this connection alone.

@@ -25,9 +25,10 @@ const (
 type output struct {
 	to net.Conn
 	// timeout is how long the client may take over each write.
-	timeout time.Duration
-	buf     []byte
-	err     error
+	timeout  time.Duration
+	deadline time.Time
+	buf      []byte
+	err      error
 }
 
 func (o *output) send(msg pgproto3.BackendMessage) {
@@ -61,12 +62,21 @@ func (o *output) flushIfFull() {
 func (o *output) flush() {
 	for piece := range slices.Chunk(o.buf, 2*flushBytes) {
 		if o.err == nil {
-			_ = o.to.SetWriteDeadline(time.Now().Add(o.timeout))
+			o.allowTime()
 			_, o.err = o.to.Write(piece)
 		}
 	}
 	if o.buf = o.buf[:0]; cap(o.buf) > keepBytes {
 		o.buf = nil
+	}
+}
+
+// allowTime gives the next write the timeout, or a little more: moving a deadline may wake another thread.
+func (o *output) allowTime() {
+	most := o.timeout + o.timeout/16
+	if left := time.Until(o.deadline); left < o.timeout || left > most {
+		o.deadline = time.Now().Add(most)
+		_ = o.to.SetWriteDeadline(o.deadline)
 	}
 }
 

@@ -44,7 +44,8 @@ func (c *conn) simpleQuery(sql string) error {
 
 func (c *conn) run(portal *session.Portal, limit int64, rows *rowWriter) error {
 	rows.zone, rows.binary = c.session.Zone(), portal.Binary
-	defer c.watchClient()()
+	c.lookout.begin()
+	defer c.lookout.end()
 	outcome, err := portal.Execute(limit, rows)
 	switch {
 	case err != nil:

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -21,11 +20,7 @@ const (
 	maxMessageBytes = 64 << 20
 	// readAheadBytes is how much a client may have sent ahead for its leaving still to be noticed.
 	readAheadBytes = 32 << 10
-	// watchAfter is how long a statement runs before the server looks out for its client's leaving.
-	watchAfter = 250 * time.Millisecond
 )
-
-var errClientLeft = errors.New("the client closed the connection")
 
 // wake ends a read that is under way. Its caller first records the reason, which receive then finds.
 func (c *conn) wake() { _ = c.socket.SetReadDeadline(time.Now()) }
@@ -78,27 +73,4 @@ func receiveError(err error) error {
 		return err
 	}
 	return types.Errorf(types.ProtocolViolation, "invalid frontend message: %w", err)
-}
-
-// watchClient cancels the session's work if the client leaves before stop is
-// called. Until then nothing else may read. A quick statement pays only for a timer.
-func (c *conn) watchClient() (stop func()) {
-	done := make(chan struct{})
-	timer := time.AfterFunc(watchAfter, func() {
-		defer close(done)
-		var err error
-		for err == nil {
-			_, err = c.reader.Peek(c.reader.Buffered() + 1)
-		}
-		if !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, bufio.ErrBufferFull) {
-			c.end(errClientLeft)
-		}
-	})
-	return func() {
-		if !timer.Stop() {
-			c.wake()
-			<-done
-			_ = c.socket.SetReadDeadline(time.Time{})
-		}
-	}
 }

@@ -1,0 +1,261 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/planner/eval"
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/types"
+)
+
+// PlanLookup returns the query as a Lookup in the index that suits it best, or
+// nil if it has another shape or no index covers it. It ignores in.Params.
+//
+// Unlike a rule, a lookup replaces the whole query, so it takes only what
+// types.Compare and whole numbers decide exactly.
+func PlanLookup(q *plan.Query, in Inputs) *plan.Lookup {
+	if in.Mode == Off || len(in.Indexes) == 0 {
+		return nil
+	}
+	var shape lookupShape
+	if !shape.read(q.Root) {
+		return nil
+	}
+	for _, col := range q.Root.Columns() {
+		shape.Outputs = append(shape.Outputs, shape.positions[col])
+	}
+	var best *plan.Lookup
+	for _, ix := range in.Indexes {
+		if _, unusable := in.Unusable[ix.ID]; unusable || ix.Location != shape.Scan.Table.Location {
+			continue
+		}
+		if l := lookupThrough(shape.Lookup, ix); l != nil && (best == nil || compareLookups(l, best) < 0) {
+			best = l
+		}
+	}
+	return best
+}
+
+// lookupThrough completes l for an index, if that covers it and has a bounded first key.
+func lookupThrough(l plan.Lookup, ix *index.Snapshot) *plan.Lookup {
+	l.Index, l.Columns = ix, slices.Clone(l.Columns)
+	for i := range l.Columns {
+		c := &l.Columns[i]
+		if c.Place = plan.IndexPlace(ix, l.Scan.Table.Columns[c.Ordinal]); c.Place < 0 {
+			return nil
+		}
+	}
+	for place := range ix.Keys {
+		bounds := func(t plan.Test) bool {
+			return l.Columns[t.Column].Place == place && t.Op != plan.Ne && t.Op != plan.IsDistinct
+		}
+		i := slices.IndexFunc(l.Tests, bounds)
+		if i < 0 {
+			break
+		}
+		l.Keys = append(l.Keys, l.Tests[i].Column)
+	}
+	if len(l.Keys) == 0 {
+		return nil
+	}
+	l.Drift = ix.Drift(l.Scan.Table)
+	return &l
+}
+
+// compareLookups puts first the lookup that pins more keys, then the one that
+// bounds more, then the one with fewer keys left over, and then the fresher.
+func compareLookups(a, b *plan.Lookup) int {
+	return cmp.Or(
+		cmp.Compare(pinnedKeys(b), pinnedKeys(a)),
+		cmp.Compare(len(b.Keys), len(a.Keys)),
+		cmp.Compare(len(a.Index.Keys), len(b.Index.Keys)),
+		cmp.Compare(len(a.Drift.Appended), len(b.Drift.Appended)))
+}
+
+func pinnedKeys(l *plan.Lookup) int {
+	for i, key := range l.Keys {
+		if !slices.ContainsFunc(l.Tests, func(t plan.Test) bool { return t.Column == key && t.Op == plan.Eq }) {
+			return i
+		}
+	}
+	return len(l.Keys)
+}
+
+// UseLookup records that l answers the query in place of the engine, and reports whether it may:
+// some rule must offer its index.
+func (d *Decision) UseLookup(l *plan.Lookup) bool {
+	c := d.Choice(l.Scan)
+	for _, candidate := range c.Candidates {
+		if read := candidate.Access.Index; read != nil && read.Index == l.Index {
+			c.Chosen, d.Plan.Access[l.Scan] = candidate, candidate.Access
+			return true
+		}
+	}
+	return false
+}
+
+// lookupShape reads a tree, from the scan up, into all of a Lookup that no index bears on.
+type lookupShape struct {
+	plan.Lookup
+	// positions holds every column that the tree has yielded so far.
+	positions map[*plan.Column]int
+	step      lookupStep
+}
+
+type lookupStep uint8
+
+const (
+	testing lookupStep = iota
+	totalling
+	ordering
+	limiting
+)
+
+// advance moves on to a step, which must come after those already taken.
+func (s *lookupShape) advance(step lookupStep) bool {
+	later := step > s.step
+	s.step = step
+	return later
+}
+
+func (s *lookupShape) read(n plan.Node) bool {
+	switch n := n.(type) {
+	case *plan.Scan:
+		s.Scan, s.positions = n, make(map[*plan.Column]int, 2*len(n.Cols))
+		for i, col := range n.Cols {
+			s.positions[col] = i
+			s.Columns = append(s.Columns, plan.LookupColumn{Type: col.Type, Ordinal: n.Ordinals[i]})
+		}
+		return every(n.Cols, func(col *plan.Column) bool { return plan.Pageable(col.Type) })
+	case *plan.Filter:
+		return s.read(n.Input) && s.step == testing && every(n.Conds, s.addTest)
+	case *plan.Project:
+		return s.read(n.Input) && every(n.Bindings, s.rename)
+	case *plan.Extend:
+		return s.read(n.Input) && every(n.Bindings, s.rename)
+	case *plan.Aggregate:
+		whole := len(n.Keys) == 0 && n.Sets == nil && len(n.Aggregates) > 0
+		return whole && s.read(n.Input) && s.advance(totalling) && every(n.Aggregates, s.addTotal)
+	case *plan.Sort:
+		return s.read(n.Input) && s.advance(ordering) && every(n.Keys, s.addOrder)
+	case *plan.Limit:
+		if !s.read(n.Input) || !s.advance(limiting) {
+			return false
+		}
+		s.Count, s.Offset = n.Count, n.Offset
+		return (n.Count == nil || sameInEveryRow(n.Count)) && (n.Offset == nil || sameInEveryRow(n.Offset))
+	}
+	return false
+}
+
+func every[T any](items []T, ok func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !ok(item) })
+}
+
+// plain returns the position of the column that e is, with no conversion.
+func (s *lookupShape) plain(e plan.Expr) (position int, ok bool) {
+	if ref, isRef := e.(*plan.ColumnRef); isRef {
+		position, ok = s.positions[ref.Col]
+	}
+	return position, ok
+}
+
+func (s *lookupShape) rename(b plan.Binding) bool {
+	position, ok := s.plain(b.Expr)
+	s.positions[b.Col] = position
+	return ok && b.Col.Type.Equal(b.Expr.Type())
+}
+
+func (s *lookupShape) addOrder(key plan.SortKey) bool {
+	position, ok := s.plain(key.Expr)
+	s.Order = append(s.Order, plan.LookupOrder{Column: position, Descending: key.Descending, NullsFirst: key.NullsFirst})
+	return ok && ordered(key.Expr.Type())
+}
+
+func ordered(t types.Type) bool { return eval.Alike(t.Kind, t.Kind) }
+
+// maxSummedDigits leaves room in a numeric for the sum of all the rows that a lookup may read.
+const maxSummedDigits = 30
+
+func (s *lookupShape) addTotal(b plan.Binding) bool {
+	call, ok := b.Expr.(*plan.AggregateCall)
+	if !ok || call.Distinct || call.Filter != nil || len(call.Order) > 0 || len(call.Args) > 1 {
+		return false
+	}
+	total := plan.Total{Type: call.T}
+	if len(call.Args) == 0 {
+		ok = call.Name == "count"
+	} else if total.Column, ok = s.plain(call.Args[0]); ok {
+		total.Kind, ok = totalKind(call, call.Args[0].Type())
+	}
+	s.positions[b.Col] = len(s.Totals)
+	s.Totals = append(s.Totals, total)
+	return ok
+}
+
+// totalKind leaves out sums of floats, which depend on the order of their terms.
+func totalKind(call *plan.AggregateCall, arg types.Type) (plan.TotalKind, bool) {
+	switch call.Name {
+	case "count":
+		return plan.CountValues, true
+	case "sum":
+		return plan.Sum, arg.Kind.IsExact() && call.T.Kind.IsExact() && arg.Precision <= maxSummedDigits && arg.Scale == call.T.Scale
+	case "min":
+		return plan.Min, ordered(arg) && arg.Kind == call.T.Kind
+	case "max":
+		return plan.Max, ordered(arg) && arg.Kind == call.T.Kind
+	}
+	return 0, false
+}
+
+// swapped gives the operator for swapped operands, for each that a Test may have with a value.
+var swapped = map[plan.CompareOp]plan.CompareOp{
+	plan.Eq: plan.Eq, plan.Ne: plan.Ne, plan.Lt: plan.Gt, plan.Le: plan.Ge, plan.Gt: plan.Lt, plan.Ge: plan.Le,
+}
+
+func (s *lookupShape) addTest(cond plan.Expr) bool {
+	truth := func(b bool) plan.Expr {
+		return &plan.Const{Typed: plan.Typed{T: types.Of(types.Bool)}, Value: types.NewBool(b)}
+	}
+	switch e := cond.(type) {
+	case *plan.Compare:
+		op, ok := swapped[e.Op]
+		return ok && (s.test(e.Left, e.Op, e.Right) || s.test(e.Right, op, e.Left))
+	case *plan.In:
+		return s.test(e.Arg, plan.Eq, e.List...)
+	case *plan.Quantified:
+		return e.Op == plan.Eq && !e.All && s.test(e.Arg, plan.Eq, e.Array)
+	case *plan.IsNull:
+		return s.test(e.Arg, plan.NotDistinct)
+	case *plan.Not:
+		if null, ok := e.Arg.(*plan.IsNull); ok {
+			return s.test(null.Arg, plan.IsDistinct)
+		}
+		return s.test(e.Arg, plan.Eq, truth(false))
+	}
+	return s.test(cond, plan.Eq, truth(true))
+}
+
+func (s *lookupShape) test(subject plan.Expr, op plan.CompareOp, values ...plan.Expr) bool {
+	position, ok := s.positions[eval.Column(subject)]
+	if !ok || !ordered(subject.Type()) || !every(values, sameInEveryRow) {
+		return false
+	}
+	s.Tests = append(s.Tests, plan.Test{Column: position, Op: op, Values: values})
+	return true
+}
+
+// sameInEveryRow reports whether eval.Value may know e once it has the parameters.
+func sameInEveryRow(e plan.Expr) bool {
+	switch e := e.(type) {
+	case *plan.Const, *plan.Param:
+		return true
+	case *plan.Cast:
+		return sameInEveryRow(e.Arg)
+	case *plan.Call:
+		return e.Routine == nil && every(e.Args, sameInEveryRow)
+	}
+	return false
+}

@@ -13,6 +13,8 @@ type FileWriter struct {
 	op   *Operation
 	out  lake.Writer
 	file *File
+	// inTail is set by BeginTail.
+	inTail bool
 }
 
 // CreateFile begins a data file in a bucket. It is part of the index only if it is given to Commit.
@@ -30,6 +32,9 @@ func (w *FileWriter) Write(p []byte) (int, error) {
 	n, err := w.out.Write(p)
 	w.file.Bytes += int64(n)
 	w.file.Checksum = crc32.Update(w.file.Checksum, castagnoli, p[:n])
+	if tail := &w.file.Tail; w.inTail {
+		*tail = Tail{tail.Bytes + int64(n), crc32.Update(tail.Checksum, castagnoli, p[:n])}
+	}
 	return n, writeError(w.file.Key, err)
 }
 

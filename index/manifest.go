@@ -41,6 +41,7 @@ type storedFile struct {
 	RowGroups int           `json:"row_groups"`
 	Bytes     int64         `json:"bytes"`
 	Checksum  uint32        `json:"checksum"`
+	Tail      Tail          `json:"tail,omitzero"`
 	Stats     []storedStats `json:"stats"`
 }
 
@@ -67,7 +68,7 @@ func storeManifest(id string, c Contents) *manifest {
 	for i, f := range c.Files {
 		m.Files[i] = storedFile{
 			Path: strings.TrimPrefix(f.Key, id+"/"), Bucket: f.Bucket,
-			Rows: f.Rows, RowGroups: f.RowGroups, Bytes: f.Bytes, Checksum: f.Checksum,
+			Rows: f.Rows, RowGroups: f.RowGroups, Bytes: f.Bytes, Checksum: f.Checksum, Tail: f.Tail,
 		}
 		for _, s := range f.Stats {
 			m.Files[i].Stats = append(m.Files[i].Stats, storedStats{
@@ -104,7 +105,7 @@ func (m *manifest) fill(ix *Snapshot, store lake.Store) error {
 		key := ix.ID + "/" + f.Path
 		ix.Files = append(ix.Files, &File{
 			Key: key, Path: store.Path(key), Bucket: f.Bucket,
-			Rows: f.Rows, RowGroups: f.RowGroups, Bytes: f.Bytes, Checksum: f.Checksum, Stats: stats,
+			Rows: f.Rows, RowGroups: f.RowGroups, Bytes: f.Bytes, Checksum: f.Checksum, Tail: f.Tail, Stats: stats,
 		})
 	}
 	slices.SortStableFunc(ix.Files, func(a, b *File) int { return cmp.Compare(a.Bucket, b.Bucket) })

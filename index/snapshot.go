@@ -127,6 +127,8 @@ type File struct {
 	Bytes     int64
 	// Checksum is the CRC-32C of the whole file.
 	Checksum uint32
+	// Tail is zero if the manifest records none.
+	Tail Tail
 	// Stats has an entry for each column of the file. Only the keys have bounds.
 	Stats []lake.ColumnStats
 

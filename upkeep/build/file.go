@@ -164,6 +164,7 @@ func spread(page []parquet.Value, places []levels, defined uint8, present int) {
 // finish stores the file and describes it for the manifest.
 func (w *fileWriter) finish() (*index.File, error) {
 	defer w.out.Abort()
+	w.out.BeginTail() // Close writes the page index and the footer, after any pages that are still buffered.
 	if err := w.parquet.Close(); err != nil {
 		return nil, err
 	}

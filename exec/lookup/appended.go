@@ -1,0 +1,197 @@
+package lookup
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/dowser/dowser/exec/duckdb"
+	"github.com/dowser/dowser/exec/emit"
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/types"
+)
+
+const (
+	// memoryPageRows is the length of the pages that an appended file is held in.
+	memoryPageRows = 1024
+	// valueBytes guesses what a value takes there.
+	valueBytes = 3
+	// maxAppendedFiles bounds the searches that each lookup must make in them.
+	maxAppendedFiles = 1024
+)
+
+// appendedLimit is the memory that the appended files of one lookup may take.
+func (e *Executor) appendedLimit() int64 { return e.cache.limit / 2 }
+
+// appendedFiles returns those that may hold a row of the search, or false if they are too much to keep in memory.
+func (s *search) appendedFiles(limit int64) (files []*lake.File, ok bool) {
+	var size int64
+	for _, f := range s.Drift.Appended {
+		if f.Rows == 0 || !s.mayMatch(f) {
+			continue
+		}
+		files = append(files, f)
+		for _, c := range s.Columns {
+			size += max(f.Rows*valueBytes, f.Stats[c.Ordinal].Bytes)
+		}
+	}
+	return files, size <= limit && len(files) <= maxAppendedFiles
+}
+
+func (s *search) mayMatch(f *lake.File) bool {
+	for _, test := range s.filters {
+		if !test.values.mayMatch(&f.Stats[s.Columns[test.column].Ordinal]) {
+			return false
+		}
+	}
+	return true
+}
+
+// shapeOf spells all but the file that the contents of an appended segment depend on.
+func shapeOf(l *plan.Lookup) string {
+	b := append(make([]byte, 0, 256), l.Index.ID...)
+	b = binary.AppendUvarint(b, uint64(len(l.Keys)))
+	for _, c := range l.Columns {
+		id := l.Scan.Table.Columns[c.Ordinal].ID
+		for _, n := range [...]int{c.Place, int(c.Type.Kind), c.Type.Precision, c.Type.Scale, len(id)} {
+			b = binary.AppendVarint(b, int64(n))
+		}
+		b = append(b, id...)
+	}
+	return string(b)
+}
+
+// loadAppended has the engine read and sort a file, so that its values are
+// exactly those that a query would see. If they turn out too large, the segment has no columns.
+func (e *Executor) loadAppended(ctx context.Context, l *plan.Lookup, f *lake.File) (*segment, error) {
+	rows, err := e.engine.Query(ctx, appendedQuery(l, f))
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	const bareSize = 512
+	s := &segment{columns: make([]column, sourcePlace(l.Index)), size: bareSize}
+	builders := make([]pageBuilder, len(l.Columns))
+	for i, c := range l.Columns {
+		s.columns[c.Place] = column{layout: layoutOf(c.Type), firsts: []int{0}}
+		builders[i] = pageBuilder{segment: s, column: &s.columns[c.Place], withLows: c.Place == 0}
+	}
+	for s.size <= e.appendedLimit() {
+		batch, err := rows.Next()
+		if err != nil {
+			return nil, err
+		}
+		if batch == nil {
+			for i := range builders {
+				builders[i].finishPage()
+			}
+			if _, changed := l.Scan.Table.Changed([]*lake.File{f}); changed {
+				return nil, errUnsuited
+			}
+			return s, nil
+		}
+		for i := range builders {
+			for row := range batch.Len() {
+				builders[i].add(batch.Value(row, i))
+			}
+		}
+		s.rows += batch.Len()
+	}
+	return &segment{size: bareSize}, nil
+}
+
+func appendedQuery(l *plan.Lookup, f *lake.File) (q duckdb.Query) {
+	var ordinals []int
+	var names, order []string
+	for i, c := range l.Columns {
+		ordinals, names, q.Types = append(ordinals, c.Ordinal), append(names, "c"+strconv.Itoa(i)), append(q.Types, c.Type)
+	}
+	for _, key := range l.Keys {
+		term := names[key]
+		if l.Columns[key].Type.Kind.IsFloat() {
+			term += " + 0" // A column that the engine sorts by comes back with 0 for -0.
+		}
+		order = append(order, term+" NULLS LAST")
+	}
+	source := emit.Source(l.Scan.Table, []*lake.File{f}, ordinals, names)
+	q.SQL = fmt.Sprintf("SELECT * FROM (%s) ORDER BY %s", source, strings.Join(order, ", "))
+	return q
+}
+
+// pageBuilder gathers values into the pages of a column that is held in memory.
+type pageBuilder struct {
+	segment  *segment
+	column   *column
+	withLows bool
+
+	rows, count int
+	present     [memoryPageRows / 64]uint64
+	words       []int64
+	bytes       []byte
+	starts      []int32
+}
+
+func (b *pageBuilder) add(v types.Value) {
+	if b.rows == 0 && b.withLows {
+		b.column.lows = append(b.column.lows, v.Clone())
+		b.segment.size += int64(len(v.Str()))
+	}
+	if !v.IsNull() {
+		b.present[b.rows/64] |= 1 << (b.rows % 64)
+		b.count++
+		b.store(v)
+	}
+	if b.rows++; b.rows == memoryPageRows || len(b.bytes) > maxPageBytes {
+		b.finishPage()
+	}
+}
+
+func (b *pageBuilder) store(v types.Value) {
+	switch physical := b.column.physical; {
+	case physical == format.Float:
+		b.words = append(b.words, int64(math.Float32bits(float32(v.Float()))))
+	case physical == format.Double:
+		b.words = append(b.words, int64(math.Float64bits(v.Float())))
+	case physical == format.ByteArray:
+		b.bytes = append(binary.LittleEndian.AppendUint32(b.bytes, uint32(len(v.Str()))), v.Str()...)
+		b.starts = append(b.starts, int32(len(b.bytes)))
+	case v.Kind() == types.UUID:
+		b.bytes = append(b.bytes, v.Str()...)
+	case physical == format.FixedLenByteArray:
+		n, _ := v.Numeric()
+		b.bytes = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(b.bytes, uint64(n.Hi)), n.Lo)
+	default:
+		n, _ := v.Numeric()
+		b.words = append(b.words, int64(n.Lo))
+	}
+}
+
+func (b *pageBuilder) finishPage() {
+	if b.rows == 0 {
+		return
+	}
+	c, p := b.column, &page{count: b.count}
+	if b.count < b.rows {
+		p.present = append(p.present, b.present[:]...)
+	}
+	if c.width() > 0 {
+		p.numbers = packNumbers(b.words)
+	} else {
+		p.bytes = append([]byte{}, b.bytes...)
+	}
+	if c.physical == format.ByteArray {
+		p.starts = append([]int32{0}, b.starts...)
+	}
+	const slotBytes = 128 // For the page's entries in the column's lists.
+	b.segment.size += p.measure(cap(p.bytes)+cap(p.numbers.data)).size + slotBytes
+	c.firsts, c.slots = append(c.firsts, c.firsts[len(c.slots)]+b.rows), append(c.slots, slot{})
+	c.slots[len(c.slots)-1].page.Store(p)
+	clear(b.present[:])
+	b.rows, b.count, b.words, b.bytes, b.starts = 0, 0, b.words[:0], b.bytes[:0], b.starts[:0]
+}

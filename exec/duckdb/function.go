@@ -35,10 +35,16 @@ type Function struct {
 	// Call runs on several threads at once, and must not keep args. An error
 	// reaches the query's caller with its SQLSTATE.
 	Call func(args []types.Value) (types.Value, error)
+	// CallBatch takes the place of Call where the Result is an Int4 and never NULL.
+	// It is given many rows at once, NULLs and all, and sets a result for each.
+	CallBatch func(args types.Batch, results []int32)
 }
 
 // Register makes f callable from SQL.
 func (e *Engine) Register(f Function) error {
+	if f.CallBatch != nil && f.Result.Kind != types.Int4 {
+		return types.Errorf(types.InternalError, "function %s takes batches but returns %s", f.Name, f.Result)
+	}
 	conn, err := e.connect(context.Background())
 	if err != nil {
 		return err
@@ -107,6 +113,10 @@ func (f *Function) apply(input capi.DataChunk, output capi.Vector) (err error) {
 	out, err := newWriter(output, f.Result)
 	if err != nil {
 		return err
+	}
+	if f.CallBatch != nil {
+		f.CallBatch(&arguments{columns, rows}, unsafe.Slice((*int32)(out.data), rows))
+		return nil
 	}
 	args := make([]types.Value, len(columns))
 	for row := range rows {

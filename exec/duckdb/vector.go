@@ -52,6 +52,13 @@ type (
 
 const inlineBytes = 12
 
+func (s *stringEntry) text() string {
+	if s.length <= inlineBytes {
+		return unsafe.String(&s.prefix[0], s.length)
+	}
+	return unsafe.String(s.pointer, s.length)
+}
+
 // vector reads one column of a chunk in place. It is made once for a pair of
 // engine type and wanted type, and attached to each chunk in turn.
 type vector struct {
@@ -162,11 +169,7 @@ func (v *vector) value(row int) types.Value {
 	case storedFloat64:
 		return types.NewFloat(v.kind, *entry[float64](v.data, row))
 	case storedString:
-		s := entry[stringEntry](v.data, row)
-		if s.length <= inlineBytes {
-			return types.NewString(v.kind, unsafe.String(&s.prefix[0], s.length))
-		}
-		return types.NewString(v.kind, unsafe.String(s.pointer, s.length))
+		return types.NewString(v.kind, entry[stringEntry](v.data, row).text())
 	case storedUUID:
 		return types.NewString(v.kind, uuidBytes(*entry[hugeint](v.data, row)))
 	case storedInterval:

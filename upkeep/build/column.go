@@ -1,12 +1,15 @@
 package build
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/types"
 )
 
@@ -147,6 +150,51 @@ func (l *leaf) add(v *types.Value, at levels) {
 		}
 	}
 	l.addWord(word, at)
+}
+
+// addRun appends some rows of a column that is not nested, straight from the
+// engine's memory. It reports false if they must be added one by one instead.
+func (l *leaf) addRun(batch types.Batch, column, start, end int) (ok bool) {
+	switch l.physical {
+	case parquet.Int32, parquet.Int64:
+		l.words, ok = duckdb.AppendWords(l.words, batch, column, start, end)
+	case parquet.ByteArray:
+		first := len(l.bytes)
+		l.bytes, l.words, ok = duckdb.AppendStrings(l.bytes, l.words, batch, column, start, end)
+		if ok && bytes.IndexByte(l.bytes[first:], greatestBound[0]) >= 0 {
+			for i := len(l.words) - (end - start); i < len(l.words); i++ {
+				l.uncuttable = l.uncuttable || bytes.HasPrefix(l.bytesAt(i), []byte(greatestBound))
+			}
+		}
+	default:
+	}
+	if ok {
+		first := len(l.levels)
+		l.levels = slices.Grow(l.levels, end-start)[:first+end-start]
+		for i := range l.levels[first:] {
+			l.levels[first+i] = levels{definition: l.defined}
+		}
+	}
+	return ok
+}
+
+// extremes returns the places of the least and the greatest in the run of n values just added.
+func (l *leaf) extremes(n int) (least, greatest int) {
+	first := len(l.words) - n
+	less := func(a, b int) bool {
+		if l.physical == parquet.ByteArray {
+			return bytes.Compare(l.bytesAt(first+a), l.bytesAt(first+b)) < 0
+		}
+		return l.words[first+a] < l.words[first+b]
+	}
+	for i := 1; i < n; i++ {
+		if less(greatest, i) {
+			greatest = i
+		} else if less(i, least) {
+			least = i
+		}
+	}
+	return least, greatest
 }
 
 func (l *leaf) addWord(word int64, at levels) {

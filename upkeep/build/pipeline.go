@@ -15,7 +15,7 @@ const groupsInFlight = 3
 // writeFiles sorts the rows of in into the data files of c. It
 // tells progress how many rows it has taken so far, and stops if that fails.
 func (b *Builder) writeFiles(op *index.Operation, c index.Contents, in input, progress func(rows int64) error) ([]*index.File, error) {
-	rows, err := b.sortedRows(op.Context(), c, in.sql)
+	rows, err := b.sortedRows(op.Context(), c, in)
 	if err != nil {
 		return nil, err
 	}

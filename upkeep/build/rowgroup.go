@@ -37,6 +37,14 @@ func newRowGroup(def index.Definition, in input) *rowGroup {
 func (g *rowGroup) add(batch types.Batch, start, end int) error {
 	for i, c := range g.columns {
 		e := &g.extents[i]
+		if c.leaf != nil && c.leaf.addRun(batch, i, start, end) {
+			if i < g.keys {
+				least, greatest := c.leaf.extremes(end - start)
+				e.widen(batch.Value(start+least, i).Clone())
+				e.widen(batch.Value(start+greatest, i).Clone())
+			}
+			continue
+		}
 		for row := start; row < end; row++ {
 			v := batch.Value(row, i)
 			c.add(&v, levels{})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -22,6 +23,13 @@ type input struct {
 	noNulls []bool
 	// rows is how many there should be.
 	rows int64
+	// No row's source id is above lastSource, and no source has more than sourceRows.
+	lastSource int32
+	sourceRows int64
+}
+
+func (in *input) admit(source int32, rows int64) {
+	in.lastSource, in.sourceRows = max(in.lastSource, source), max(in.sourceRows, rows)
 }
 
 // tableInput reads some of a table's files, of which files[i] becomes the source ids[i].
@@ -35,8 +43,9 @@ func tableInput(def index.Definition, table *lake.Snapshot, files []*lake.File, 
 		mayBeNull := slices.ContainsFunc(files, func(f *lake.File) bool { return !f.Stats[ordinal].NoNulls })
 		in.noNulls = append(in.noNulls, !mayBeNull)
 	}
-	for _, f := range files {
+	for i, f := range files {
 		in.rows += f.Rows
+		in.admit(ids[i], f.Rows)
 	}
 	return in, nil
 }
@@ -51,6 +60,9 @@ func indexInput(ix *index.Snapshot, files []*index.File, dead census) input {
 	for _, f := range files {
 		in.rows += f.Rows - dead[f].rows
 	}
+	for _, s := range ix.Sources {
+		in.admit(s.ID, s.Rows)
+	}
 	return in
 }
 
@@ -62,9 +74,13 @@ func columnNames(def index.Definition) []string {
 	return names
 }
 
-// sortedRows streams the rows of source in their stored order. Each has the
+// sortedRows streams the rows of in, in their stored order. Each has the
 // columns of an index file and then its bucket.
-func (b *Builder) sortedRows(ctx context.Context, c index.Contents, source string) (types.Rows, error) {
+//
+// The engine sorts much faster on a short key, above all one of 16 bytes or fewer,
+// in which each part costs a byte more than its width. So the bucket and the
+// lineage are sorted in the narrowest integers that hold them.
+func (b *Builder) sortedRows(ctx context.Context, c index.Contents, in input) (types.Rows, error) {
 	names := columnNames(c.Definition)
 	keyTypes := typesOf(c.Definition.Keys)
 	bucket := "0"
@@ -80,10 +96,33 @@ func (b *Builder) sortedRows(ctx context.Context, c index.Contents, source strin
 	for i, t := range keyTypes {
 		order = append(order, sortKey(names[i], t)+" NULLS LAST")
 	}
-	lineage := []string{index.SourceFileColumn, index.SourceRowColumn}
-	sql := fmt.Sprintf("SELECT %s, CAST(%s AS SMALLINT) AS bucket FROM (%s) ORDER BY %s",
-		strings.Join(slices.Concat(names, lineage), ", "), bucket, source, strings.Join(slices.Concat(order, lineage), ", "))
+	packed, unpacked := in.packLineage()
+	sql := fmt.Sprintf("SELECT %[1]s, %[2]s, CAST(bucket AS SMALLINT) FROM ("+
+		"SELECT %[1]s, %[3]s AS lineage, CAST(%[4]s AS %[5]s) AS bucket FROM (%[6]s) ORDER BY %[7]s, lineage)",
+		strings.Join(names, ", "), unpacked, packed, bucket, unsignedType(bits.Len(uint(c.Buckets-1))), in.sql, strings.Join(order, ", "))
 	return b.engine.Query(ctx, duckdb.Query{SQL: sql, Types: append(typesOf(fileColumns(c.Definition)), types.Of(types.Int2))})
+}
+
+// packLineage returns an expression for one integer that sorts as the two lineage
+// columns do, and a select list that gets them back from it, under the name lineage.
+func (in *input) packLineage() (packed, unpacked string) {
+	rowBits := bits.Len64(uint64(in.sourceRows))
+	t := unsignedType(rowBits + bits.Len32(uint32(in.lastSource)) + 1) // The spare bit keeps every shift within the type.
+	packed = fmt.Sprintf("CASE WHEN %[2]s < %[5]d THEN (CAST(%[1]s AS %[3]s) << %[4]d) | CAST(%[2]s AS %[3]s)"+
+		" ELSE error('a source file has more rows than its footer says') END",
+		index.SourceFileColumn, index.SourceRowColumn, t, rowBits, in.sourceRows)
+	unpacked = fmt.Sprintf("CAST(lineage >> %d AS INTEGER), CAST(lineage & CAST(%d AS %s) AS BIGINT)", rowBits, uint64(1)<<rowBits-1, t)
+	return packed, unpacked
+}
+
+// unsignedType names the engine's narrowest integer type that has so many bits.
+func unsignedType(width int) string {
+	for i, name := range []string{"UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT"} {
+		if width <= 8<<i {
+			return name
+		}
+	}
+	return "UHUGEINT"
 }
 
 // sortKey returns an expression that DuckDB orders as types.Compare orders the column.
@@ -110,14 +149,34 @@ func (b *Builder) bucketFunction(keyTypes []types.Type) (string, error) {
 	name := "dowser_bucket_" + rand.Text() // Other Builders may share the engine.
 	err := b.engine.Register(duckdb.Function{
 		Name: name, Args: []types.Type{types.Of(types.Int4)}, Variadic: true, Result: types.Of(types.Int4), SeesNull: true,
-		Call: func(args []types.Value) (types.Value, error) {
-			return types.NewInt(types.Int4, int64(types.Bucket(args[1:], keyTypes, int(args[0].Int())))), nil
-		},
+		CallBatch: func(args types.Batch, buckets []int32) { assignBuckets(args, keyTypes, buckets) },
 	})
 	if err == nil {
 		b.bucketFunctions[signature] = name
 	}
 	return name, err
+}
+
+// assignBuckets gives each row its bucket. The first column of args is the bucket count, and the keys follow.
+func assignBuckets(args types.Batch, keyTypes []types.Type, buckets []int32) {
+	if args.Len() == 0 {
+		return
+	}
+	hashes := types.NewHashes(args.Len())
+	var words []int64
+	for i := range keyTypes {
+		var whole bool
+		if words, whole = duckdb.AppendWords(words[:0], args, 1+i, 0, args.Len()); whole && hashes.AddWords(words, &keyTypes[i]) {
+			continue
+		}
+		for row := range hashes {
+			hashes.Add(row, args.Value(row, 1+i), &keyTypes[i])
+		}
+	}
+	count := int(args.Value(0, 0).Int())
+	for row := range buckets {
+		buckets[row] = int32(hashes.Bucket(row, count))
+	}
 }
 
 func typesOf(columns []index.Column) []types.Type {

@@ -59,14 +59,17 @@ func TestEveryTypeReadsBack(t *testing.T) {
 			for i, v := range values {
 				fmt.Fprintf(&arms, " WHEN %d THEN CAST(%s AS %s)", i, v, emit.Type(c.typ))
 			}
-			f.must(f.engine.Exec(t.Context(), fmt.Sprintf(
-				"CREATE OR REPLACE TABLE native AS SELECT CASE i %% %d%s END AS v, i FROM range(1000) r(i)", len(values)+1, &arms)))
-			v, i := index.Column{Name: "v", Type: c.typ}, index.Column{Name: "i", Type: of(types.Int8)}
-			f.checkReadsBack(f.indexNative(fmt.Sprint("included", n), i, v, 1), c.typ)
-			if !c.typ.Kind.IsNested() {
-				ix := f.indexNative(fmt.Sprint("key", n), v, i, 2)
-				f.checkReadsBack(ix, c.typ)
-				f.checkLayout(ix)
+			// Values are copied and hashed one by one where NULLs are near, and in runs where none is.
+			for nulls := range 2 {
+				f.must(f.engine.Exec(t.Context(), fmt.Sprintf(
+					"CREATE OR REPLACE TABLE native AS SELECT CASE i %% %d%s END AS v, i FROM range(1000) r(i)", len(values)+nulls, &arms)))
+				v, i := index.Column{Name: "v", Type: c.typ}, index.Column{Name: "i", Type: of(types.Int8)}
+				f.checkReadsBack(f.indexNative(fmt.Sprint("included", n, "_", nulls), i, v, 1), c.typ)
+				if !c.typ.Kind.IsNested() {
+					ix := f.indexNative(fmt.Sprint("key", n, "_", nulls), v, i, 2)
+					f.checkReadsBack(ix, c.typ)
+					f.checkLayout(ix)
+				}
 			}
 		})
 	}
@@ -81,7 +84,8 @@ func (f *fixture) indexNative(name string, key, included index.Column, buckets i
 	f.must(err)
 	defer op.Abort()
 	source := fmt.Sprintf("SELECT %s AS c0, %s AS c1, 0 AS _dowser_file, i AS _dowser_row FROM native", key.Name, included.Name)
-	c.Files, err = f.writeFiles(op, c, input{sql: source, noNulls: []bool{key.Name == "i", included.Name == "i"}}, func(int64) error { return nil })
+	in := input{sql: source, noNulls: []bool{key.Name == "i", included.Name == "i"}, sourceRows: 1000}
+	c.Files, err = f.writeFiles(op, c, in, func(int64) error { return nil })
 	f.must(err)
 	f.must(op.Commit(c))
 	return f.status(name).Snapshot

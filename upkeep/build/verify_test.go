@@ -3,6 +3,7 @@ package build
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"os"
 	"strings"
 	"testing"
@@ -59,7 +60,7 @@ func TestVerifyFindsForgeries(t *testing.T) {
 				c.rows = "FROM honest"
 			}
 			contents := markDead(op.Base(), nil)
-			in := input{sql: "WITH honest AS (" + honest + ") " + c.rows, noNulls: []bool{false, false}}
+			in := input{sql: "WITH honest AS (" + honest + ") " + c.rows, noNulls: []bool{false, false}, lastSource: math.MaxInt32, sourceRows: math.MaxInt64}
 			contents.Files, err = f.writeFiles(op, contents, in, func(int64) error { return nil })
 			f.must(err)
 			for i, file := range contents.Files {

@@ -83,17 +83,15 @@ func pinnedKeys(l *plan.Lookup) int {
 	return len(l.Keys)
 }
 
-// UseLookup records that l answers the query in place of the engine, and reports whether it may:
-// some rule must offer its index.
-func (d *Decision) UseLookup(l *plan.Lookup) bool {
+// UseLookup chooses the candidate that reads l's index, once l has answered the query in place of the engine.
+func (d *Decision) UseLookup(l *plan.Lookup) {
 	c := d.Choice(l.Scan)
 	for _, candidate := range c.Candidates {
 		if read := candidate.Access.Index; read != nil && read.Index == l.Index {
 			c.Chosen, d.Plan.Access[l.Scan] = candidate, candidate.Access
-			return true
+			return
 		}
 	}
-	return false
 }
 
 // lookupShape reads a tree, from the scan up, into all of a Lookup that no index bears on.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/exec/duckdb"
+	"github.com/dowser/dowser/exec/lookup"
 	"github.com/dowser/dowser/exec/pgfunc"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/session"
@@ -45,6 +46,8 @@ type Config struct {
 	// Memory, in bytes, and Threads bound the engine. Zero leaves them to it.
 	Memory  int64
 	Threads int
+	// CacheSize bounds, in bytes, what lookups keep of indexes and appended files. Zero is the default.
+	CacheSize int64
 	// HeavyQueries is how many heavy queries work at once. Zero is half the threads, and at least four.
 	HeavyQueries int
 	Limits       wire.Limits
@@ -124,6 +127,8 @@ func (s *Server) start(cfg Config) error {
 	services := &session.Services{Lake: tables, Engine: engine, Catalog: views, Spill: cfg.State, Memory: engine.Memory(), Queue: cfg.queue()}
 	services.RemoveAbandonedSpills = func() error { return removeAbandoned(cmp.Or(cfg.State, os.TempDir())) }
 	s.closers = append(s.closers, cfg.startUpkeep(services, indexFolder))
+	services.Lookup = lookup.New(services.Indexes, engine, cfg.CacheSize)
+	s.closers = append(s.closers, func() error { services.Lookup.Close(); return nil })
 	s.addr = listener.Addr().String()
 	s.closers = append(s.closers, wire.Serve(listener, services, options).Close)
 	// Background work stops first, since nobody waits for its outcome.

@@ -160,6 +160,7 @@ func (s *Session) purgeIndex(ctx context.Context, call indexCall) error {
 			return err
 		}
 		err = s.services.Builder.Purge(ctx, ix, job)
+		s.services.Lookup.Forget()
 		closed += s.services.results.revoke(ix.Table, job.Table)
 		return err
 	})

@@ -109,10 +109,14 @@ func (s *Session) explainRun(ctx context.Context, request explainRequest, run *q
 	if request.analyze {
 		request.options.Actual, err = measure(ctx, run)
 	} else {
+		run.planOnly = true
 		err = run.plan(ctx)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if request.options.Lookup = run.looked.plan != nil; request.options.Lookup {
+		run.decision, run.sql = run.looked.decision(run.query.Query), ""
 	}
 	request.options.SQL = run.sql
 	columns := request.columns()

@@ -2,6 +2,7 @@ package session
 
 import (
 	"slices"
+	"sync/atomic"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -41,6 +42,7 @@ type boundQuery struct {
 	columns  []plan.Output
 	declared []types.Type
 	names    []resolution
+	lookup   atomic.Pointer[lookupPlan]
 }
 
 // resolution is what a name meant.

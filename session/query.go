@@ -74,6 +74,8 @@ type queryRun struct {
 	warned     []string
 	// profile, if not nil, receives what the engine read.
 	profile *duckdb.Profile
+	// planOnly is set if the query will not be run.
+	planOnly bool
 
 	// These are of the latest plan.
 	began, planned time.Time
@@ -81,6 +83,8 @@ type queryRun struct {
 	tables         []*lake.Snapshot
 	decision       *planner.Decision
 	sql            string
+	// looked has a plan in place of decision and sql if the engine is not needed.
+	looked lookupRun
 }
 
 func (s *Session) newQueryRun(st *Statement, stmt *pg.SelectStmt, params []types.Value) *queryRun {
@@ -124,6 +128,9 @@ func (r *queryRun) plan(ctx context.Context) error {
 	inputs := planner.Inputs{Params: r.params, Rules: rules.All(), Mode: s.settings.mode, Memory: s.services.Memory, Unusable: r.unusable}
 	if len(r.tables) > 0 {
 		inputs.Indexes = r.activeIndexes(ctx)
+	}
+	if r.lookUp(ctx, inputs) {
+		return nil
 	}
 	r.decision = planner.Choose(query, inputs)
 	for r.dropDamagedIndex(ctx, nil) {
@@ -190,6 +197,9 @@ func (r *queryRun) start(ctx context.Context) (types.Rows, error) {
 	for restarts := 0; ; {
 		if err := r.plan(ctx); err != nil {
 			return nil, err
+		}
+		if r.looked.plan != nil {
+			return r.looked.rows.Rows(), nil
 		}
 		rows, err := r.open(ctx)
 		switch {

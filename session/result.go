@@ -118,7 +118,7 @@ func (g *guardedRows) closeLocked() {
 // checkAge fails once the index files of the run's plan may have been retired for longer than retention.
 func (r *queryRun) checkAge() error {
 	retention := r.session.services.Retention
-	if time.Since(r.began) <= retention {
+	if r.looked.plan != nil || time.Since(r.began) <= retention {
 		return nil
 	}
 	for _, access := range r.decision.Plan.Access {

@@ -20,6 +20,7 @@ import (
 
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/exec/duckdb"
+	"github.com/dowser/dowser/exec/lookup"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/session/system/model"
@@ -36,6 +37,7 @@ type Services struct {
 	Lake    *lake.Lake
 	Indexes *index.Repository
 	Engine  *duckdb.Engine
+	Lookup  *lookup.Executor
 	Builder *build.Builder
 	Jobs    *jobs.Runner
 	// Retention is how long retired index files stay, and so how long a statement may read an index.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/dowser/dowser/exec/lookup"
 	"github.com/dowser/dowser/server"
 	"github.com/dowser/dowser/wire"
 )
@@ -26,6 +27,8 @@ type serveCommand struct {
 	Allow   []string `placeholder:"DIR" help:"Further folders that tables may lie in."`
 	Memory  byteSize `placeholder:"SIZE" help:"The engine's memory limit, such as 4GB. The default is 80% of the machine's."`
 	Threads uint16   `placeholder:"N" help:"The engine's threads. The default is one for each core."`
+
+	CacheSize byteSize `default:"${cacheSize}" placeholder:"SIZE" help:"Memory for the index pages and appended files that lookups read, beside the engine's. The default is ${cacheSize}."`
 
 	TLSCert string `name:"tls-cert" and:"tls" placeholder:"FILE" help:"The server's certificate chain, in PEM. Clients on other machines must then use TLS."`
 	TLSKey  string `name:"tls-key" and:"tls" placeholder:"FILE" help:"Its private key, in PEM."`
@@ -43,6 +46,7 @@ type serveCommand struct {
 
 // serveDefaults fills in the tags above.
 var serveDefaults = kong.Vars{
+	"cacheSize":    strconv.Itoa(lookup.DefaultCacheSize>>20) + "MB",
 	"connections":  strconv.Itoa(wire.DefaultConnections),
 	"loginTimeout": wire.DefaultLoginTimeout.String(),
 	"sendTimeout":  wire.DefaultSendTimeout.String(),
@@ -79,7 +83,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	password := os.Getenv("DOWSER_PASSWORD")
 	srv, err := server.Start(server.Config{
 		Lake: c.Lake, Listen: c.Listen, State: c.State, Indexes: c.Indexes, Allow: c.Allow,
-		Memory: int64(c.Memory), Threads: int(c.Threads), HeavyQueries: int(c.HeavyQueries),
+		Memory: int64(c.Memory), CacheSize: int64(c.CacheSize), Threads: int(c.Threads), HeavyQueries: int(c.HeavyQueries),
 		Password: password, TLSCert: c.TLSCert, TLSKey: c.TLSKey,
 		Retention: c.Retention, Settle: c.Settle, Lease: c.Lease,
 		Limits: wire.Limits{

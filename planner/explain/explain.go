@@ -33,6 +33,8 @@ type Options struct {
 	NoCosts, NoSummary bool
 	// SQL is what the engine is sent. It is shown under Verbose.
 	SQL string
+	// Lookup is set if the query is answered from an index's pages, without the engine.
+	Lookup bool
 	// Actual is set for ANALYZE.
 	Actual *Actual
 }
@@ -87,8 +89,13 @@ func volumeOf(d *planner.Decision) *volume {
 // Render returns the rows of the QUERY PLAN column: one for each line of text, or one in all for JSON and XML.
 func Render(d *planner.Decision, opts Options) []string {
 	r := report{Plan: newBuilder(d).node(d.Plan.Query.Root)}
+	if opts.Lookup {
+		r.Plan = (&node{Type: "Lookup", Rows: r.Plan.Rows}).add(r.Plan)
+	}
 	if !opts.NoCosts {
 		r.Plan.showEstimates()
+	}
+	if !opts.NoCosts && !opts.Lookup { // The volume is what the engine would read.
 		r.volume = volumeOf(d)
 	}
 	if opts.Verbose {

@@ -1,64 +1,117 @@
 package main
 
-import (
-	"fmt"
-	"math/rand/v2"
-)
+import "fmt"
 
-// benchmark is one row of the table.
+// benchmark is a case: one measurement that fills some rows of the table.
 type benchmark struct {
-	name, work string
-	// indexes follow CREATE INDEX.
-	indexes []string
-	// newShare is the share of lineitem's files that arrive after the indexes are built.
-	newShare float64
-	// query draws a statement, and a run is the mean of perRun of them.
-	query  func() string
-	perRun int
-	// warmUp is how many statements Dowser gets first. One of DuckDB's touches
-	// every source file, but it takes many lookups to touch every index file.
-	warmUp int
-	// target is how many times faster than DuckDB Dowser should be.
-	target float64
+	name string
+	rows []row
+	// measure returns an outcome for each row.
+	measure func(*rig) ([]outcome, error)
+}
+
+// row is what a row of the table compares.
+type row struct {
+	work, against string
+	target        target
 }
 
 const (
-	partsPerScale = 200_000
-	partIndex     = "ON lineitem (l_partkey) INCLUDE (l_orderkey, l_quantity, l_extendedprice, l_shipdate)"
+	duckDB   = "DuckDB"
+	postgres = "PostgreSQL"
+	itself   = "itself"
 )
 
-func cases(scale float64, tpch []string) []benchmark {
-	parts := max(2, int(partsPerScale*scale))
-	byPart := []string{partIndex}
-	lookup := func() string {
-		return fmt.Sprintf("SELECT l_partkey, l_orderkey, l_quantity, l_extendedprice, l_shipdate FROM lineitem WHERE l_partkey = %d", 1+rand.IntN(parts))
+// cases has the cheap ones first, so that a run that is cut short has the most to show.
+var cases = []benchmark{
+	{"lookup", []row{
+		{"Lookup by `l_partkey`, 1 client", postgres, within(1.5)},
+		{"Lookup, 16 clients", postgres, throughput(0.6)},
+	}, lookupAgainstPostgres},
+	{"scan", []row{{"Lookup, 1 client", duckDB, faster(2000)}}, lookupAgainstDuckDB},
+	{"stale", []row{
+		{"Lookup with 5% of the files new, p50", itself, within(2)},
+		{"Lookup with 5% of the files new, p99", itself, within(20)},
+	}, lookupWithNewFiles},
+	{"busy", []row{
+		{"Lookup beside a heavy query, p50", itself, within(2)},
+		{"Lookup beside a heavy query, p99", itself, within(20)},
+	}, lookupBesideHeavyQuery},
+	{"files", []row{{"Lookup on 10,000 files, not 100", itself, within(2)}}, lookupOnManyFiles},
+	{"text", []row{{"Lookup as plain text", duckDB, faster(100)}}, textLookup.measure},
+	{"hybrid", []row{{"Lookup as plain text, 5% of the files new", duckDB, faster(10)}}, hybridLookup.measure},
+	{"range", []row{{"Totals over 0.1% of `l_partkey`", duckDB, faster(8)}}, partRange.measure},
+	{"fetch", []row{{"`SELECT *` by `o_custkey`, no INCLUDE", duckDB, faster(2)}}, customerOrders.measure},
+	{"probe", []row{{"Join to the parts of Q17's filter", duckDB, faster(4)}}, fewPartsJoin.measure},
+	{"export", []row{{"5M rows to a client", postgres, within(1)}}, export},
+	{"q1", []row{{"TPC-H Q1 beside a ship-date index", duckDB, faster(1)}}, firstQuery},
+	{"join", []row{{"All of `lineitem` joined to `partsupp`", duckDB, faster(1.4)}}, wholeJoin.measure},
+	{"build", []row{
+		{"Index build in 2 GB", "DuckDB's sorted COPY", within(2)},
+		{"Refresh after 1% new rows", "a full build", faster(20)},
+	}, buildAndRefresh},
+	{"tpch", []row{
+		{"TPC-H, geometric mean", duckDB, faster(2)},
+		{"TPC-H, worst query", duckDB, noSlower},
+		{"TPC-H with no index, worst query", duckDB, noSlower},
+	}, suiteH},
+	{"tpcds", []row{
+		{"TPC-DS, worst query", duckDB, noSlower},
+		{"TPC-DS with no index, worst query", duckDB, noSlower},
+	}, suiteDS},
+}
+
+func caseNames() []string {
+	names := make([]string, len(cases))
+	for i, c := range cases {
+		names[i] = c.name
 	}
-	return []benchmark{
-		{name: "lookup", work: "One `l_partkey`, five columns", indexes: byPart, query: lookup, perRun: 5, warmUp: 400, target: 100},
-		{
-			name: "range", work: "Totals over 0.1% of `l_partkey`", indexes: byPart, perRun: 5, warmUp: 50, target: 8,
-			query: func() string {
-				width := max(1, parts/1000)
-				from := 1 + rand.IntN(parts-width)
-				return fmt.Sprintf("SELECT count(*), max(l_orderkey), sum(l_quantity), sum(l_extendedprice), max(l_shipdate) "+
-					"FROM lineitem WHERE l_partkey >= %d AND l_partkey < %d", from, from+width)
-			},
-		},
-		{
-			name: "join", work: "All of `lineitem` joined to `partsupp`", perRun: 1, target: 1.4,
-			indexes: []string{
-				"ON lineitem (l_partkey, l_suppkey) INCLUDE (l_quantity)",
-				"ON partsupp (ps_partkey, ps_suppkey) INCLUDE (ps_supplycost)",
-			},
-			query: func() string {
-				return "SELECT count(*), sum(l_quantity * ps_supplycost) FROM lineitem JOIN partsupp ON l_partkey = ps_partkey AND l_suppkey = ps_suppkey"
-			},
-		},
-		{name: "hybrid", work: "The lookup with 5% of the files new", indexes: byPart, newShare: 0.05, query: lookup, perRun: 5, warmUp: 200, target: 10},
-		{
-			name: "q1", work: "TPC-H Q1 beside a covering ship-date index", perRun: 1, target: 1,
-			indexes: []string{"ON lineitem (l_shipdate) INCLUDE (l_returnflag, l_linestatus, l_quantity, l_extendedprice, l_discount, l_tax)"},
-			query:   func() string { return tpch[0] },
-		},
+	return names
+}
+
+// target allows Dowser factor times the other side's time, plus slack seconds.
+type target struct {
+	factor, slack float64
+	terms         terms
+}
+
+// terms is how a row words its figures.
+type terms uint8
+
+const (
+	asSpeedUp terms = iota
+	asTime
+	asThroughput
+)
+
+var noSlower = target{factor: 1.1, slack: 0.010, terms: asTime}
+
+func faster(times float64) target     { return target{factor: 1 / times, terms: asSpeedUp} }
+func within(times float64) target     { return target{factor: times, terms: asTime} }
+func throughput(share float64) target { return target{factor: 1 / share, terms: asThroughput} }
+
+// limit is the longest that Dowser may take.
+func (t target) limit(peer float64) float64 { return t.factor*peer + t.slack }
+
+// ratio words Dowser's time as a multiple of the other side's.
+func (t target) ratio(multiple float64) string {
+	switch t.terms {
+	case asTime:
+		return figure(multiple) + "× the time"
+	case asThroughput:
+		return figure(1/multiple) + "× the rate"
+	default:
+		return figure(1/multiple) + "× as fast"
+	}
+}
+
+func (t target) String() string {
+	switch {
+	case t.slack > 0:
+		return fmt.Sprintf("≤ %s× + %s", figure(t.factor), duration(t.slack))
+	case t.terms == asTime:
+		return "≤ " + figure(t.factor) + "×"
+	default:
+		return "≥ " + figure(1/t.factor) + "×"
 	}
 }

@@ -1,69 +1,97 @@
-// Benchmarks times Dowser, over the wire, against bare DuckDB on the same TPC-H
-// files in one run. It checks every answer, and prints a Markdown table.
+// Benchmarks times a Dowser server, over the wire, side by side with PostgreSQL,
+// bare DuckDB and itself. It checks every answer, and prints a Markdown table.
+//
+// A case (cases.go) asks its rig for the servers and engines that it needs, races
+// them, and yields an outcome for each of its rows of the table. Whatever is slow
+// to make, which is data, indexes and PostgreSQL's cluster, is kept between runs.
+// docs/benchmarks.md has the method.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
 	"os/signal"
 	"regexp"
-	"runtime"
-	"slices"
-
-	"github.com/dowser/dowser/tpc"
+	"strings"
+	"syscall"
+	"time"
 )
 
+// options are the flags.
+type options struct {
+	scale                float64
+	runs                 int
+	only, postgres, docs string
+	prepare, reuse, keep bool
+}
+
 func main() {
-	scale := flag.Float64("scale", 0.5, "the TPC-H scale; the targets are for 10")
-	only := flag.String("only", "", "a regular expression for the names of the cases to run")
+	var o options
+	flag.Float64Var(&o.scale, "scale", 0.1, "the TPC-H scale; TPC-DS has a tenth of it, and the targets are for 10")
+	flag.IntVar(&o.runs, "runs", 5, "how many interleaved runs a figure is the median of")
+	flag.StringVar(&o.only, "only", ".*", "a regular expression for the whole names of the cases to run: "+strings.Join(caseNames(), ", "))
+	flag.StringVar(&o.postgres, "postgres", "", "PostgreSQL's bin `folder`, in place of the newest one found")
+	flag.StringVar(&o.docs, "docs", "", "write the table and chart into this `folder`'s benchmarks.md as cases finish")
+	flag.BoolVar(&o.prepare, "prepare", false, "make the cases' data and indexes, and measure nothing")
+	flag.BoolVar(&o.reuse, "reuse", false, "use kept indexes even if another binary built them")
+	flag.BoolVar(&o.keep, "keep", false, "show the last run's figures for the cases that this one leaves out")
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, *scale, *only)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, o)
 	stop()
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, scale float64, only string) error {
-	chosen, err := regexp.Compile(only)
+func run(ctx context.Context, o options) error {
+	chosen, err := regexp.Compile("^(?:" + o.only + ")$")
 	if err != nil {
 		return err
 	}
-	source, err := tpc.H.CacheDir(scale)
-	if err != nil {
-		return err
-	}
-	if err := tpc.H.Generate(ctx, source, scale, func(share float64) { log.Printf("generating %s: %.0f%%", source, 100*share) }); err != nil {
-		return err
-	}
-	queries, err := tpc.H.Queries(ctx)
-	if err != nil {
-		return err
-	}
-	fmt.Printf("TPC-H scale %g, %d cores, median of %d interleaved runs, warm.\n", scale, runtime.NumCPU(), runs)
-	for i, c := range slices.DeleteFunc(cases(scale, queries), func(c benchmark) bool { return !chosen.MatchString(c.name) }) {
-		if i == 0 {
-			fmt.Println("\n| Case | Work | DuckDB | Dowser | Ratio | Target at scale 10 | Index build |\n|---|---|--:|--:|--:|--:|--:|")
+	var todo []benchmark
+	for _, c := range cases {
+		if chosen.MatchString(c.name) {
+			todo = append(todo, c)
 		}
-		r, err := c.run(ctx, source)
-		if err != nil {
-			return fmt.Errorf("%s: %w", c.name, err)
-		}
-		fmt.Printf("| %s | %s | %.1f ms | %.1f ms | %.2f× | %g× | %.1f s |\n",
-			c.name, c.work, 1000*r.peer, 1000*r.dowser, r.peer/r.dowser, c.target, r.build)
 	}
-	if !chosen.MatchString("refresh") {
-		return nil
+	if len(todo) == 0 {
+		return fmt.Errorf("-only matches none of %s", strings.Join(caseNames(), ", "))
 	}
-	full, incremental, err := measureRefresh(ctx, source)
+	if o.runs < 1 {
+		return errors.New("-runs must be at least 1")
+	}
+	w, err := openWorkshop(ctx, o)
 	if err != nil {
-		return fmt.Errorf("refresh: %w", err)
+		return err
 	}
-	fmt.Println("\n| Case | Work | Full build | Incremental | Share | Target at scale 10 |\n|---|---|--:|--:|--:|--:|")
-	fmt.Printf("| refresh | The lookup's index after 1%% new rows | %.2f s | %.0f ms | %.1f%% | 5%% |\n", full, 1000*incremental, 100*incremental/full)
-	return nil
+	report, err := openReport(w)
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for _, c := range todo {
+		start := time.Now()
+		outcomes, err := w.play(ctx, c)
+		if ctx.Err() != nil {
+			failures = append(failures, fmt.Errorf("interrupted during %s", c.name))
+			break
+		}
+		log.Printf("%s took %.0f s", c.name, time.Since(start).Seconds())
+		if err != nil && !errors.Is(err, errPrepared) {
+			log.Printf("%s failed: %v", c.name, err)
+			failures = append(failures, fmt.Errorf("%s: %w", c.name, err))
+		}
+		if !o.prepare {
+			failures = append(failures, report.add(c, outcomes))
+		}
+	}
+	if !o.prepare {
+		fmt.Print(report.markdown())
+	}
+	return errors.Join(failures...)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -23,9 +24,21 @@ type Asker interface {
 // Client asks a server over the Postgres protocol.
 type Client struct{ conn *pgconn.PgConn }
 
+// The user that a Client logs in as, and Dowser's database.
+const User, Database = "dowser", "lake"
+
 // Connect connects to the Dowser at addr. Its notices go to notice, unless that is nil.
 func Connect(ctx context.Context, addr string, notice func(message string)) (*Client, error) {
-	config, err := pgconn.ParseConfig("postgres://dowser@" + addr + "/lake?sslmode=disable")
+	return connect(ctx, addr, Database, notice)
+}
+
+// ConnectTo connects to a database of the Dowser or PostgreSQL at addr.
+func ConnectTo(ctx context.Context, addr, database string) (*Client, error) {
+	return connect(ctx, addr, database, nil)
+}
+
+func connect(ctx context.Context, addr, database string, notice func(message string)) (*Client, error) {
+	config, err := pgconn.ParseConfig("postgres://" + User + "@" + addr + "/" + database + "?sslmode=disable")
 	if err != nil {
 		return nil, err
 	}
@@ -41,8 +54,38 @@ func (c *Client) Close() error { return c.conn.Close(context.Background()) }
 
 // Ask runs one statement.
 func (c *Client) Ask(ctx context.Context, sql string) (Answer, error) {
-	var answer Answer
+	return answerOf(c.conn.ExecParams(ctx, sql, nil, nil, nil, nil))
+}
+
+// Prepare names a statement for AskPrepared.
+func (c *Client) Prepare(ctx context.Context, name, sql string) error {
+	_, err := c.conn.Prepare(ctx, name, sql, nil)
+	return err
+}
+
+// AskPrepared runs a prepared statement of one parameter, given as text.
+func (c *Client) AskPrepared(ctx context.Context, name, parameter string) (Answer, error) {
+	return answerOf(c.conn.ExecPrepared(ctx, name, [][]byte{[]byte(parameter)}, nil, nil))
+}
+
+// Stream runs a query and passes each row to take, which must not keep it.
+func (c *Client) Stream(ctx context.Context, sql string, take func(cells [][]byte)) error {
 	result := c.conn.ExecParams(ctx, sql, nil, nil, nil, nil)
+	for result.NextRow() {
+		take(result.Values())
+	}
+	_, err := result.Close()
+	return err
+}
+
+// CopyFrom runs a COPY FROM STDIN.
+func (c *Client) CopyFrom(ctx context.Context, sql string, data io.Reader) error {
+	_, err := c.conn.CopyFrom(ctx, data, sql)
+	return err
+}
+
+func answerOf(result *pgconn.ResultReader) (Answer, error) {
+	var answer Answer
 	for _, field := range result.FieldDescriptions() {
 		answer.Columns = append(answer.Columns, field.Name)
 	}

@@ -21,6 +21,8 @@ func (s Suite) Indexes() []string {
 	return []string{
 		"lineitem_by_shipdate ON lineitem (l_shipdate) INCLUDE (l_orderkey, l_partkey, l_suppkey, " +
 			"l_quantity, l_extendedprice, l_discount, l_tax, l_returnflag, l_linestatus) WITH (buckets = 1)",
+		"lineitem_by_order ON lineitem (l_orderkey) INCLUDE (l_partkey, l_suppkey, " +
+			"l_quantity, l_extendedprice, l_discount, l_commitdate, l_receiptdate) WITH (buckets = 1)",
 		"lineitem_by_part ON lineitem (l_partkey) INCLUDE (l_orderkey, l_suppkey, l_quantity, l_extendedprice, l_discount, l_shipdate)",
 		"lineitem_by_supplier ON lineitem (l_suppkey) INCLUDE (l_orderkey, l_extendedprice, l_discount, l_commitdate, l_receiptdate)",
 		"lineitem_by_mode ON lineitem (l_shipmode, l_receiptdate) INCLUDE (l_orderkey, l_shipdate, l_commitdate) WITH (buckets = 1)",
@@ -29,5 +31,9 @@ func (s Suite) Indexes() []string {
 		"orders_by_date ON orders (o_orderdate) INCLUDE (o_orderkey, o_custkey, o_orderpriority, o_shippriority) WITH (buckets = 1)",
 		"orders_by_customer ON orders (o_custkey) INCLUDE (o_orderkey, o_comment)",
 		"partsupp_by_supplier ON partsupp (ps_suppkey) INCLUDE (ps_partkey, ps_availqty, ps_supplycost)",
+		"part_by_size ON part (p_size) INCLUDE (p_partkey, p_mfgr, p_brand, p_type, p_container) WITH (buckets = 1)",
+		"part_by_type ON part (p_type) INCLUDE (p_partkey) WITH (buckets = 1)",
+		"part_by_brand ON part (p_brand, p_container) INCLUDE (p_partkey, p_size) WITH (buckets = 1)",
+		"part_by_name ON part (p_name) INCLUDE (p_partkey) WITH (buckets = 1)",
 	}
 }

@@ -1,0 +1,163 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dowser/dowser/tpc"
+)
+
+// indexBudget is how many times the source's bytes a suite's indexes may take.
+const indexBudget = 2
+
+// suiteRun has each query's time on each side.
+type suiteRun struct {
+	indexed, plain, peer []timing
+	// space is the indexes' bytes as a multiple of the source's.
+	space float64
+	// wrong has the numbers of the queries that were ever answered otherwise than by DuckDB.
+	wrong []int
+}
+
+func suiteH(r *rig) ([]outcome, error) {
+	s, err := r.suite(tpc.H, r.scale)
+	if err != nil {
+		return nil, err
+	}
+	mean := s.mean(s.indexed)
+	mean.Note, mean.Void = fmt.Sprintf("The indexes take %s× the source's bytes, of %d× allowed.", figure(s.space), indexBudget), s.space > indexBudget
+	return s.checked(mean, s.worst(s.indexed), s.worst(s.plain))
+}
+
+func suiteDS(r *rig) ([]outcome, error) {
+	s, err := r.suite(tpc.DS, r.scaleDS())
+	if err != nil {
+		return nil, err
+	}
+	return s.checked(s.worst(s.indexed), s.worst(s.plain))
+}
+
+func (o options) scaleDS() float64 { return o.scale / 10 }
+
+func (r *rig) suite(suite tpc.Suite, scale float64) (*suiteRun, error) {
+	queries, err := suite.Queries(r.ctx)
+	if err != nil {
+		return nil, err
+	}
+	l, err := r.generate(suite, scale)
+	if err != nil {
+		return nil, err
+	}
+	indexed, indexedErr := r.dowser(l, suite.Indexes()...)
+	plain, plainErr := r.dowser(l)
+	bare, bareErr := r.duckDB(l, 0)
+	if err := errors.Join(indexedErr, plainErr, bareErr); err != nil {
+		return nil, err
+	}
+	s := &suiteRun{}
+	if s.space, err = r.space(l, suite.Indexes()); err != nil {
+		return nil, err
+	}
+	if err := r.ready(); err != nil {
+		return nil, err
+	}
+	for i, sql := range queries {
+		side := func(asker tpc.Asker) func(int) (pass, error) {
+			return func(int) (pass, error) { return r.pass(asker, []string{sql}) }
+		}
+		passes, err := interleave(1+r.runs, side(indexed), side(plain), side(bare))
+		if err != nil {
+			return nil, fmt.Errorf("Q%d: %w", i+1, err)
+		}
+		for _, p := range slices.Concat(passes[:2]...) {
+			if err := p.answers[0].Differs(passes[2][0].answers[0]); err != nil {
+				log.Printf("wrong answer to Q%d: %v", i+1, err)
+				s.wrong = append(s.wrong, i+1)
+				break
+			}
+		}
+		for side, times := range []*[]timing{&s.indexed, &s.plain, &s.peer} {
+			*times = append(*times, coldThenWarm(each(passes[side], pass.mean)))
+		}
+		log.Printf("%s Q%d: %s with indexes, %s without, %s on DuckDB", suite, i+1,
+			duration(s.indexed[i].Warm), duration(s.plain[i].Warm), duration(s.peer[i].Warm))
+	}
+	return s, nil
+}
+
+func (r *rig) space(l lake, indexes []string) (float64, error) {
+	var total int64
+	for _, definition := range indexes {
+		store, err := r.index(l, definition)
+		if err != nil {
+			return 0, err
+		}
+		bytes, err := sizeOf(store)
+		if err != nil {
+			return 0, err
+		}
+		total += bytes
+	}
+	source, err := sizeOf(l.dir)
+	return float64(total) / float64(source), err
+}
+
+func (s *suiteRun) mean(times []timing) outcome {
+	return outcome{Dowser: geometricMean(times), Peer: geometricMean(s.peer)}
+}
+
+func geometricMean(times []timing) timing {
+	var cold, warm float64
+	for _, t := range times {
+		cold, warm = cold+math.Log(t.Cold), warm+math.Log(t.Warm)
+	}
+	return timing{Cold: math.Exp(cold / float64(len(times))), Warm: math.Exp(warm / float64(len(times)))}
+}
+
+// worst returns the query that is nearest to its limit, or furthest over it.
+func (s *suiteRun) worst(times []timing) outcome {
+	load := func(q int) float64 { return times[q].Warm / noSlower.limit(s.peer[q].Warm) }
+	worst := 0
+	var over []int
+	for q := range times {
+		if load(q) > load(worst) {
+			worst = q
+		}
+		if load(q) > 1 {
+			over = append(over, q+1)
+		}
+	}
+	verdict := fmt.Sprintf("None of the %d is over its limit", len(times))
+	if len(over) > 0 {
+		verdict = fmt.Sprintf("Over the limit, of %d: %s", len(times), queryNames(over))
+	}
+	mean := s.mean(times)
+	return outcome{
+		Dowser: times[worst], Peer: s.peer[worst],
+		Note: fmt.Sprintf("It is Q%d. %s. By geometric mean Dowser is %s× as fast.", worst+1, verdict, figure(mean.Peer.Warm/mean.Dowser.Warm)),
+	}
+}
+
+// checked voids the outcomes if an answer was wrong. The times are still worth showing.
+func (s *suiteRun) checked(outcomes ...outcome) ([]outcome, error) {
+	if len(s.wrong) == 0 {
+		return outcomes, nil
+	}
+	for i := range outcomes {
+		outcomes[i].Void = true
+		outcomes[i].Note += " Answers differ from DuckDB's: " + queryNames(s.wrong) + "."
+	}
+	return outcomes, errors.New("wrong answers to " + queryNames(s.wrong))
+}
+
+func queryNames(numbers []int) string {
+	names := make([]string, len(numbers))
+	for i, n := range numbers {
+		names[i] = fmt.Sprint("Q", n)
+	}
+	return strings.Join(names, ", ")
+}

@@ -9,27 +9,31 @@ import (
 	"github.com/dowser/dowser/planner/predicate"
 )
 
-// The unit of cost is roughly a millisecond of the engine's time. Only ratios matter.
+// The unit of cost is roughly a millisecond of one core's time. Only ratios matter.
+// benchmarks/calibrate shows these estimates beside measured work.
 const (
 	fileCost     = 0.1
 	rowGroupCost = 0.013 // for each one in a footer, read or not
 	byteCost     = 1e-6
 	valueCost    = 2e-6
-	// indexPenalty is how much longer the engine takes over an index's small pages.
-	indexPenalty = 1.4
+	// An index scans no slower than a source of the same size. But it has other statistics, from
+	// which the engine may pick a worse order of joins. So indexPenalty gives near ties to the source.
+	indexPenalty = 1.1
 
 	// A row costs probeCost in a hash join, and up to missCost more when keys come
 	// in no order and the other side has outgrown the processor's caches.
 	probeCost  = 10e-6
 	missCost   = 35e-6
 	cachedRows = 1e6
+	// Each hash bucket passes over the whole range of keys again, so it avoids only this share of the misses.
+	bucketedOrder = 0.8
 	// The engine hands a scan the keys of a join's other side as a list when
 	// there are at most listedKeys, and then skips row groups by them.
 	listedKeys = 50
-	// When the other side keeps at most sparseShare of its rows, the matches in
-	// sorted data lie in a few runs, and the scan costs sparseCost of the whole.
-	sparseShare = 0.02
-	sparseCost  = 0.42
+	// With more keys it decodes the key of every row, which is keyShare of a scan's work. It decodes
+	// the other columns only in those vectors of vectorRows rows that have a match.
+	keyShare   = 0.35
+	vectorRows = 2048
 
 	// opaqueShare is the share of rows taken to pass a condition that statistics cannot judge.
 	opaqueShare = 0.25
@@ -71,6 +75,26 @@ func (d *Demand) matching(p predicate.Predicate) (rows float64) {
 
 // selectivity is the share of the table's rows that the query keeps.
 func (d *Demand) selectivity() float64 { return d.Rows / max(d.tableRows, 1) }
+
+// survival is the share of the table's rows that also outlast its joins to smaller tables,
+// as the suppliers of one nation do. Those are followed to the given depth.
+func (d *Demand) survival(depth int) float64 {
+	share := 1.0
+	for _, join := range d.Joins {
+		if depth > 0 && join.Filters && join.Other != nil && join.Other.tableRows < d.tableRows {
+			share = min(share, join.Other.survival(depth-1))
+		}
+	}
+	return share * d.selectivity()
+}
+
+// survivalDepth reaches from a fact table's dimension to that dimension's own, and to theirs.
+const survivalDepth = 2
+
+// matchShare estimates the share of d's rows that find a match in other.
+func (d *Demand) matchShare(other *Demand) float64 {
+	return min(1, other.survival(survivalDepth)*max(1, other.tableRows/max(d.tableRows, 1)))
+}
 
 func (d *Demand) candidate(rule Rule, access *plan.Access) *Candidate {
 	c := &Candidate{Rule: rule, Access: access}
@@ -118,7 +142,7 @@ func (d *Demand) addSourceCost(cost *Cost, files []*lake.File, order *rowOrder) 
 
 // addIndexCost counts the rows whose keys match, and a row group for each place where a run of them starts.
 func (d *Demand) addIndexCost(cost *Cost, read *plan.IndexRead, order *rowOrder) {
-	var rows, bytes, groups float64
+	var rows, bytes, groups, ends float64
 	places := d.placesIn(read.Index)
 	for _, f := range read.Files {
 		rows += float64(f.Rows)
@@ -132,7 +156,13 @@ func (d *Demand) addIndexCost(cost *Cost, read *plan.IndexRead, order *rowOrder)
 	}
 	files, share := float64(len(read.Files)), 1.0
 	if keys := d.Keys(read.Index); keys[0] != nil {
-		order.sorted[keys[0]] += rows
+		sorted := rows
+		if read.Index.Buckets > 1 {
+			sorted *= bucketedOrder
+		}
+		for _, key := range d.seekable(keys) {
+			order.sorted[key] += sorted
+		}
 		share = d.joinShare(keys[0], groups/files)
 		if first := d.Predicate.Values(keys[0]); first.Narrows() {
 			runs := float64(first.Pieces())
@@ -142,6 +172,14 @@ func (d *Demand) addIndexCost(cost *Cost, read *plan.IndexRead, order *rowOrder)
 			matching := d.matching(d.Predicate.Restrict(d.seekable(keys)))
 			share = min(share, matching/rows+max(runs, files)/groups)
 		}
+	}
+	for _, end := range []int64{read.Head, read.Tail} {
+		if end > 0 {
+			ends += files * (float64(end)/rows + 1/groups)
+		}
+	}
+	if ends > 0 {
+		share = min(share, ends)
 	}
 	order.rows += rows
 	cost.Index += files*fileCost + groups*rowGroupCost + share*indexPenalty*d.decodeCost(rows, bytes)
@@ -168,29 +206,31 @@ func (d *Demand) decodeCost(rows, bytes float64) float64 {
 func (d *Demand) joinShare(col *plan.Column, groups float64) float64 {
 	share := 1.0
 	for _, join := range d.Joins {
-		if join.Col != col || !join.Filters || join.Other == nil || join.Other.selectivity() > sparseShare {
+		if join.Col != col || !join.Filters || join.Other == nil {
 			continue
 		}
+		matched := d.matchShare(join.Other)
 		if groups > 1 {
-			share = min(share, sparseCost)
+			keysPerVector := 1 + vectorRows*min(1, join.Other.tableRows/max(d.tableRows, 1))
+			share = min(share, 1-(1-keyShare)*math.Pow(1-matched, keysPerVector))
 		}
 		if join.Other.Rows <= listedKeys {
-			share = min(share, join.Other.selectivity()+max(join.Other.Rows, 1)/groups)
+			share = min(share, matched+max(join.Other.Rows, 1)/groups)
 		}
 	}
 	return share
 }
 
-// joinCost charges for one hash join on each column that is a join key.
-// Columns that are joined to the same scan share one, which order by any of them helps.
-func (d *Demand) joinCost(order rowOrder) (cost float64) {
+// joinCost charges for one hash join with each scan that d is joined to, which order by any of its keys helps.
+// Only the first join meets all the rows, and the engine chooses which that is, so cache misses are averaged.
+func (d *Demand) joinCost(order rowOrder) float64 {
 	rows := d.Rows
-	for i, join := range d.Joins {
-		earlier := func(k JoinKey) bool { return k.Col == join.Col && k.Filters && k.Other != nil }
-		if join.Filters && join.Other != nil && !slices.ContainsFunc(d.Joins[:i], earlier) {
-			rows = min(rows, d.Rows*join.Other.selectivity())
+	for _, join := range d.Joins {
+		if join.Filters && join.Other != nil {
+			rows = min(rows, d.Rows*d.matchShare(join.Other))
 		}
 	}
+	var joins, misses float64
 	for i, join := range d.Joins {
 		if slices.ContainsFunc(d.Joins[:i], func(k JoinKey) bool { return k.Other == join.Other }) {
 			continue
@@ -201,10 +241,10 @@ func (d *Demand) joinCost(order rowOrder) (cost float64) {
 				sorted = max(sorted, order.sorted[k.Col]/max(order.rows, 1))
 			}
 		}
-		cost += rows * probeCost
+		joins++
 		if join.Other != nil {
-			cost += rows * missCost * (1 - sorted) * min(1, min(d.Rows, join.Other.Rows)/cachedRows)
+			misses += (1 - sorted) * min(1, min(d.Rows, join.Other.Rows)/cachedRows)
 		}
 	}
-	return cost
+	return rows * (joins*probeCost + misses/max(joins, 1)*missCost)
 }

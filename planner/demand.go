@@ -18,6 +18,8 @@ type Demand struct {
 	Joins []JoinKey
 	// Rows estimates how many rows pass the query's conditions on this table alone.
 	Rows float64
+	// Ends, if there are any, hold all the rows that bear on the result.
+	Ends []End
 
 	// places are those of the scan's columns in the statistics of the table's files.
 	places predicate.Places
@@ -26,6 +28,8 @@ type Demand struct {
 	tableRows float64
 	// opaque counts the conditions on this table alone that the predicate says nothing of.
 	opaque int
+	// counted is set when the query needs only the number of the table's rows.
+	counted bool
 }
 
 // JoinKey is a column that the query joins on. It never decides which rows are read.

@@ -96,6 +96,7 @@ func Choose(q *plan.Query, in Inputs) *Decision {
 		Inputs: in,
 	}
 	demands, joins := analyze(q, in.Params)
+	findEnds(q.Root, in.Params, demands)
 	for _, demand := range demands {
 		d.Choices = append(d.Choices, choose(demand, in))
 	}
@@ -112,7 +113,7 @@ func (d *Decision) Choice(scan *plan.Scan) *Choice {
 }
 
 func choose(demand *Demand, in Inputs) *Choice {
-	c := &Choice{Demand: demand, Source: demand.candidate(nil, &plan.Access{Files: demand.files})}
+	c := &Choice{Demand: demand, Source: demand.candidate(nil, &plan.Access{Files: demand.files, Counted: demand.counted})}
 	c.Candidates = []*Candidate{c.Source}
 	table := demand.Scan.Table
 	for _, ix := range in.Indexes {

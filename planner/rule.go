@@ -33,6 +33,7 @@ const (
 	MissingColumns Reason = "MISSING_COLUMNS"
 	NoFilterOnKey  Reason = "NO_FILTER_ON_KEY"
 	NoJoinOnKey    Reason = "NO_JOIN_ON_KEY"
+	NoOrderOnKey   Reason = "NO_ORDER_ON_KEY"
 	// TooStale and CostsMore are for an index that gave a candidate, which lost.
 	TooStale  Reason = "TOO_STALE"
 	CostsMore Reason = "COSTS_MORE"

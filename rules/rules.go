@@ -10,5 +10,5 @@ import "github.com/dowser/dowser/planner"
 
 // All returns every rule. When several apply to one index, the first is credited.
 func All() []planner.Rule {
-	return []planner.Rule{FilterIndexRule{}, JoinIndexRule{}}
+	return []planner.Rule{FilterIndexRule{}, JoinIndexRule{}, OrderIndexRule{}}
 }

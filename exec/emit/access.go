@@ -50,6 +50,9 @@ func indexSQL(scan *plan.Scan, read *plan.IndexRead, files []*index.File) string
 		place := plan.IndexPlace(read.Index, scan.Table.Columns[scan.Ordinals[i]])
 		values[i] = IndexColumn("i"+strconv.Itoa(place), col.Type) + " AS " + ColumnName(col)
 	}
+	if read.Head > 0 || read.Tail > 0 {
+		return selectEnds(values, read, files)
+	}
 	return selectFromIndex(values, read.Index, files, read.Excluded)
 }
 

@@ -17,6 +17,10 @@ func (p *printer) expr(e plan.Expr) string {
 	case *plan.ColumnRef:
 		return ColumnName(e.Col)
 	case *plan.Cast:
+		// Every node costs the engine's planner time, so an integer is cast once, not twice.
+		if c, ok := e.Arg.(*plan.Const); ok && c.Value.Kind() == types.Int4 && e.T.Kind.IsNumber() {
+			return castTo(strconv.FormatInt(c.Value.Int(), 10), e.T)
+		}
 		return p.cast(p.expr(e.Arg), e.Arg.Type(), e.T)
 	case *plan.Compare:
 		return "(" + p.compared(e.Left) + " " + string(e.Op) + " " + p.compared(e.Right) + ")"

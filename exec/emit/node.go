@@ -81,6 +81,9 @@ func (p *printer) extend(b *block, bindings []plan.Binding) *block {
 }
 
 func (p *printer) aggregate(n *plan.Aggregate) *block {
+	if b := p.rowCount(n); b != nil {
+		return b
+	}
 	b := p.node(n.Input).upTo(whereStage)
 	b.outputs, b.groupBy = passing(n.Keys), columnList(n.Keys)
 	switch {

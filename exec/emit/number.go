@@ -22,15 +22,14 @@ func init() {
 		"@":               "abs($1)",
 		"/":               "$1 / $2",
 
-		"/(numeric,numeric)": "CAST($1 AS DOUBLE) / CAST($2 AS DOUBLE)",
-		"^ power pow":        "pow($1, $2)",
-		"|/":                 "sqrt($1)",
-		"||/":                "cbrt($1)",
-		"log/1":              "log10($1)",
-		"log/2":              "ln($2) / ln($1)",
-		"round(float8)":      "round_even($1, 0)",
-		"sign(numeric)":      "CAST(sign($1) AS $type)",
-		"sample_draw":        "hash($*) / 18446744073709551616",
+		"^ power pow":   "pow($1, $2)",
+		"|/":            "sqrt($1)",
+		"||/":           "cbrt($1)",
+		"log/1":         "log10($1)",
+		"log/2":         "ln($2) / ln($1)",
+		"round(float8)": "round_even($1, 0)",
+		"sign(numeric)": "CAST(sign($1) AS $type)",
+		"sample_draw":   "hash($*) / 18446744073709551616",
 		"sample_percent": "CASE WHEN $1 BETWEEN 0 AND 100 THEN $1 / 100" +
 			" ELSE error('DOWSER:2202H:sample percentage must be between 0 and 100') END",
 		"random gen_random_uuid pi abs gcd lcm ceil ceiling floor round trunc sign sqrt cbrt exp ln log10": same,
@@ -61,11 +60,24 @@ func (p *printer) arithmetic(e *plan.Call) string {
 		return p.floatArithmetic(e)
 	case e.Name == "/" && e.T.Kind.IsInteger():
 		return p.fill("$1 // $2", invoking(e))
+	case e.Name == "/" && e.Overload == "numeric,numeric":
+		return "(" + p.asDouble(e.Args[0]) + " / " + p.asDouble(e.Args[1]) + ")"
 	case e.T.Kind == types.Numeric && e.T.Precision > narrowDigits:
 		wide := builtin.Digits(types.MaxPrecision, e.Args[0].Type().Scale)
 		return p.fill("CAST($1 AS "+Type(wide)+") $name $2", invoking(e))
 	}
 	return ""
+}
+
+// asDouble prints a numeric as a DOUBLE. An integer does not go by way of a decimal.
+func (p *printer) asDouble(e plan.Expr) string {
+	if cast, ok := e.(*plan.Cast); ok && cast.Arg.Type().Kind.IsInteger() && cast.T.Equal(builtin.AsNumeric(cast.Arg.Type())) {
+		e = cast.Arg
+	}
+	if e.Type().Kind == types.Quotient {
+		return p.expr(e)
+	}
+	return castTo(p.expr(e), types.Of(types.Float8))
 }
 
 // floatChecks says how arithmetic on floats is being printed.

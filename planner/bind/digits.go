@@ -51,10 +51,21 @@ func (b *binder) scaledType(call *plan.Call) types.Type {
 		return builtin.Unscaled(x, y)
 	}
 	xWhole, yWhole := b.wholeDigits(first), b.wholeDigits(call.Args[1])
+	if call.Name == "*" || call.Name == "+" || call.Name == "-" {
+		call.Args[0], call.Args[1] = narrowed(first, xWhole), narrowed(call.Args[1], yWhole)
+	}
 	if call.Name == "*" {
 		return builtin.Digits(xWhole+yWhole, x.Scale+y.Scale)
 	}
 	return builtin.Digits(max(xWhole, yWhole)+1, max(x.Scale, y.Scale))
+}
+
+// narrowed converts an integer to no more digits than it needs. All 19 of a bigint would take 128 bits.
+func narrowed(e plan.Expr, digits int) plan.Expr {
+	if cast, ok := e.(*plan.Cast); ok && cast.Arg.Type().Kind == types.Int8 && cast.T.Kind == types.Numeric && cast.T.Scale == 0 {
+		return &plan.Cast{Typed: typed(builtin.Digits(max(digits, 1), 0)), Arg: cast.Arg}
+	}
+	return e
 }
 
 func (b *binder) unaryType(call *plan.Call) types.Type {

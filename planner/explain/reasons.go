@@ -73,7 +73,9 @@ func telling(c *planner.Choice, refusal planner.Refusal) []planner.Reason {
 	case slices.Contains(reasons, planner.MissingColumns):
 		return []planner.Reason{planner.MissingColumns}
 	}
-	return slices.DeleteFunc(slices.Clone(reasons), func(r planner.Reason) bool { return r == planner.NoJoinOnKey && len(c.Joins) == 0 })
+	return slices.DeleteFunc(slices.Clone(reasons), func(r planner.Reason) bool {
+		return r == planner.NoJoinOnKey && len(c.Joins) == 0 || r == planner.NoOrderOnKey && len(c.Ends) == 0
+	})
 }
 
 func bucketJoins(d *planner.Decision) (all []candidate) {
@@ -131,6 +133,11 @@ func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason 
 		u.Detail = "no condition bounds its first key, " + key + ", in every row that matters"
 		if u.Remedy = indexOnFilter(c); u.Remedy == "" {
 			u.Remedy = "compare " + key + " itself with constants or parameters"
+		}
+	case planner.NoOrderOnKey:
+		u.Detail, u.Remedy = "its files are not in the order that the query needs, nor in the reverse", "sort by its first keys, all in one direction"
+		if first := c.Ends[0].Order[0].Col; c.Keys(ix)[0] != first {
+			u.Remedy = indexOn(c, first)
 		}
 	case planner.NoJoinOnKey:
 		u.Detail, u.Remedy = "its first key, "+key+", is not a join key", "join on "+key+" with ="

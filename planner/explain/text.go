@@ -98,6 +98,12 @@ func (l *lines) body(n *node, indent int) {
 	if n.Files != nil && n.Type != appendedScan {
 		reads = append(reads, fmt.Sprintf("Files: %d of %d", n.Files.Read, n.Files.Of))
 	}
+	if n.Head > 0 {
+		reads = append(reads, "First: "+count(int(n.Head), "row")+" of each")
+	}
+	if n.Tail > 0 {
+		reads = append(reads, "Last: "+count(int(n.Tail), "row")+" of each")
+	}
 	if n.Excluded > 0 {
 		reads = append(reads, "Excluding: "+count(n.Excluded, "deleted source file"))
 	}

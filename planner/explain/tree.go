@@ -36,6 +36,8 @@ type node struct {
 	Buckets  *part    `json:"Buckets,omitempty"`
 	Files    *part    `json:"Files,omitempty"`
 	Excluded int      `json:"Deleted Source Files,omitempty"`
+	Head     int64    `json:"First Rows,omitempty"`
+	Tail     int64    `json:"Last Rows,omitempty"`
 	// FileBytes is the whole size of the appended files that are read.
 	FileBytes int64 `json:"File Bytes,omitempty"`
 
@@ -175,6 +177,9 @@ func (b *builder) scan(n *plan.Scan) *node {
 	choice := b.decision.Choice(n)
 	access, cost := choice.Chosen.Access, choice.Chosen.Cost
 	out := &node{Type: "Seq Scan", Files: &part{len(access.Files), len(n.Table.Files)}}
+	if access.Counted {
+		out = &node{Type: "Footer Count"}
+	}
 	if read := access.Index; read != nil {
 		out = indexNode(read)
 		drift := read.Index.Drift(n.Table)
@@ -215,7 +220,7 @@ func indexNode(read *plan.IndexRead) *node {
 	}
 	ix := read.Index
 	return &node{
-		Type: indexScan, Index: ix.Name, Version: ix.Version, Excluded: len(read.Excluded),
+		Type: indexScan, Index: ix.Name, Version: ix.Version, Excluded: len(read.Excluded), Head: read.Head, Tail: read.Tail,
 		Buckets: &part{len(buckets), ix.Buckets}, Files: &part{len(read.Files), len(ix.Files)},
 	}
 }

@@ -24,6 +24,8 @@ type Plan struct {
 type Access struct {
 	Index *IndexRead
 	Files []*lake.File
+	// Counted is set when nothing is read: the Aggregate above only counts rows, which the footers have done.
+	Counted bool
 }
 
 // IndexRead is the part of an index that an Access reads.
@@ -32,6 +34,8 @@ type IndexRead struct {
 	Files []*index.File
 	// Excluded are the IDs of the index's sources that have left the table. Their rows are dropped.
 	Excluded []int32
+	// If either is not zero, only the first Head and the last Tail rows of each file are needed.
+	Head, Tail int64
 }
 
 // BucketJoin joins two indexed scans one part at a time. A file of either

@@ -1,0 +1,63 @@
+package emit
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/types"
+)
+
+// tailStep lets files whose tails start within so many rows of each other share a scan.
+const tailStep = 1 << 14
+
+// selectEnds selects at least the rows at the ends of an index's files, and none twice.
+// The engine skips row groups by a condition on the row's number.
+func selectEnds(values []string, read *plan.IndexRead, files []*index.File) string {
+	var arms []string
+	addArm := func(files []*index.File, op string, row int64) {
+		arm := fmt.Sprintf("SELECT %s FROM %s WHERE i.file_row_number %s %d", strings.Join(values, ", "), indexFiles(read.Index, files), op, row)
+		if len(read.Excluded) > 0 {
+			arm += " AND source NOT IN (" + idList(read.Excluded) + ")"
+		}
+		// Without OFFSET the engine tries to fetch columns late, by row number, and fails.
+		arms = append(arms, "SELECT * FROM ("+arm+" OFFSET 0)")
+	}
+	if read.Head > 0 {
+		addArm(files, "<", read.Head)
+	}
+	if read.Tail > 0 {
+		byStep := map[int64][]*index.File{}
+		for _, f := range files {
+			byStep[f.Rows/tailStep] = append(byStep[f.Rows/tailStep], f)
+		}
+		for _, step := range slices.Sorted(maps.Keys(byStep)) {
+			shortest := byStep[step][0].Rows
+			for _, f := range byStep[step] {
+				shortest = min(shortest, f.Rows)
+			}
+			addArm(byStep[step], ">=", max(shortest-read.Tail, read.Head))
+		}
+	}
+	return strings.Join(arms, unionAll)
+}
+
+// rowCount prints an aggregate that only counts a table's rows, if footers have told their number, and is otherwise nil.
+func (p *printer) rowCount(n *plan.Aggregate) *block {
+	scan, ok := n.Input.(*plan.Scan)
+	if !ok || !p.plan.Access[scan].Counted {
+		return nil
+	}
+	var rows int64
+	for _, f := range scan.Table.Files {
+		rows += f.Rows
+	}
+	b := &block{stage: selectStage}
+	for _, count := range n.Aggregates {
+		b.outputs = append(b.outputs, output{col: count.Col, sql: Literal(types.NewInt(types.Int8, rows), count.Col.Type)})
+	}
+	return b
+}

@@ -60,18 +60,31 @@ func (n *news) unaffected(matters func(top string) bool) *survey {
 
 func everything(string) bool { return true }
 
-// current returns a survey that is up to date below the top-level names that
-// matter. Unless one of those has changed, it neither lists nor waits for a listing.
-func (l *Lake) current(matters func(top string) bool) (*survey, error) {
+// Moment is a lake from some time on. Its tables have every file that was
+// complete by then, and may have later ones.
+type Moment struct {
+	lake *Lake
+	// root is the inode of the lake's folder. No event tells that a folder or link above it was replaced.
+	root uint64
+}
+
+// Now returns the present moment, in which any number of names can be looked up for the price of one.
+func (l *Lake) Now() Moment {
 	// Whoever empties the queue holds the lock until the news has its events.
 	if !l.lister.watcher.quiet() {
 		l.news.mu.Lock()
 		l.lister.watcher.drain(&l.news.waiting)
 		l.news.mu.Unlock()
 	}
-	s := l.news.unaffected(matters)
-	if s == nil || !s.root.watched || s.root.err != nil || slices.ContainsFunc(s.polled, matters) || inodeOf(l.lister.root) != s.root.version.inode {
-		s = l.list(matters)
+	return Moment{l, inodeOf(l.lister.root)}
+}
+
+// survey returns a survey that is up to date below the top-level names that
+// matter. Unless one of those has changed, it neither lists nor waits for a listing.
+func (m Moment) survey(matters func(top string) bool) (*survey, error) {
+	s := m.lake.news.unaffected(matters)
+	if s == nil || !s.root.watched || s.root.err != nil || slices.ContainsFunc(s.polled, matters) || m.root != s.root.version.inode {
+		s = m.lake.list(matters)
 	}
 	if s.root.err != nil {
 		return nil, types.AsError(s.root.err)

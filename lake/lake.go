@@ -76,7 +76,7 @@ func open(root string, opts Options, w *watcher) (*Lake, error) {
 	}
 	l := &Lake{name: tableNameOf(cmp.Or(lister.only, filepath.Base(lister.root))), now: time.Now, lister: lister}
 	l.news.latest = &survey{root: &entry{}}
-	if _, err := l.current(everything); err != nil {
+	if _, err := l.Now().survey(everything); err != nil {
 		return nil, errors.Join(err, w.close())
 	}
 	return l, nil
@@ -88,11 +88,17 @@ func (l *Lake) Close() error { return l.lister.watcher.close() }
 // Snapshot returns a table as it is now. If there is none of that name, the
 // error wraps ErrNoTable.
 func (l *Lake) Snapshot(ctx context.Context, name TableName) (*Snapshot, error) {
+	return l.Now().Snapshot(ctx, name)
+}
+
+// Snapshot is Lake.Snapshot, as of the moment or later.
+func (m Moment) Snapshot(ctx context.Context, name TableName) (*Snapshot, error) {
+	l := m.lake
 	concerns := func(top string) bool {
 		return top == name.Schema || tableNameOf(top) == name.Name || name.Name == l.name
 	}
 	for attempt := 1; ; attempt++ {
-		present, err := l.current(concerns)
+		present, err := m.survey(concerns)
 		if err != nil {
 			return nil, err
 		}
@@ -109,13 +115,14 @@ func (l *Lake) Snapshot(ctx context.Context, name TableName) (*Snapshot, error) 
 		case attempt == maxAttempts || !read.lostFile():
 			return nil, types.AsError(read.faults[0].err)
 		}
+		m = l.Now()
 	}
 }
 
 // Tables returns the names of all tables, sorted. It includes those whose
 // Snapshot would fail.
 func (l *Lake) Tables(context.Context) ([]TableName, error) {
-	present, err := l.current(everything)
+	present, err := l.Now().survey(everything)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +133,7 @@ func (l *Lake) Tables(context.Context) ([]TableName, error) {
 
 // Problems reads every table, and returns what could not be read, sorted by path.
 func (l *Lake) Problems(ctx context.Context) ([]Problem, error) {
-	present, err := l.current(everything)
+	present, err := l.Now().survey(everything)
 	if err != nil {
 		return nil, err
 	}

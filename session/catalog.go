@@ -20,7 +20,9 @@ type resolver struct {
 	ctx     context.Context
 	session *Session
 	system  system.Catalog
-	pinned  []*lake.Snapshot
+	// moment is taken when the first table is looked for.
+	moment lake.Moment
+	pinned []*lake.Snapshot
 }
 
 func (s *Session) newResolver(ctx context.Context) *resolver {
@@ -107,7 +109,10 @@ func findName(tables []lake.TableName, schema, name string) (lake.TableName, boo
 func (r *resolver) pin(name lake.TableName) (bind.Relation, bool, error) {
 	i := slices.IndexFunc(r.pinned, func(table *lake.Snapshot) bool { return table.Table == name })
 	if i < 0 {
-		table, err := r.session.snapshot(r.ctx, name)
+		if r.moment == (lake.Moment{}) {
+			r.moment = r.session.services.Lake.Now()
+		}
+		table, err := r.session.snapshot(r.ctx, r.moment, name)
 		if errors.Is(err, lake.ErrNoTable) {
 			return bind.Relation{}, false, nil
 		}

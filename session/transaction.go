@@ -87,11 +87,11 @@ func (s *Session) now() time.Time {
 }
 
 // snapshot returns a table as a query of this transaction must see it.
-func (s *Session) snapshot(ctx context.Context, name lake.TableName) (*lake.Snapshot, error) {
+func (s *Session) snapshot(ctx context.Context, at lake.Moment, name lake.TableName) (*lake.Snapshot, error) {
 	if table := s.snapshots[name]; table != nil {
 		return table, nil
 	}
-	table, err := s.services.Lake.Snapshot(ctx, name)
+	table, err := at.Snapshot(ctx, name)
 	if level := s.settings.text["transaction_isolation"]; err == nil && (level == "repeatable read" || level == "serializable") {
 		if s.snapshots == nil {
 			s.snapshots = map[lake.TableName]*lake.Snapshot{}

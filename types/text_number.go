@@ -165,6 +165,9 @@ func appendZeros(buf []byte, n int) []byte {
 
 func appendNumeric(buf []byte, v Value) []byte {
 	unscaled, scale := v.Numeric()
+	if n, ok := unscaled.Int64(); ok {
+		return AppendScaled(buf, n, scale)
+	}
 	var space [maxInt128Digits]byte
 	return appendDecimal(buf, unscaled.Hi < 0, unscaled.AppendDigits(space[:0]), scale)
 }

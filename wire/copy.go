@@ -76,15 +76,27 @@ func (w *copyWriter) Row(batch types.Batch, row int) error {
 		return w.out.close(buf)
 	}
 	for i := range w.columns {
-		buf = w.appendDelimiter(buf, i)
-		if v := batch.Value(row, i); v.IsNull() {
-			buf = append(buf, w.format.Null...)
-		} else {
-			w.text = types.AppendText(w.text[:0], v, w.columns[i].Type, w.zone)
+		if buf = w.appendDelimiter(buf, i); w.print(batch, row, i) {
 			buf = w.appendText(buf, w.text, w.format.ForceQuote[i])
+		} else {
+			buf = append(buf, w.format.Null...)
 		}
 	}
 	return w.out.close(append(buf, '\n'))
+}
+
+// print puts a value into w.text, and reports false for NULL.
+func (w *copyWriter) print(batch types.Batch, row, column int) bool {
+	if texts, ok := batch.(types.TextBatch); ok {
+		if w.text, ok = texts.AppendPlain(w.text[:0], row, column); ok {
+			return true
+		}
+	}
+	v := batch.Value(row, column)
+	if !v.IsNull() {
+		w.text = types.AppendText(w.text[:0], v, w.columns[column].Type, w.zone)
+	}
+	return !v.IsNull()
 }
 
 func (w *copyWriter) End() {

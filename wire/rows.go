@@ -56,8 +56,17 @@ func (w *rowWriter) Begin(columns []plan.Output) {
 
 func (w *rowWriter) Row(batch types.Batch, row int) error {
 	buf := be.AppendUint16(w.out.open('D'), uint16(len(w.columns)))
+	texts, _ := batch.(types.TextBatch)
 	for i := range w.columns {
-		buf = appendField(buf, batch.Value(row, i), &w.columns[i].Type, w.binary != nil && w.binary[i], w.zone)
+		binary := w.binary != nil && w.binary[i]
+		if texts != nil && !binary {
+			if longer, ok := texts.AppendPlain(be.AppendUint32(buf, 0), row, i); ok {
+				be.PutUint32(longer[len(buf):], uint32(len(longer)-len(buf)-4))
+				buf = longer
+				continue
+			}
+		}
+		buf = appendField(buf, batch.Value(row, i), &w.columns[i].Type, binary, w.zone)
 	}
 	return w.out.close(buf)
 }

@@ -52,7 +52,8 @@ func (c *connection) run(work func() error) error {
 			}
 		}
 	})
-	err := work()
+	var err error
+	yielding(func() { err = work() })
 	if !stop() {
 		// A send, so that the connection is not closed under an interrupt.
 		finished <- struct{}{}

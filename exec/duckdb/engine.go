@@ -58,7 +58,9 @@ func Open(opts Options) (*Engine, error) {
 	}
 	e := &Engine{}
 	var message string
-	if capi.OpenExt(":memory:", &e.db, config, &message) == capi.StateError {
+	var state capi.State
+	yielding(func() { state = capi.OpenExt(":memory:", &e.db, config, &message) })
+	if state == capi.StateError {
 		return nil, fmt.Errorf("could not start the engine: %w", translate(message))
 	}
 	if err := e.configure(statements); err != nil {

@@ -2,6 +2,7 @@ package duckdb
 
 import (
 	"context"
+	"strings"
 
 	capi "github.com/duckdb/duckdb-go-bindings"
 
@@ -14,6 +15,8 @@ type Query struct {
 	// Types gives each column's type, and so the Kind of its values. With
 	// none, or for an Unknown, the engine's own type decides.
 	Types []types.Type
+	// Short promises so few rows that they need not be streamed. The engine then plans once instead of twice.
+	Short bool
 	// Profile, if not nil, is filled in when the last row has been read.
 	Profile *Profile
 }
@@ -53,10 +56,23 @@ func (s *stream) open(q Query) error {
 			return err
 		}
 	}
-	if err := s.conn.run(func() error { return s.start(q.SQL) }); err != nil {
+	start := s.start
+	// Unlike start, runWhole would take several statements.
+	if q.Short && !strings.Contains(q.SQL, ";") {
+		start = s.runWhole
+	}
+	if err := s.conn.run(func() error { return start(q.SQL) }); err != nil {
 		return err
 	}
 	return s.describe(q.Types)
+}
+
+func (s *stream) runWhole(sql string) error {
+	s.result = new(capi.Result)
+	if capi.Query(s.conn.handle, sql, s.result) == capi.StateError {
+		return translate(capi.ResultError(s.result))
+	}
+	return nil
 }
 
 func (s *stream) start(sql string) error {

@@ -24,7 +24,8 @@ func TestRefreshAndOptimize(t *testing.T) {
 	f.add(2)
 	f.Remove("t/0.parquet")
 	f.want(drift, "1|1")
-	f.want("CALL dowser.refresh_index('ix', 'quick')")
+	f.tells("CALL dowser.refresh_index('ix', 'quick')", "committed, with no file to write")
+	f.tells("CALL dowser.refresh_index('ix', 'quick')", "leaves 1 new file unread")
 	f.want(drift, "1|0")
 	f.uses("1", "2")
 	f.want("CALL dowser.refresh_index(name => 'ix')")
@@ -36,7 +37,7 @@ func TestRefreshAndOptimize(t *testing.T) {
 	f.want("SELECT action, mode, user_name FROM dowser.index_log WHERE state = 'ACTIVE' AND action <> 'create' ORDER BY entry",
 		"refresh|quick|ann", "refresh|incremental|ann", "optimize|full|ann")
 	f.want("SELECT string_agg(action, ' ' ORDER BY id) FROM dowser.jobs WHERE state = 'done' AND ended >= started AND progress IS NOT NULL",
-		"create refresh optimize refresh refresh optimize verify")
+		"create refresh optimize refresh refresh refresh optimize verify")
 }
 
 func TestNamesAndParameters(t *testing.T) {
@@ -110,6 +111,17 @@ func TestAlterIndex(t *testing.T) {
 	f.tells("ALTER INDEX IF EXISTS nope SET (buckets = 4)", "skipping")
 }
 
+func TestAChangedTypeIsAProblemOnlyWhereNoRefreshWillCome(t *testing.T) {
+	const problems = "SELECT name, problem FROM dowser.indexes ORDER BY name"
+	f := newFixture(t, byHand)
+	f.want(create + " WITH (refresh = 'manual'); CREATE INDEX auto ON t (k)")
+	f.put("t/2.parquet", "SELECT 7::bigint AS k, 2 AS v")
+	f.want(problems, "auto|", `ix|column "k" has another type, so the index needs a refresh`)
+	f.tells("CALL dowser.refresh_index('ix')", "built again in full")
+	f.want(problems, "auto|", "ix|")
+	f.uses("0", "1", "2")
+}
+
 func TestRestoreTakesTheNewest(t *testing.T) {
 	f := newFixture(t, byHand)
 	f.want("CREATE INDEX ix ON t (v); DROP INDEX ix; " + create + "; DROP INDEX ix")
@@ -134,7 +146,7 @@ func TestVacuumCoversEveryIndexOfTheName(t *testing.T) {
 }
 
 func TestCancelingLeavesTheOldState(t *testing.T) {
-	f := newFixture(t, server.Config{Settle: time.Hour, Lease: time.Second})
+	f := newFixture(t, server.Config{Settle: time.Hour, Lease: time.Hour})
 	worker, remote := connect(t, f.Server), f.another(byHand)
 	ways := map[string]func(){
 		"Ctrl-C":         func() { f.Check(worker.conn.PgConn().CancelRequest(t.Context())) },
@@ -151,7 +163,7 @@ func TestCancelingLeavesTheOldState(t *testing.T) {
 			f.want("SELECT user_name FROM dowser.jobs WHERE state = 'running'", "ann")
 			f.fails("DROP INDEX ix", "55006", during)
 			cancel()
-			if got := answer(); !strings.HasPrefix(got, "57014") && !strings.HasPrefix(got, "40001") || len(f.dataFiles()) != files {
+			if got := answer(); !strings.HasPrefix(got, "57014") || len(f.dataFiles()) != files {
 				t.Errorf("%s by %s: got %q and files %q", sql, way, got, f.dataFiles())
 			}
 			f.want(state, after...)

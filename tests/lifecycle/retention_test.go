@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,22 +9,20 @@ import (
 )
 
 func TestACursorOnAnIndexExpires(t *testing.T) {
-	f := newFixture(t, server.Config{Settle: time.Hour, Retention: time.Second})
+	const retention = time.Second
+	f := newFixture(t, server.Config{Settle: time.Hour, Retention: retention})
 	f.put("t/2.parquet", "SELECT 7 AS k, 0 AS v FROM range(10000)")
 	f.want(create)
-	const query = " FOR SELECT k FROM t WHERE k = 7"
+	// A lookup would have all its rows at once, and so never expire.
+	const query = " FOR SELECT k FROM t WHERE k = 7 UNION ALL SELECT 7"
 	other := connect(t, f.Server)
-	other.want("SET dowser.indexes = force; DECLARE held CURSOR WITH HOLD" + query)
+	// On a busy machine, even the first rows can come too late.
+	other.await("SET dowser.indexes = force; DECLARE held CURSOR WITH HOLD" + query)
 	other.want("SET dowser.indexes = off; BEGIN; DECLARE plain CURSOR" + query)
-	f.want("SET dowser.indexes = force; BEGIN; DECLARE c CURSOR"+query+"; FETCH c", "7")
-	var answer []string
-	f.until("the cursor to fail", func() bool {
-		answer = f.ask("FETCH c")
-		return !slices.Equal(answer, []string{"7"})
-	})
-	if len(answer) != 1 || !strings.HasPrefix(answer[0], "72000") {
-		t.Errorf("got %q, want 72000", answer)
-	}
+	f.want("SET dowser.indexes = force")
+	f.await("ROLLBACK; BEGIN; DECLARE c CURSOR"+query+"; FETCH c", "7")
+	time.Sleep(retention)
+	f.fails("FETCH c", "72000", "ix")
 	other.want("FETCH held", "7")
 	other.want("FETCH plain", "7")
 }

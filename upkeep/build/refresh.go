@@ -37,7 +37,7 @@ func (b *Builder) Refresh(ctx context.Context, ix index.Status, mode RefreshMode
 		case Incremental:
 			return b.planIncremental(ctx, ix, job)
 		case Quick:
-			return planQuick(ix, job.Table)
+			return planQuick(ix, job)
 		default:
 			return b.fromScratch(ix, job.Table)
 		}
@@ -90,12 +90,15 @@ func (b *Builder) planIncremental(ctx context.Context, ix index.Status, job Job)
 	return &revision{Contents: dead.keep(base, kept, drift.Excluded), read: drift.Appended}, nil
 }
 
-func planQuick(ix index.Status, table *lake.Snapshot) (*revision, error) {
+func planQuick(ix index.Status, job Job) (*revision, error) {
 	base, err := usable(ix, "refresh")
 	if err != nil {
 		return nil, err
 	}
-	drift := base.Drift(table)
+	drift := base.Drift(job.Table)
+	if len(drift.Appended) > 0 {
+		job.report("index %q: a quick refresh leaves %s unread", ix.Name, count(len(drift.Appended), "new file"))
+	}
 	if len(drift.Deleted) == 0 {
 		return nil, nil
 	}

@@ -128,6 +128,10 @@ func (b *Builder) carryOut(op *index.Operation, rev *revision, job Job) (err err
 	if err := op.Commit(c); err != nil {
 		return err
 	}
+	if len(written) == 0 {
+		job.report("index %q: committed, with no file to write", c.Definition.Name)
+		return nil
+	}
 	var bytes int64
 	for _, f := range written {
 		bytes += f.Bytes

@@ -63,7 +63,20 @@ func Obstacle(ix index.Status, table *lake.Snapshot) error {
 			return types.Errorf(types.UndefinedColumn, `column "%s" is no longer in table "%s"`, c.Name, ix.Table.Name)
 		}
 	}
+	if change := typeChange(ix, table); change != "" && ix.Manual {
+		return types.Errorf(types.ObjectNotInPrerequisiteState, "%s, so the index needs a refresh", change)
+	}
 	return nil
+}
+
+// typeChange names the first column whose type in the table is not the index's, if there is one.
+func typeChange(ix index.Status, table *lake.Snapshot) string {
+	for _, c := range ix.Columns() {
+		if slices.ContainsFunc(table.Columns, func(t lake.Column) bool { return t.ID == c.ID && !t.Type.Equal(c.Type) }) {
+			return fmt.Sprintf(`column "%s" has another type`, c.Name)
+		}
+	}
+	return ""
 }
 
 // choose returns what an ACTIVE index with automatic refresh needs now, if anything.
@@ -94,10 +107,8 @@ func rebuildReason(ix index.Status, table *lake.Snapshot, damaged bool) string {
 	if ix.Snapshot == nil {
 		return ""
 	}
-	for _, c := range ix.Columns() {
-		if slices.ContainsFunc(table.Columns, func(t lake.Column) bool { return t.ID == c.ID && !t.Type.Equal(c.Type) }) {
-			return fmt.Sprintf(`column "%s" has another type`, c.Name)
-		}
+	if change := typeChange(ix, table); change != "" {
+		return change
 	}
 	if ix.FixedBuckets == 0 && build.DefaultBuckets(tableRows(table)) >= outgrownFactor*ix.Snapshot.Buckets {
 		return "the table has outgrown the bucket count"

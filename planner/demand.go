@@ -20,6 +20,8 @@ type Demand struct {
 	Rows float64
 	// Ends, if there are any, hold all the rows that bear on the result.
 	Ends []End
+	// Drivers are the smaller scans whose keys bound a column of this one.
+	Drivers []*Driver
 
 	// places are those of the scan's columns in the statistics of the table's files.
 	places predicate.Places
@@ -32,7 +34,7 @@ type Demand struct {
 	counted bool
 }
 
-// JoinKey is a column that the query joins on. It never decides which rows are read.
+// JoinKey is a column that the query joins on. It only guides cost.
 type JoinKey struct {
 	Col *plan.Column
 	// Other is the scan on the other side, or nil if that side is computed.
@@ -79,6 +81,11 @@ func (d *Demand) Through(ix *index.Snapshot) (*plan.Access, Reason) {
 	case len(changed) > 0:
 		return nil, ColumnChanged
 	}
+	return d.pruned(ix), ""
+}
+
+// pruned returns the files of an index, and the appended files, that the predicate does not rule out.
+func (d *Demand) pruned(ix *index.Snapshot) *plan.Access {
 	var buckets predicate.Buckets = predicate.AnyBucket{}
 	if keys := d.Keys(ix); !slices.Contains(keys, nil) {
 		buckets = d.Predicate.Buckets(keys, ix.Buckets)
@@ -91,10 +98,10 @@ func (d *Demand) Through(ix *index.Snapshot) (*plan.Access, Reason) {
 	}
 	drift := ix.Drift(d.Scan.Table)
 	read.Excluded = drift.Excluded
-	return &plan.Access{Index: read, Files: d.prune(drift.Appended)}, ""
+	return &plan.Access{Index: read, Files: d.prune(drift.Appended)}
 }
 
-// placesIn returns the places of the scan's columns in an index that covers them.
+// placesIn returns the places of the scan's columns in an index, with -1 for those that it lacks.
 func (d *Demand) placesIn(ix *index.Snapshot) predicate.Places {
 	places := make(predicate.Places, len(d.Scan.Cols))
 	for i, col := range d.Scan.Cols {

@@ -23,15 +23,21 @@ type analysis struct {
 	conditions map[plan.Expr]predicate.Predicate
 	guarantees map[plan.Node]predicate.Predicate
 	graph      joinGraph
+	// traced is set in the analysis that finds each Driver, and has the columns that could be one.
+	traced map[*plan.Column]bool
 }
 
-func analyze(q *plan.Query, params []types.Value) ([]*Demand, []*Equijoin) {
-	a := &analysis{
+func newAnalysis(params []types.Value) *analysis {
+	return &analysis{
 		params:     params,
 		cteNeeds:   map[*plan.CTE][]predicate.Predicate{},
 		conditions: map[plan.Expr]predicate.Predicate{},
 		guarantees: map[plan.Node]predicate.Predicate{},
 	}
+}
+
+func analyze(q *plan.Query, params []types.Value) ([]*Demand, []*Equijoin) {
+	a := newAnalysis(params)
 	a.push(q.Root, anyRow, anyRow)
 	equijoins := a.graph.resolve(q.Root, a.demands)
 	for _, d := range a.demands {
@@ -183,6 +189,8 @@ func (a *analysis) allTrue(conds []plan.Expr) predicate.Predicate {
 			p = predicate.Of(cond, a.params)
 			if sub, ok := cond.(*plan.Subquery); ok && sub.Kind == plan.Any {
 				p = a.guarantee(sub.Root) // It speaks of the row that matched.
+			} else if ok && sub.Kind == plan.Exists && a.traced != nil {
+				p = a.witnessed(sub.Root)
 			}
 			a.conditions[cond] = p
 		}
@@ -198,6 +206,8 @@ func (a *analysis) guarantee(n plan.Node) predicate.Predicate {
 		return p
 	}
 	switch n := n.(type) {
+	case *plan.Scan:
+		p = a.ownKeys(n)
 	case *plan.Filter:
 		p = predicate.And(a.allTrue(n.Conds), a.guarantee(n.Input)).Transfer(equalitiesOf(n.Conds).class).Restrict(n.Columns())
 	case *plan.Product:

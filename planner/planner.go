@@ -14,6 +14,9 @@
 // that statistics rule out, are always one. A Rule offers others, through
 // indexes. The cheapest wins.
 //
+// A candidate may also be a plan.Seek: a search of an index's pages, for the keys of a filter or of
+// a Driver, which is made before the query runs and gives way to a scan if it finds too much.
+//
 // The query itself is never rewritten: its conditions all stay, and a
 // candidate only has to yield every row that satisfies the demand's predicate,
 // and no row that the table lacks. A missed rewrite costs time and a false one
@@ -63,6 +66,8 @@ type Decision struct {
 	Choices []*Choice
 	// Pairings are the bucket joins that were weighed, chosen or not.
 	Pairings []*Pairing
+	// Seeks are the choices with a plan.Seek, drivers first. Each must be settled before the plan is run.
+	Seeks []*Choice
 }
 
 // Choice is how one demand is met.
@@ -71,6 +76,8 @@ type Choice struct {
 	// Candidates are ranked, cheapest first. Source and Chosen are among them.
 	Candidates     []*Candidate
 	Source, Chosen *Candidate
+	// Otherwise is the best candidate without a plan.Seek.
+	Otherwise *Candidate
 	// Refusals tell of the table's indexes that gave no candidate.
 	Refusals []Refusal
 }
@@ -81,6 +88,8 @@ type Candidate struct {
 	Rule   Rule
 	Access *plan.Access
 	Cost   Cost
+	// Driver is set if Access has a plan.Probe.
+	Driver *Driver
 }
 
 // Refusal says why an index gave no candidate.
@@ -98,11 +107,21 @@ func Choose(q *plan.Query, in Inputs) *Decision {
 	demands, joins := analyze(q, in.Params)
 	findEnds(q.Root, in.Params, demands)
 	for _, demand := range demands {
-		d.Choices = append(d.Choices, choose(demand, in))
+		d.Choices = append(d.Choices, &Choice{Demand: demand})
+	}
+	drivers := newDrivers(q, demands, in)
+	smallestFirst := slices.Clone(d.Choices)
+	slices.SortStableFunc(smallestFirst, func(a, b *Choice) int { return cmp.Compare(a.Rows, b.Rows) })
+	for _, c := range smallestFirst {
+		c.Drivers = drivers.of(c.Demand)
+		c.choose(in)
+		drivers.add(c)
 	}
 	d.pair(joins)
-	for _, c := range d.Choices {
-		d.Plan.Access[c.Scan] = c.Chosen.Access
+	for _, c := range smallestFirst {
+		if d.Plan.Access[c.Scan] = c.Chosen.Access; c.Chosen.Access.Seek != nil {
+			d.Seeks = append(d.Seeks, c)
+		}
 	}
 	return d
 }
@@ -112,24 +131,39 @@ func (d *Decision) Choice(scan *plan.Scan) *Choice {
 	return d.Choices[slices.IndexFunc(d.Choices, func(c *Choice) bool { return c.Scan == scan })]
 }
 
-func choose(demand *Demand, in Inputs) *Choice {
-	c := &Choice{Demand: demand, Source: demand.candidate(nil, &plan.Access{Files: demand.files, Counted: demand.counted})}
+func (c *Choice) choose(in Inputs) {
+	c.Source = c.candidate(nil, &plan.Access{Files: c.files, Counted: c.counted})
 	c.Candidates = []*Candidate{c.Source}
-	table := demand.Scan.Table
+	table := c.Scan.Table
 	for _, ix := range in.Indexes {
 		if ix.Location == table.Location || ix.Table == table.Table {
 			c.consider(ix, in)
 		}
 	}
 	slices.SortStableFunc(c.Candidates, func(a, b *Candidate) int { return cmp.Compare(a.Cost.Total(), b.Cost.Total()) })
-	c.Chosen = c.Candidates[0]
-	if in.Mode == Force && c.Chosen == c.Source && len(c.Candidates) > 1 {
-		c.Chosen = c.Candidates[1]
+	scans := func(option *Candidate) bool { return option.Access.Seek == nil }
+	if in.Mode != Force {
+		c.Otherwise = c.best(scans)
+		c.Chosen = c.best(func(option *Candidate) bool { return option.worthTrying(c.Otherwise) })
+		return
 	}
-	return c
+	c.Otherwise = c.best(func(option *Candidate) bool { return option != c.Source && scans(option) })
+	c.Chosen = c.best(func(option *Candidate) bool { return option != c.Source })
+	// Forced, a join to a table that is filtered is always a probe.
+	if probe := c.best(func(option *Candidate) bool { return option.Driver != nil && option.Driver.filtered() }); probe != c.Source {
+		c.Chosen = probe
+	}
 }
 
-// consider adds the candidate of the first rule that applies to ix, or else a refusal.
+// best returns the cheapest candidate that is fit, or failing that the source scan.
+func (c *Choice) best(fit func(*Candidate) bool) *Candidate {
+	if i := slices.IndexFunc(c.Candidates, fit); i >= 0 {
+		return c.Candidates[i]
+	}
+	return c.Source
+}
+
+// consider adds a candidate for the first rule that would scan ix and for each that would search it, or else a refusal.
 func (c *Choice) consider(ix *index.Snapshot, in Inputs) {
 	var reasons []Reason
 	_, unusable := in.Unusable[ix.ID]
@@ -141,15 +175,20 @@ func (c *Choice) consider(ix *index.Snapshot, in Inputs) {
 	case ix.Location != c.Scan.Table.Location:
 		reasons = []Reason{TableMoved}
 	default:
+		before, scanned := len(c.Candidates), false
 		for _, rule := range in.Rules {
-			access, why := rule.Apply(c.Demand, ix)
-			if access != nil {
-				c.Candidates = append(c.Candidates, c.candidate(rule, access))
-				return
-			}
-			if !slices.Contains(reasons, why) {
+			switch access, why := rule.Apply(c.Demand, ix); {
+			case access == nil && why != "" && !slices.Contains(reasons, why):
 				reasons = append(reasons, why)
+			case access == nil:
+			case access.Seek != nil:
+				c.Candidates = append(c.Candidates, c.seekCandidate(rule, access))
+			case !scanned:
+				c.Candidates, scanned = append(c.Candidates, c.candidate(rule, access)), true
 			}
+		}
+		if len(c.Candidates) > before {
+			return
 		}
 	}
 	c.Refusals = append(c.Refusals, Refusal{ix, reasons})

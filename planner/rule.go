@@ -10,7 +10,8 @@ import (
 type Rule interface {
 	// Name is what EXPLAIN calls the rule.
 	Name() string
-	// Apply returns a way to meet a demand through an index of its table, or nil and the reason.
+	// Apply returns a way to meet a demand through an index of its table, or nil and the reason,
+	// which is empty if another rule has a better one.
 	Apply(d *Demand, ix *index.Snapshot) (*plan.Access, Reason)
 }
 
@@ -34,6 +35,8 @@ const (
 	NoFilterOnKey  Reason = "NO_FILTER_ON_KEY"
 	NoJoinOnKey    Reason = "NO_JOIN_ON_KEY"
 	NoOrderOnKey   Reason = "NO_ORDER_ON_KEY"
+	// TypeNotSeekable is for a column whose pages only the engine can read.
+	TypeNotSeekable Reason = "TYPE_NOT_SEEKABLE"
 	// TooStale and CostsMore are for an index that gave a candidate, which lost.
 	TooStale  Reason = "TOO_STALE"
 	CostsMore Reason = "COSTS_MORE"

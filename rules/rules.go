@@ -8,7 +8,7 @@ package rules
 
 import "github.com/dowser/dowser/planner"
 
-// All returns every rule. When several apply to one index, the first is credited.
+// All returns every rule. When several would scan one index, the first is credited.
 func All() []planner.Rule {
-	return []planner.Rule{FilterIndexRule{}, JoinIndexRule{}, OrderIndexRule{}}
+	return []planner.Rule{FilterIndexRule{}, JoinIndexRule{}, OrderIndexRule{}, FetchRule{}, KeyProbeRule{}}
 }

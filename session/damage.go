@@ -60,7 +60,7 @@ func (r *queryRun) blameFile(ctx context.Context, failure error) error {
 	}
 	for _, choice := range r.decision.Choices {
 		scan := choice.Scan
-		if damage := r.session.findDamage(ctx, scan.Table, choice.Chosen.Access.Files, scan.Ordinals); damage != nil {
+		if damage := r.session.findDamage(ctx, scan.Table, r.decision.Plan.Access[scan].SourceFiles(), scan.Ordinals); damage != nil {
 			return damage
 		}
 	}

@@ -118,7 +118,7 @@ func (s *Session) explainRun(ctx context.Context, request explainRequest, run *q
 	if request.options.Lookup = run.looked.plan != nil; request.options.Lookup {
 		run.decision, run.sql = run.looked.decision(run.query.Query), ""
 	}
-	request.options.SQL = run.sql
+	request.options.SQL, request.options.Sought = run.sql, run.sought
 	columns := request.columns()
 	var table types.Table
 	for _, line := range explain.Render(run.decision, request.options) {

@@ -16,6 +16,7 @@ import (
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner"
 	"github.com/dowser/dowser/planner/bind"
+	"github.com/dowser/dowser/planner/explain"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/rules"
 	"github.com/dowser/dowser/types"
@@ -82,7 +83,9 @@ type queryRun struct {
 	query          *boundQuery
 	tables         []*lake.Snapshot
 	decision       *planner.Decision
-	sql            string
+	// sql is empty until the plan's seeks, if it has any, are settled. sought tells what came of them.
+	sql    string
+	sought map[*plan.Scan]*explain.Sought
 	// looked has a plan in place of decision and sql if the engine is not needed.
 	looked lookupRun
 }
@@ -140,7 +143,9 @@ func (r *queryRun) plan(ctx context.Context) error {
 		return err
 	}
 	r.decision.Plan.Lend = pgfunc.Lender(ctx)
-	r.sql, err = emit.Plan(r.decision.Plan)
+	if r.sql, r.sought = "", nil; len(r.decision.Seeks) == 0 {
+		r.sql, err = emit.Plan(r.decision.Plan)
+	}
 	r.planned = time.Now()
 	return err
 }
@@ -172,7 +177,7 @@ func (r *queryRun) warn(warnings ...*types.Error) {
 func (r *queryRun) dropDamagedIndex(ctx context.Context, failure error) bool {
 	for _, access := range r.decision.Plan.Access {
 		read := access.Index
-		if read == nil {
+		if read == nil || access.Seek != nil || access.Found != nil { // A seek checks each page that it reads.
 			continue
 		}
 		damage := r.session.services.Indexes.Check(ctx, read.Index, read.Files)
@@ -219,6 +224,9 @@ func (r *queryRun) open(ctx context.Context) (types.Rows, error) {
 		return nil, err
 	}
 	defer leave()
+	if err := r.seek(ctx); err != nil {
+		return nil, err
+	}
 	chosen := r.decision.Plan
 	query := duckdb.Query{SQL: r.sql, Profile: r.profile}
 	for _, output := range chosen.Query.Outputs {
@@ -246,11 +254,11 @@ func (r *queryRun) checkFiles(ctx context.Context, outcome error) error {
 		return err
 	}
 	for scan, access := range r.decision.Plan.Access {
-		if file, changed := scan.Table.Changed(access.Files); changed {
+		if file, changed := scan.Table.Changed(access.SourceFiles()); changed {
 			return types.Errorf(types.SerializationFailure, `file "%s" of table "%s" %w`, file.Path, scan.Table.Table.Name, errFileChanged).
 				WithHint("Run the statement again.")
 		}
-		if read := access.Index; read != nil {
+		if read := access.Index; read != nil && access.Found == nil {
 			if damage := r.session.services.Indexes.Check(ctx, read.Index, read.Files); damage != nil && ctx.Err() == nil {
 				return types.Errorf(types.SerializationFailure, `index "%s" %w`, read.Index.Name, errFileChanged).
 					WithDetail(damage.Error()).

@@ -70,9 +70,12 @@ func Open(opts Options) (*Engine, error) {
 	return e, nil
 }
 
-// configure runs the statements, and learns the memory limit that results.
+// configure adds the function for lent tables, runs the statements, and learns the memory limit that results.
 func (e *Engine) configure(statements []string) error {
 	ctx := context.Background()
+	if err := e.registerTables(ctx); err != nil {
+		return err
+	}
 	if err := e.Exec(ctx, strings.Join(statements, ";\n")); err != nil {
 		return err
 	}

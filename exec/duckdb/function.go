@@ -72,9 +72,7 @@ func (e *Engine) Register(f Function) error {
 	if f.Volatile {
 		capi.ScalarFunctionSetVolatile(function)
 	}
-	handle := C.malloc(C.sizeof_uintptr_t)
-	*(*cgo.Handle)(handle) = cgo.NewHandle(&f)
-	capi.ScalarFunctionSetExtraInfo(function, handle, C.dowserRelease)
+	capi.ScalarFunctionSetExtraInfo(function, newHandle(&f), C.dowserRelease)
 	capi.ScalarFunctionSetFunction(function, C.dowserCall)
 	if capi.RegisterScalarFunction(conn.handle, function) == capi.StateError {
 		return types.Errorf(types.InternalError, "could not register function %s", f.Name)
@@ -91,7 +89,7 @@ func dowserRelease(handle unsafe.Pointer) {
 //export dowserCall
 func dowserCall(infoPointer, input, output unsafe.Pointer) {
 	info := capi.FunctionInfo{Ptr: infoPointer}
-	f := (*cgo.Handle)(capi.ScalarFunctionGetExtraInfo(info)).Value().(*Function)
+	f := fromHandle[Function](capi.ScalarFunctionGetExtraInfo(info))
 	if err := f.apply(capi.DataChunk{Ptr: input}, capi.Vector{Ptr: output}); err != nil {
 		capi.ScalarFunctionSetError(info, raise(types.AsError(err)))
 	}

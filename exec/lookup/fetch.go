@@ -2,78 +2,271 @@ package lookup
 
 import (
 	"context"
-	"errors"
 	"runtime"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/planner/eval"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 )
 
-// Fetch returns the rows of read whose first key is among keys, with the
-// columns at the given places of the index's files, lineage included. The keys
-// must be distinct and of the key's type, and every column plan.Pageable.
-//
-// It works on all cores, and holds the whole result in memory. After an error
-// the engine may still be able to read the files.
-func (e *Executor) Fetch(ctx context.Context, read *plan.IndexRead, keys []types.Value, places []int) (types.Rows, error) {
-	ix := read.Index
-	byBucket, keyTypes := map[int]set{}, []types.Type{ix.Keys[0].Type}
-	bucketed := len(ix.Keys) == 1
-	for i, key := range keys {
-		bucket := 0
-		if bucketed {
-			bucket = types.Bucket(keys[i:i+1], keyTypes, ix.Buckets)
-		}
-		byBucket[bucket] = append(byBucket[bucket], point(key))
-	}
-	r := newReading(ix, places, read.Excluded)
-	parts := make([]types.Table, len(read.Files))
-	workers, ctx := errgroup.WithContext(ctx)
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, f := range read.Files {
-		wanted := byBucket[0]
-		if bucketed {
-			wanted = byBucket[f.Bucket]
-		}
-		workers.Go(func() error {
-			return types.Guard(func() (err error) {
-				if parts[i], err = e.fetchFile(ctx, r, f, wanted); errors.Is(err, errChanged) {
-					parts[i], err = e.fetchFile(ctx, r, f, wanted)
-				}
-				return err
-			})
-		})
-	}
-	if err := workers.Wait(); err != nil {
-		return nil, err
-	}
-	return slices.Concat(parts...).Rows(), nil
+// Request is a plan.Seek whose probe has been run.
+type Request struct {
+	Read *plan.IndexRead
+	Seek *plan.Seek
+	// Keys are what the probe gave.
+	Keys []types.Value
+	// Places are the columns to return, by their place in the index's files.
+	Places []int
+	// MaxRows is the most rows that are worth reading.
+	MaxRows int
 }
 
-func (e *Executor) fetchFile(ctx context.Context, r reading, f *index.File, keys set) (types.Table, error) {
-	var in *segment
-	var spans []span
-	count := 0
-	for i := range keys {
-		if !keys[i : i+1].mayMatch(&f.Stats[0]) {
+// Fetch returns the rows that lie within a seek's bounds, in batches for duckdb.Lend. They count
+// against the executor's memory until ctx ends. If ok is false they are too many, or only the engine
+// can read them. An error is as from Run.
+func (e *Executor) Fetch(ctx context.Context, req Request) (batches []types.Batch, ok bool, err error) {
+	f := newFetch(e, req)
+	spans := make([][]span, len(req.Read.Files))
+	// All rows are counted before any is read, so giving up costs little.
+	err = f.eachFile(ctx, func(ctx context.Context, i int) (err error) {
+		spans[i], err = f.find(ctx, req.Read.Files[i])
+		return err
+	})
+	parts := make([][]types.Batch, len(spans))
+	if err == nil {
+		err = f.eachFile(ctx, func(ctx context.Context, i int) (err error) {
+			parts[i], err = f.hold(ctx, spans[i])
+			return err
+		})
+	}
+	release := func() { heldBytes.Add(-f.bytes.Load()) }
+	if err != nil {
+		release()
+		return nil, false, unlessDeclined(ctx, err)
+	}
+	context.AfterFunc(ctx, release)
+	return slices.Concat(parts...), true, nil
+}
+
+// heldBytes is the memory of all the rows that Fetch has returned to statements that are still running.
+var heldBytes atomic.Int64
+
+// fetch is one call of Fetch.
+type fetch struct {
+	Request
+	executor *Executor
+	// keys has the values of each leading key, as far as each is bounded.
+	keys []set
+	// byBucket splits keys[0], if that is all it takes to know a row's bucket.
+	byBucket map[int]set
+	// reading has the columns that were asked for, and then those that filters test.
+	reading reading
+	filters []filter
+
+	rows, bytes atomic.Int64
+}
+
+func newFetch(e *Executor, req Request) *fetch {
+	ix, bounds := req.Read.Index, req.Seek.Bounds
+	f := &fetch{Request: req, executor: e, keys: []set{setOf(bounds[0])}}
+	if req.Seek.Probe != nil {
+		f.keys[0] = intersect(f.keys[0], pointsOf(req.Keys, ix.Keys[0].Type))
+	}
+	seeks := len(f.keys[0])
+	for place := 1; place < len(ix.Keys) && bounds[place] != nil && f.keys[place-1].finite(); place++ {
+		next := setOf(bounds[place])
+		if seeks *= len(next); seeks > max(maxSeeks, len(f.keys[0])) {
+			break
+		}
+		f.keys = append(f.keys, next)
+	}
+	if len(ix.Keys) == 1 && f.keys[0].finite() {
+		f.splitByBucket(ix)
+	}
+	places := slices.Clone(req.Places)
+	for place := len(f.keys); place < len(bounds); place++ {
+		if bounds[place] == nil {
 			continue
 		}
-		err := ctx.Err()
-		if in == nil && err == nil {
-			in, err = e.open(ctx, r.index, f)
+		if !slices.Contains(places, place) {
+			places = append(places, place)
 		}
-		var found span
-		if err == nil {
-			found, err = span{in, 0, in.rows}.narrow(ctx, keys[i:i+1])
-		}
-		if err != nil {
-			return nil, e.blame(ctx, r.index, f, err)
-		}
-		spans, count = append(spans, found), count+found.len()
+		f.filters = append(f.filters, filter{slices.Index(places, place), setOf(bounds[place])})
 	}
-	return e.read(ctx, r, spans, count)
+	f.reading = newReading(ix, places, req.Read.Excluded)
+	return f
+}
+
+func (f *fetch) splitByBucket(ix *index.Snapshot) {
+	f.byBucket = map[int]set{}
+	keyTypes := []types.Type{ix.Keys[0].Type}
+	for _, key := range f.keys[0] {
+		v, ok := key.from.value, true
+		if !v.IsNull() {
+			v, ok = eval.Convert(v, keyTypes[0]) // The hash depends on the type.
+		}
+		if ok {
+			bucket := types.Bucket([]types.Value{v}, keyTypes, ix.Buckets)
+			f.byBucket[bucket] = append(f.byBucket[bucket], key)
+		}
+	}
+}
+
+// eachFile works on all cores.
+func (f *fetch) eachFile(ctx context.Context, work func(ctx context.Context, i int) error) error {
+	workers, inner := errgroup.WithContext(ctx)
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, file := range f.Read.Files {
+		workers.Go(func() error {
+			if err := types.Guard(func() error { return work(inner, i) }); err != nil {
+				return f.executor.blame(inner, f.Read.Index, file, err)
+			}
+			return nil
+		})
+	}
+	return workers.Wait()
+}
+
+// find returns the spans of one file. There is at least one, perhaps empty, if the file was searched.
+func (f *fetch) find(ctx context.Context, file *index.File) (spans []span, err error) {
+	first := f.keys[0]
+	if f.byBucket != nil {
+		first = f.byBucket[file.Bucket]
+	}
+	stats := &file.Stats[0]
+	if !first.mayMatch(stats) {
+		return nil, nil
+	}
+	if !stats.Min.IsNull() {
+		first = first.reaching(stats.Min)
+	}
+	in, err := f.executor.open(ctx, f.Read.Index, file)
+	if err != nil {
+		return nil, err
+	}
+	spans = []span{{in, 0, 0}}
+	var search func(seek []interval) error
+	search = func(seek []interval) error {
+		if len(seek) < len(f.keys) {
+			for _, next := range f.keys[len(seek)] {
+				if err := search(append(seek, next)); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+		found, err := span{in, 0, in.rows}.narrow(ctx, seek)
+		if err != nil || found.len() == 0 {
+			return err
+		}
+		if spans = append(spans, found); f.rows.Add(int64(found.len())) > int64(f.MaxRows) {
+			return errUnsuited
+		}
+		return nil
+	}
+	seek := make([]interval, 0, len(f.keys))
+	for i := 0; i < len(first) && first[i:].mayMatch(stats) && err == nil; i++ {
+		if err = ctx.Err(); err == nil {
+			err = search(append(seek, first[i]))
+		}
+	}
+	return spans, err
+}
+
+// hold reads the spans of one file, less the rows that fail a filter or whose source has left the table.
+func (f *fetch) hold(ctx context.Context, spans []span) (batches []types.Batch, err error) {
+	if len(spans) == 0 {
+		return nil, nil
+	}
+	const step = 64
+	r := &f.reading
+	width, values := len(r.places), make([]types.Value, step*len(r.places))
+	batch := newHeld(len(f.Places))
+	flush := func() error {
+		batches = append(batches, batch)
+		size := batch.size()
+		batch = newHeld(len(f.Places))
+		if f.bytes.Add(size); heldBytes.Add(size) > f.executor.cache.limit {
+			return errUnsuited
+		}
+		return ctx.Err()
+	}
+	for _, s := range spans {
+		for from := s.from; from < s.to && err == nil; from += step {
+			part := span{s.segment, from, min(from+step, s.to)}
+			rows := values[:part.len()*width]
+			clear(rows)
+			for err = part.read(ctx, rows, r.places); len(rows) > 0 && err == nil; rows = rows[width:] {
+				if f.keeps(rows[:width]) && batch.add(rows) {
+					err = flush()
+				}
+			}
+		}
+	}
+	if err == nil && batch.rows > 0 {
+		err = flush()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return batches, spans[0].file.confirm(ctx)
+}
+
+func (f *fetch) keeps(row []types.Value) bool {
+	for _, test := range f.filters {
+		if !test.values.has(row[test.column]) {
+			return false
+		}
+	}
+	return len(row) == f.reading.width || !f.reading.excludes(row[f.reading.width])
+}
+
+// setOf takes nil for every value.
+func setOf(b *plan.Bounds) set {
+	if b == nil {
+		return set{{to: edge{types.Null, after}}}
+	}
+	s := make(set, 0, len(b.Ranges)+1)
+	for _, r := range b.Ranges {
+		i := interval{edge{r.Low, before}, edge{r.High, after}}
+		if r.Low.IsNull() {
+			i.from = edge{}
+		} else if r.LowOpen {
+			i.from.side = after
+		}
+		if r.High.IsNull() || r.HighOpen {
+			i.to.side = before
+		}
+		s = append(s, i)
+	}
+	if b.Null {
+		s = append(s, point(types.Null))
+	}
+	return s
+}
+
+// pointsOf returns the values of a type that equal some of the keys.
+func pointsOf(keys []types.Value, t types.Type) set {
+	values := make([]types.Value, 0, len(keys))
+	for _, key := range keys {
+		if same, ok := eval.Convert(key, t); ok {
+			values = append(values, same)
+		}
+	}
+	slices.SortFunc(values, types.Compare)
+	values = slices.CompactFunc(values, func(a, b types.Value) bool { return types.Compare(a, b) == 0 })
+	points := make(set, len(values))
+	for i, v := range values {
+		points[i] = point(v)
+	}
+	return points
+}
+
+func (s set) finite() bool {
+	return !slices.ContainsFunc(s, func(i interval) bool { return !i.isPoint() })
 }

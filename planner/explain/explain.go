@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/dowser/dowser/planner"
+	"github.com/dowser/dowser/planner/plan"
 )
 
 // Format is the FORMAT option of EXPLAIN.
@@ -37,6 +38,8 @@ type Options struct {
 	Lookup bool
 	// Actual is set for ANALYZE.
 	Actual *Actual
+	// Sought tells what came of each plan.Seek, under ANALYZE.
+	Sought map[*plan.Scan]*Sought
 }
 
 // Actual is what was measured in one run of the plan.
@@ -88,7 +91,7 @@ func volumeOf(d *planner.Decision) *volume {
 
 // Render returns the rows of the QUERY PLAN column: one for each line of text, or one in all for JSON and XML.
 func Render(d *planner.Decision, opts Options) []string {
-	r := report{Plan: newBuilder(d).node(d.Plan.Query.Root)}
+	r := report{Plan: newBuilder(d, opts.Sought).node(d.Plan.Query.Root)}
 	if opts.Lookup {
 		r.Plan = (&node{Type: "Lookup", Rows: r.Plan.Rows}).add(r.Plan)
 	}

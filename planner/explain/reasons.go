@@ -46,7 +46,7 @@ func tables(d *planner.Decision) (all []table) {
 			shown := candidate{Cost: roundCost(option.Cost.Total()), Bytes: int64(option.Cost.Bytes), Chosen: option == c.Chosen}
 			if option != c.Source {
 				shown.Indexes, shown.Rule = []string{option.Access.Index.Index.Name}, option.Rule.Name()
-				if option != c.Chosen {
+				if read := c.Chosen.Access.Index; (read == nil || read.Index != option.Access.Index.Index) && option == firstThrough(c, option.Access.Index.Index) {
 					t.Unused = append(t.Unused, outranked(c, option))
 				}
 			}
@@ -60,6 +60,13 @@ func tables(d *planner.Decision) (all []table) {
 		all = append(all, t)
 	}
 	return all
+}
+
+// firstThrough returns the cheapest candidate that reads ix.
+func firstThrough(c *planner.Choice, ix *index.Snapshot) *planner.Candidate {
+	return c.Candidates[slices.IndexFunc(c.Candidates, func(option *planner.Candidate) bool {
+		return option != c.Source && option.Access.Index.Index == ix
+	})]
 }
 
 // telling returns those of a refusal's reasons that lead to the remedy.
@@ -93,9 +100,16 @@ func outranked(c *planner.Choice, loser *planner.Candidate) unused {
 	u := unused{ix.Name, planner.CostsMore, fmt.Sprintf("it costs %.2f against %.2f", cost, best), ""}
 	drift := ix.Drift(c.Scan.Table)
 	switch {
+	case cost < best && loser.Driver != nil:
+		u.Detail = fmt.Sprintf("its %.0f keys would cost %.2f to get, which is too much to stake", loser.Driver.Keys, loser.Driver.Cost)
+		u.Remedy = "a narrower filter, or an index, on " + qualified(loser.Driver.Scan.Table.Table.Schema, loser.Driver.Scan.Table.Table.Name)
 	case cost < best:
-		u.Detail = "another index serves a bucket join"
+		u.Detail = "another index serves a join"
 		u.Remedy = "none is needed"
+	case fetches(loser):
+		missing, _ := c.Uncovered(ix)
+		u.Code, u.Remedy = planner.MissingColumns, recreate(c, ix, missing)
+		u.Detail = "it lacks " + strings.Join(names(missing), ", ") + ", and with a fetch " + u.Detail
 	case len(drift.Appended)+len(drift.Deleted) > 0 && cost-loser.Cost.Source < best:
 		u.Code, u.Remedy = planner.TooStale, reindex(c, ix)
 		u.Detail += fmt.Sprintf(", with %s and %s", count(len(drift.Appended), "appended file"), count(len(drift.Deleted), "deleted file"))
@@ -129,6 +143,8 @@ func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason 
 		}
 	case planner.MissingColumns:
 		u.Detail, u.Remedy = "it lacks "+strings.Join(names(missing), ", "), recreate(c, ix, missing)
+	case planner.TypeNotSeekable:
+		u.Detail, u.Remedy = "intervals and nested values cannot be read straight from its pages", "leave such columns out of the query"
 	case planner.NoFilterOnKey:
 		u.Detail = "no condition bounds its first key, " + key + ", in every row that matters"
 		if u.Remedy = indexOnFilter(c); u.Remedy == "" {
@@ -151,7 +167,7 @@ func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason 
 // indexOnFilter returns the DDL of an index for the query's filter, if it has one that no index serves.
 func indexOnFilter(c *planner.Choice) string {
 	i := slices.IndexFunc(c.Scan.Cols, func(col *plan.Column) bool { return c.Predicate.Values(col).Narrows() })
-	if i < 0 || len(c.Candidates) > 1 {
+	if i < 0 || slices.ContainsFunc(c.Candidates, func(option *planner.Candidate) bool { return option != c.Source && !fetches(option) }) {
 		return ""
 	}
 	return indexOn(c, c.Scan.Cols[i])

@@ -52,7 +52,7 @@ func (r report) text() []string {
 func (n *node) title() string {
 	title := n.Type
 	switch n.Type {
-	case indexScan:
+	case indexScan, indexProbe, indexFetch:
 		title += fmt.Sprintf(" using %s (version %d)", parser.Quote(n.Index), n.Version)
 	case appendedScan:
 		files := count(n.Files.Of, "appended file")
@@ -109,6 +109,9 @@ func (l *lines) body(n *node, indent int) {
 	}
 	if len(reads) > 0 {
 		l.addf(indent, "%s", strings.Join(reads, "   "))
+	}
+	if n.Seek != nil {
+		l.seek(n.Seek, indent)
 	}
 	for _, input := range n.Inputs {
 		at := indent

@@ -41,6 +41,8 @@ type node struct {
 	// FileBytes is the whole size of the appended files that are read.
 	FileBytes int64 `json:"File Bytes,omitempty"`
 
+	Seek *seek `json:"Seek,omitempty"`
+
 	Inputs []*node `json:"Plans,omitempty"`
 }
 
@@ -66,6 +68,8 @@ type part struct {
 
 const (
 	indexScan    = "Index Scan"
+	indexProbe   = "Index Probe"
+	indexFetch   = "Index Fetch"
 	appendedScan = "Appended Files Scan"
 
 	// Above the scans, row counts are rough guesses, which no choice depends on.
@@ -78,11 +82,12 @@ const (
 type builder struct {
 	decision *planner.Decision
 	printer
-	ctes map[*plan.CTE]*node
+	ctes   map[*plan.CTE]*node
+	sought map[*plan.Scan]*Sought
 }
 
-func newBuilder(d *planner.Decision) *builder {
-	return &builder{decision: d, printer: newPrinter(d), ctes: map[*plan.CTE]*node{}}
+func newBuilder(d *planner.Decision, sought map[*plan.Scan]*Sought) *builder {
+	return &builder{decision: d, printer: newPrinter(d), ctes: map[*plan.CTE]*node{}, sought: sought}
 }
 
 func (b *builder) node(n plan.Node) *node {
@@ -181,7 +186,9 @@ func (b *builder) scan(n *plan.Scan) *node {
 		out = &node{Type: "Footer Count"}
 	}
 	if read := access.Index; read != nil {
-		out = indexNode(read)
+		if out = indexNode(read); access.Seek != nil {
+			b.showSeek(out, choice)
+		}
 		drift := read.Index.Drift(n.Table)
 		if len(drift.Appended) > 0 || len(drift.Deleted) > 0 {
 			out.Cost, out.Rows = roundCost(cost.Index), math.Ceil(choice.Rows*(1-rowShare(drift.Appended, n.Table)))

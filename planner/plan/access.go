@@ -26,6 +26,9 @@ type Access struct {
 	Files []*lake.File
 	// Counted is set when nothing is read: the Aggregate above only counts rows, which the footers have done.
 	Counted bool
+	// Seek is set if the pages of Index are to be searched first. Found then takes its place, and that of Index's files.
+	Seek  *Seek
+	Found *Found
 }
 
 // IndexRead is the part of an index that an Access reads.

@@ -57,7 +57,7 @@ func in(col *plan.Column, set Set) Predicate {
 	switch {
 	case set.isEmpty():
 		return never
-	case set.null && !set.Narrows():
+	case set.isEverything():
 		return always
 	}
 	return Predicate{op: leaf, leaves: 1, col: col, set: set}
@@ -175,7 +175,7 @@ func (p Predicate) Values(col *plan.Column) Set {
 	}
 	var sets []Set
 	for _, arg := range p.args {
-		if set := arg.Values(col); p.op == or || !set.null || set.Narrows() {
+		if set := arg.Values(col); p.op == or || !set.isEverything() {
 			sets = append(sets, set)
 		}
 	}

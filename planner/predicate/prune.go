@@ -12,7 +12,7 @@ import (
 type Places map[*plan.Column]int
 
 func (places Places) stats(col *plan.Column, all []lake.ColumnStats) *lake.ColumnStats {
-	if i, ok := places[col]; ok && i < len(all) {
+	if i, ok := places[col]; ok && 0 <= i && i < len(all) {
 		return &all[i]
 	}
 	return &lake.ColumnStats{}

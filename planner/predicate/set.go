@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 )
 
@@ -29,6 +30,8 @@ type Set struct {
 	null bool
 	// intervals are sorted, disjoint and not empty.
 	intervals []interval
+	// among are columns that each have every value of the set in some row. See Among.
+	among []*plan.Column
 }
 
 var (
@@ -51,6 +54,8 @@ func points(values ...types.Value) Set {
 }
 
 func (s Set) isEmpty() bool { return !s.null && len(s.intervals) == 0 }
+
+func (s Set) isEverything() bool { return s.null && !s.Narrows() && len(s.among) == 0 }
 
 // Narrows reports whether s leaves out some value other than NULL.
 func (s Set) Narrows() bool {
@@ -95,7 +100,7 @@ func endsBefore(hi, lo bound) bool {
 }
 
 func intersect(a, b Set) Set {
-	both := Set{null: a.null && b.null}
+	both := Set{null: a.null && b.null, among: amongAny(a, b)}
 	for x, y := a.intervals, b.intervals; len(x) > 0 && len(y) > 0; {
 		if compareBounds(x[0].hi, y[0].hi, 1) > 0 {
 			x, y = y, x
@@ -116,7 +121,7 @@ func union(sets []Set) Set {
 	if len(sets) == 1 {
 		return sets[0]
 	}
-	var either Set
+	either := Set{among: amongAll(sets)}
 	var all []interval
 	for _, s := range sets {
 		either.null = either.null || s.null

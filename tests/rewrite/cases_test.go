@@ -75,7 +75,7 @@ func loadFixture(t *testing.T, stale bool) *harness.Lake {
 	return l
 }
 
-var planMarks = regexp.MustCompile(`Bucket Join|Index Scan using \w+|Buckets: \d+ of \d+`)
+var planMarks = regexp.MustCompile(`Bucket Join|Index (Scan|Probe|Fetch) using \w+|Buckets: \d+ of \d+`)
 
 // Every recorded query gives PostgreSQL's rows in every mode. The indexes that
 // each reads under force are in testdata/plans, which -rewrite records anew.
@@ -100,11 +100,11 @@ func TestRecordedCases(t *testing.T) {
 			l.Expect(cases[name].SQL, cases[name].want())
 			lines, _ := l.Query("EXPLAIN " + cases[name].SQL) // expect has checked it.
 			plan := strings.Join(lines, "\n")
-			if strings.Count(plan, "Hybrid Scan") != strings.Count(plan, "Index Scan") && stale {
+			if strings.Count(plan, "Hybrid Scan") != strings.Count(plan, " using ") && stale {
 				t.Errorf("%s reads a stale index as if it were fresh:\n%s", name, plan)
 			}
 			marks := strings.Join(planMarks.FindAllString(plan, -1), ", ")
-			marks = strings.NewReplacer("Index Scan using ", "", ", Buckets:", "", " of ", "/").Replace(marks)
+			marks = strings.NewReplacer("Index Scan using ", "", "Index Probe using", "probe", "Index Fetch using", "fetch", ", Buckets:", "", " of ", "/").Replace(marks)
 			fmt.Fprintln(&plans, strings.TrimSpace(name+": "+marks))
 		}
 		return plans.String()

@@ -27,7 +27,7 @@ func TestIndexFollowsAddedAndWidenedColumns(t *testing.T) {
 	l.Exec(refreshIndex)
 	const query = "SELECT count(*), count(v) FROM t WHERE k = 1"
 	l.Expect(query, rows("2|1"), "Index Scan using ix")
-	wantReason(t, l, "SELECT extra FROM t WHERE k = 1", "it lacks extra")
+	wantReason(t, l, "SELECT extra FROM t WHERE k = 1", "Fetched: extra")
 
 	l.Write("t/part-3.parquet", kv("(5000000000, 'wide')"))
 	l.Expect(query, rows("2|1"), "Seq Scan")
@@ -59,7 +59,8 @@ func TestIndexOutlivesADroppedColumn(t *testing.T) {
 	l.Exec("CREATE INDEX ix ON t (k) INCLUDE (v, w) WITH (refresh = 'manual')")
 	l.Write("t/part-1.parquet", "SELECT 1 AS k, 3 AS w, 4 AS x")
 	l.Expect("SELECT w FROM t WHERE k = 1", rows("3"), "Hybrid Scan")
-	wantReason(t, l, "SELECT x FROM t WHERE k = 1", "CREATE INDEX ix ON t (k) INCLUDE (w, x)")
+	l.Expect("SELECT x FROM t WHERE k = 1", rows("4"), "Fetched: x")
+	wantReason(t, l, "SELECT x FROM t ORDER BY k LIMIT 1", "CREATE INDEX ix ON t (k) INCLUDE (w, x)")
 	if _, err := l.Query(refreshIndex); err == nil || !strings.Contains(err.Error(), `column "v" of index "ix"`) {
 		t.Errorf("got %v", err)
 	}

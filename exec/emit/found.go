@@ -1,0 +1,38 @@
+package emit
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner/plan"
+)
+
+// foundSQL reads what a search of an index has found, and the files that the index has not seen.
+//
+// Each stretch has a scan of its own. Given pairs of file and row in one scan, the engine would skip nothing.
+func foundSQL(scan *plan.Scan, access *plan.Access) string {
+	var arms []string
+	var whole []*lake.File
+	if table := access.Found.Table; table != "" {
+		arms = append(arms, "SELECT * FROM "+aliased(table, scan.Cols))
+	}
+	for _, s := range access.Found.Stretches {
+		if s.First == 0 && s.Last == s.File.Rows-1 {
+			whole = append(whole, s.File)
+		} else {
+			arms = append(arms, fmt.Sprintf("%s WHERE f.file_row_number BETWEEN %d AND %d", sourceSQL(scan, []*lake.File{s.File}), s.First, s.Last))
+		}
+	}
+	if whole = append(whole, access.Files...); len(whole) > 0 || len(arms) == 0 {
+		arms = append(arms, sourceSQL(scan, whole))
+	}
+	return strings.Join(arms, unionAll)
+}
+
+// Probe returns the SELECT of a probe's keys, which stops at limit. It reads each table as p does.
+func Probe(p *plan.Plan, probe *plan.Probe, limit int) (string, error) {
+	pr := &printer{plan: p}
+	sql := fmt.Sprintf("%s LIMIT %d", pr.query(probe.Root), limit)
+	return sql, pr.err
+}

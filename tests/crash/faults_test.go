@@ -24,6 +24,11 @@ type operation struct {
 	prepare func(*bench)
 }
 
+// removesFiles reports whether the statement's success promises that no retired file is left.
+func (op operation) removesFiles() bool {
+	return op.sql == call("purge", "ix") || op.sql == call("vacuum", "ix")
+}
+
 var operations = []operation{
 	{"create", createIndex("ix", "a", "manual"), func(b *bench) { check(b.t, os.RemoveAll(b.table.indexFolder())) }},
 	{"full refresh", callIn("full", "refresh", "ix"), (*bench).changeTable},
@@ -70,7 +75,11 @@ func TestFailingStorage(t *testing.T) {
 					trials++
 				}
 				t.Logf("%s: %d trials", f.name, trials)
+				if trials == 0 && (f.counts(reading) || *full && b.before != b.after) {
+					t.Errorf("%s: the statement made no call that could fail", f.name)
+				}
 			}
+			t.Logf("%d right answers", b.table.right.Load())
 		})
 	}
 }
@@ -197,11 +206,16 @@ func (b *bench) recover(op operation, f fault, failure error) error {
 		return fmt.Errorf("the state is %q; it was %q and should become %q", state, b.before, b.after)
 	}
 	if failure != nil && state == b.before {
-		if _, err := b.actor.try(op.sql); err != nil {
-			return fmt.Errorf("trying again: %w", err)
+		if _, failure = b.actor.try(op.sql); failure != nil {
+			return fmt.Errorf("trying again: %w", failure)
 		}
 		if state = b.show(); state != b.after {
 			return fmt.Errorf("trying again gave %q, not %q", state, b.after)
+		}
+	}
+	if failure == nil && op.removesFiles() {
+		if err := checkOnlyNewest(b.table.indexFolder(), "ACTIVE", "DELETED"); err != nil {
+			return fmt.Errorf("after it reported success: %w", err)
 		}
 	}
 	if err := b.table.check(b.reader, queries("a")[0]); err != nil || state == "" {

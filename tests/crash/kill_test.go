@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -41,7 +42,7 @@ var targets = []target{
 
 func TestKilledServers(t *testing.T) {
 	k := &killing{t: t, table: newTable(t, 4, 5000), rng: random(0)}
-	k.witness = newClient(t, harness.Serve(t, k.table.lake).Connect())
+	k.witness = newClient(t, harness.Serve(t, k.table.lake, "--settle", "1h").Connect())
 	k.startVictim()
 	k.recover()
 
@@ -53,15 +54,20 @@ func TestKilledServers(t *testing.T) {
 		spans[i] = time.Since(began)
 		k.recover()
 	}
-	// A round counts only if the statement was cut short.
+	// A round counts only if the statement had changed the index's folder and was cut short.
+	// The others move the span, which so follows the machine's speed both ways.
 	kills, rounds := sized(18, 200), 0
 	for kill := 0; kill < kills; rounds++ {
 		i := kill % len(targets)
 		targets[i].prepare(k)
-		if k.killAfter(time.Duration(k.rng.Int64N(int64(spans[i]))), targets[i].sql) {
-			kill++
-		} else {
+		before := filesUnder(k.table.indexFolder())
+		switch cut := k.killAfter(time.Duration(k.rng.Int64N(int64(spans[i]))), targets[i].sql); {
+		case !cut:
 			spans[i] = spans[i] * 9 / 10
+		case slices.Equal(filesUnder(k.table.indexFolder()), before):
+			spans[i] = spans[i] * 5 / 4
+		default:
+			kill++
 		}
 		k.recover()
 		// Not every time, so that the leftovers of several kills pile up.
@@ -70,7 +76,8 @@ func TestKilledServers(t *testing.T) {
 		}
 	}
 	k.vacuum()
-	t.Logf("%d kills inside a statement, in %d rounds; %d left a transient entry", kills, rounds, k.midway)
+	t.Logf("%d kills after a statement's first write, in %d rounds; %d left a transient entry; %d right answers",
+		kills, rounds, k.midway, k.table.right.Load())
 	if k.midway == 0 {
 		t.Error("no kill came between an operation's first entry and its last")
 	}

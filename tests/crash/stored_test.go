@@ -82,14 +82,17 @@ func expireLeases(indexFolder string) {
 
 // checkNoOrphans returns an error unless the folder holds just the logs of
 // active indexes, their manifests in force, and the files that those name.
-func checkNoOrphans(indexFolder string) error {
+func checkNoOrphans(indexFolder string) error { return checkOnlyNewest(indexFolder, "ACTIVE") }
+
+// checkOnlyNewest is checkNoOrphans for the indexes in any of the given states.
+func checkOnlyNewest(indexFolder string, states ...string) error {
 	var wanted []string
 	for folder, log := range logs(indexFolder) {
 		newest, err := readContent[logEntry](log[len(log)-1])
 		if err != nil {
 			return err
 		}
-		if newest.State != "ACTIVE" {
+		if !slices.Contains(states, newest.State) {
 			continue
 		}
 		path := filepath.Join(folder, newest.Manifest.Path)

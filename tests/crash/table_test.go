@@ -66,6 +66,8 @@ type table struct {
 	history [][]int
 	// settled is the newest state that has surely come about.
 	settled atomic.Int64
+	// right counts the answers that have passed check.
+	right atomic.Int64
 }
 
 func newTable(t *testing.T, files, batchRows int) *table {
@@ -146,6 +148,7 @@ func (tb *table) check(c client, q query) error {
 	if !slices.ContainsFunc(states, func(batches []int) bool { return tb.answer(q, batches) == got }) {
 		return fmt.Errorf("%s gave\n%swhile the table had the batches %v", q.sql(), got, states)
 	}
+	tb.right.Add(1)
 	return nil
 }
 

@@ -88,10 +88,15 @@ func (l *Lake) Close() error { return l.lister.watcher.close() }
 // Snapshot returns a table as it is now. If there is none of that name, the
 // error wraps ErrNoTable.
 func (l *Lake) Snapshot(ctx context.Context, name TableName) (*Snapshot, error) {
-	return l.Now().Snapshot(ctx, name)
+	table, err := l.Now().Snapshot(ctx, name)
+	if errors.Is(err, ErrNoTable) {
+		return nil, types.Errorf(types.UndefinedTable, "relation %q %w", name.Schema+"."+name.Name, err)
+	}
+	return table, err
 }
 
-// Snapshot is Lake.Snapshot, as of the moment or later.
+// Snapshot is Lake.Snapshot, as of the moment or later. It returns ErrNoTable
+// bare, since every statement meets that on its way along the search path.
 func (m Moment) Snapshot(ctx context.Context, name TableName) (*Snapshot, error) {
 	l := m.lake
 	concerns := func(top string) bool {
@@ -104,7 +109,7 @@ func (m Moment) Snapshot(ctx context.Context, name TableName) (*Snapshot, error)
 		}
 		t, ok := present.tables[name]
 		if !ok {
-			return nil, types.Errorf(types.UndefinedTable, "relation %q %w", name.Schema+"."+name.Name, ErrNoTable)
+			return nil, ErrNoTable
 		}
 		read, err := l.read(ctx, t)
 		switch {

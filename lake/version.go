@@ -1,8 +1,8 @@
 package lake
 
 import (
-	"fmt"
 	"io/fs"
+	"strconv"
 	"syscall"
 )
 
@@ -23,7 +23,11 @@ func versionOf(info fs.FileInfo) version {
 }
 
 func (v version) String() string {
-	return fmt.Sprintf("%x-%x-%x-%x", v.inode, v.size, v.modified, v.changed)
+	text := strconv.AppendUint(make([]byte, 0, 72), v.inode, 16)
+	for _, n := range [...]int64{v.size, v.modified, v.changed} {
+		text = strconv.AppendInt(append(text, '-'), n, 16)
+	}
+	return string(text)
 }
 
 // inodeOf returns the inode at a path, or zero if it cannot be had.

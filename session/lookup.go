@@ -21,7 +21,7 @@ type lookupPlan struct {
 type lookupRun struct {
 	plan   *plan.Lookup
 	inputs planner.Inputs
-	rows   types.Table
+	rows   types.Rows
 }
 
 func (q *boundQuery) planLookup(in planner.Inputs) *plan.Lookup {
@@ -40,8 +40,11 @@ func (q *boundQuery) planLookup(in planner.Inputs) *plan.Lookup {
 func (r *queryRun) lookUp(ctx context.Context, in planner.Inputs) bool {
 	r.looked = lookupRun{}
 	executor := r.session.services.Lookup
+	if len(r.tables) > 0 { // Otherwise in has no indexes.
+		executor.Retain(in.Indexes)
+	}
 	for l := r.query.planLookup(in); l != nil; l = r.query.planLookup(in) {
-		var rows types.Table
+		var rows types.Rows
 		var ok bool
 		var damage error
 		if r.planned = time.Now(); r.planOnly {

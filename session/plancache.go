@@ -18,6 +18,7 @@ import (
 // name, and every use asks the session's own resolver for those names again. So a new
 // file, a replaced view, a table earlier on the path, a transaction's pinned snapshot
 // and whatever else decides a name for this user are all met in resolver.Relation.
+// A check of privileges belongs there too. Indexes are chosen anew whenever the active ones differ.
 type planCache struct {
 	// syntax and templates are by SQL.
 	syntax    recent[string, parser.Statement]

@@ -204,7 +204,7 @@ func (r *queryRun) start(ctx context.Context) (types.Rows, error) {
 			return nil, err
 		}
 		if r.looked.plan != nil {
-			return r.looked.rows.Rows(), nil
+			return r.looked.rows, nil
 		}
 		rows, err := r.open(ctx)
 		switch {

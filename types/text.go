@@ -70,7 +70,12 @@ func AppendText(buf []byte, v Value, t Type, zone *time.Location) []byte {
 		return appendFloat(buf, v.Float(), v.kind)
 	case Bytea:
 		return appendHex(append(buf, `\x`...), v.bytes)
-	case Date, Timestamp, TimestampTZ:
+	case Date:
+		if longer, plain := AppendPlainDate(buf, v.lo); plain {
+			return longer
+		}
+		return appendDateTime(buf, v, zone, false)
+	case Timestamp, TimestampTZ:
 		return appendDateTime(buf, v, zone, false)
 	case Time:
 		return appendClock(buf, uint64(v.lo))

@@ -28,7 +28,7 @@ type serveCommand struct {
 	Memory  byteSize `placeholder:"SIZE" help:"The engine's memory limit, such as 4GB. The default is 80% of the machine's."`
 	Threads uint16   `placeholder:"N" help:"The engine's threads. The default is one for each core."`
 
-	CacheSize byteSize `default:"${cacheSize}" placeholder:"SIZE" help:"Memory for the index pages and appended files that lookups read, beside the engine's. The default is ${cacheSize}."`
+	CacheSize byteSize `placeholder:"SIZE" help:"Memory for the index pages and appended files that lookups read, beside the engine's. The default is a sixteenth of --memory, and at least ${cacheSize}."`
 
 	TLSCert string `name:"tls-cert" and:"tls" placeholder:"FILE" help:"The server's certificate chain, in PEM. Clients on other machines must then use TLS."`
 	TLSKey  string `name:"tls-key" and:"tls" placeholder:"FILE" help:"Its private key, in PEM."`
@@ -46,7 +46,7 @@ type serveCommand struct {
 
 // serveDefaults fills in the tags above.
 var serveDefaults = kong.Vars{
-	"cacheSize":    strconv.Itoa(lookup.DefaultCacheSize>>20) + "MB",
+	"cacheSize":    strconv.Itoa(lookup.MinDefaultCacheSize>>20) + "MB",
 	"connections":  strconv.Itoa(wire.DefaultConnections),
 	"loginTimeout": wire.DefaultLoginTimeout.String(),
 	"sendTimeout":  wire.DefaultSendTimeout.String(),

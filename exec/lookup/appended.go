@@ -53,10 +53,9 @@ func (s *search) mayMatch(f *lake.File) bool {
 	return true
 }
 
-// shapeOf spells all but the file that the contents of an appended segment depend on.
+// shapeOf spells all but the index and the file that the contents of an appended segment depend on.
 func shapeOf(l *plan.Lookup) string {
-	b := append(make([]byte, 0, 256), l.Index.ID...)
-	b = binary.AppendUvarint(b, uint64(len(l.Keys)))
+	b := binary.AppendUvarint(make([]byte, 0, 256), uint64(len(l.Keys)))
 	for _, c := range l.Columns {
 		id := l.Scan.Table.Columns[c.Ordinal].ID
 		for _, n := range [...]int{c.Place, int(c.Type.Kind), c.Type.Precision, c.Type.Scale, len(id)} {

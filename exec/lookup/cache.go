@@ -2,10 +2,12 @@ package lookup
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 )
@@ -30,16 +32,25 @@ type cache struct {
 	openFiles int
 	// segmentBytes changes only under mu.
 	segmentBytes atomic.Int64
+	// retained are the indexes that all segments are known to belong to, or nil. It too changes only under mu.
+	retained atomic.Pointer[[]*index.Snapshot]
 
 	// pagesMu is not needed to read a page that is cached.
 	pagesMu   sync.Mutex
-	pages     []*slot
+	pages     []cachedPage
 	pageBytes int64
 }
 
-// segmentKey names an index file, or some columns of an appended file in some order.
+// cachedPage is a slot that is full, and its file.
+type cachedPage struct {
+	*slot
+	file *file
+}
+
+// segmentKey names an index file, or some columns, in some order, of a file that a version of an index has not seen.
 type segmentKey struct {
 	file     string
+	index    *index.Snapshot
 	shape    string
 	appended lake.Identity
 }
@@ -107,6 +118,7 @@ func (c *cache) fill(key segmentKey, e *entry, load func() (*segment, error)) (s
 	default:
 		e.used.Store(int64(time.Since(c.started)))
 		e.segment.Store(s)
+		c.retained.Store(nil) // Its reader may have begun before the index changed.
 		c.segmentBytes.Add(s.size)
 		if s.file != nil {
 			c.openFiles++
@@ -162,22 +174,48 @@ func (c *cache) closeIdle(idle time.Duration) {
 	}
 }
 
-func (c *cache) empty() {
+// retain drops all that belongs to none of the indexes.
+func (c *cache) retain(indexes []*index.Snapshot) {
+	if known := c.retained.Load(); known != nil && slices.Equal(*known, indexes) {
+		return
+	}
+	files := map[string]bool{}
+	for _, ix := range indexes {
+		for _, f := range ix.Files {
+			files[f.Key] = true
+		}
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for key := range c.segments {
-		c.remove(key)
+		if !files[key.file] && !slices.Contains(indexes, key.index) {
+			c.remove(key)
+		}
 	}
+	c.dropClosedPages()
+	c.retained.Store(new(indexes))
+}
+
+func (c *cache) dropClosedPages() {
 	c.pagesMu.Lock()
 	defer c.pagesMu.Unlock()
-	for _, at := range c.pages {
-		at.page.Store(nil)
-	}
-	c.pages, c.pageBytes = nil, 0
+	c.pages = slices.DeleteFunc(c.pages, func(at cachedPage) bool {
+		closed := at.file.closed.Load()
+		if closed {
+			c.pageBytes -= at.page.Swap(nil).size
+		}
+		return closed
+	})
+}
+
+func (c *cache) isEmpty() bool {
+	c.pagesMu.Lock()
+	defer c.pagesMu.Unlock()
+	return c.pageBytes+c.segmentBytes.Load() == 0
 }
 
 // admit puts a page in its slot, unless another reader was quicker.
-func (c *cache) admit(at *slot, p *page) {
+func (c *cache) admit(at cachedPage, p *page) {
 	c.pagesMu.Lock()
 	if at.page.CompareAndSwap(nil, p) {
 		c.pages, c.pageBytes = append(c.pages, at), c.pageBytes+p.size
@@ -191,7 +229,7 @@ func (c *cache) trimPages() {
 	defer c.pagesMu.Unlock()
 	for reprieves := len(c.pages); len(c.pages) > 0 && c.pageBytes+c.segmentBytes.Load() > c.limit; {
 		at := c.pages[0]
-		c.pages[0], c.pages = nil, c.pages[1:]
+		c.pages[0], c.pages = cachedPage{}, c.pages[1:]
 		if p := at.page.Load(); reprieves > 0 && p.used.Swap(false) {
 			c.pages, reprieves = append(c.pages, at), reprieves-1
 		} else {

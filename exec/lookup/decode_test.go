@@ -78,3 +78,18 @@ func FuzzPage(f *testing.F) {
 		}
 	})
 }
+
+func TestEveryPlaceIsFoundAmongUnevenParts(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 200 {
+		firsts := []int{0}
+		for range 1 + random.IntN(40) {
+			firsts = append(firsts, firsts[len(firsts)-1]+1+random.IntN(1<<random.IntN(9)))
+		}
+		for place := range firsts[len(firsts)-1] {
+			if got := partOf(place, len(firsts)-1, func(i int) int { return firsts[i] }); place < firsts[got] || place >= firsts[got+1] {
+				t.Fatalf("%d is not in part %d of %v", place, got, firsts)
+			}
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -26,6 +27,8 @@ type file struct {
 	mu sync.RWMutex
 	// reader is nil once the cache has let go of the file.
 	reader lake.Reader
+	// closed says the same to those who cannot take mu.
+	closed atomic.Bool
 }
 
 // open returns the segment of an index file.
@@ -59,6 +62,7 @@ func (f *file) close() {
 		_ = f.reader.Close() // It was only read.
 		f.reader = nil
 	}
+	f.closed.Store(true)
 }
 
 // load reads a page into its slot. rows is zero for a dictionary.
@@ -81,7 +85,7 @@ func (f *file) load(ctx context.Context, at *slot, l layout, kind format.PageTyp
 	}
 	p, err := readPage(reader, at, l, kind, rows)
 	if err == nil && f.reader != nil {
-		f.owner.cache.admit(at, p)
+		f.owner.cache.admit(cachedPage{at, f}, p)
 	}
 	return p, err
 }

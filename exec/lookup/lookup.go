@@ -28,8 +28,12 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// DefaultCacheSize is the cache's limit in bytes unless another is given.
-const DefaultCacheSize = 256 << 20
+// Unless it is given a limit, the cache takes one part in defaultCacheShare
+// of as much memory as the engine has, and at least MinDefaultCacheSize bytes.
+const (
+	defaultCacheShare   = 16
+	MinDefaultCacheSize = 256 << 20
+)
 
 // Executor runs lookups, for any number of goroutines.
 type Executor struct {
@@ -42,12 +46,13 @@ type Executor struct {
 // New returns an executor whose cache holds at most cacheSize bytes. Zero is the default.
 func New(indexes *index.Repository, engine *duckdb.Engine, cacheSize int64) *Executor {
 	ctx, stop := context.WithCancel(context.Background())
-	e := &Executor{indexes: indexes, engine: engine, cache: newCache(cmp.Or(cacheSize, DefaultCacheSize)), stop: stop}
+	cacheSize = cmp.Or(cacheSize, max(engine.Memory()/defaultCacheShare, MinDefaultCacheSize))
+	e := &Executor{indexes: indexes, engine: engine, cache: newCache(cacheSize), stop: stop}
 	go func() {
 		for ticks := time.Tick(idleTime / 5); ; {
 			select {
 			case <-ticks:
-				e.cache.closeIdle(idleTime)
+				e.tidy(ctx)
 			case <-ctx.Done():
 				return
 			}
@@ -56,8 +61,22 @@ func New(indexes *index.Repository, engine *duckdb.Engine, cacheSize int64) *Exe
 	return e
 }
 
+// tidy does for a server that gets no queries what they would.
+func (e *Executor) tidy(ctx context.Context) {
+	if e.cache.isEmpty() {
+		return
+	}
+	e.cache.closeIdle(idleTime)
+	active, _, _ := e.indexes.Active(ctx) // An index that cannot be read is of no use.
+	e.Retain(active)
+}
+
+// Retain keeps only what the cache holds for these indexes, which are all that are active. A purge
+// by any server makes a new version, so this lets go of its erased rows. It is quick if nothing has changed.
+func (e *Executor) Retain(active []*index.Snapshot) { e.cache.retain(active) }
+
 // Forget empties the cache and closes its files.
-func (e *Executor) Forget() { e.cache.empty() }
+func (e *Executor) Forget() { e.Retain(nil) }
 
 // Close releases all that the executor holds.
 func (e *Executor) Close() {
@@ -68,23 +87,25 @@ func (e *Executor) Close() {
 // Run returns the result of a lookup. If ok is false the engine must run the
 // query, because it would be quicker with these values or only it can be exact.
 // An error is the context's, or else says, as a warning would, that the index cannot be used.
-func (e *Executor) Run(ctx context.Context, l *plan.Lookup, params []types.Value) (rows types.Table, ok bool, err error) {
+func (e *Executor) Run(ctx context.Context, l *plan.Lookup, params []types.Value) (rows types.Rows, ok bool, err error) {
 	s := search{Lookup: l}
 	appended, err := e.begin(ctx, &s, params)
 	if err == nil && len(appended) > 0 {
 		err = e.findAppended(ctx, &s, appended)
 	}
-	if err == nil {
-		places := make([]int, len(l.Columns))
-		for i := range places {
-			places[i] = l.Columns[i].Place
-		}
-		rows, err = e.read(ctx, newReading(l.Index, places, l.Drift.Excluded), s.spans, s.rows)
-	}
 	if err != nil {
 		return nil, false, unlessDeclined(ctx, err)
 	}
-	return s.finish(rows), true, nil
+	places := make([]int, len(l.Columns))
+	for i := range places {
+		places[i] = l.Columns[i].Place
+	}
+	memory := buffers.Get().(*buffer)
+	found, err := e.read(ctx, newReading(l.Index, places, l.Drift.Excluded), s.spans, s.rows, memory)
+	if err != nil {
+		return nil, false, unlessDeclined(ctx, err)
+	}
+	return &bufferedRows{s.finish(found).Rows(), memory}, true, nil
 }
 
 // Suits foretells the ok and the error of Run. It reads only keys, and no appended file.

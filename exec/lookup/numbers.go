@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/bits"
-	"sort"
 )
 
 var errMalformed = errors.New("a page is malformed")
@@ -70,9 +69,9 @@ func sumPacked(data []byte, width uint8, count int) (sum int64) {
 	return sum
 }
 
-// read fills dst with the numbers from a place on.
+// read fills dst with the numbers from a place on, which must be that of one of them.
 func (n *numbers) read(dst []int64, from int) {
-	next := sort.Search(len(n.runs), func(i int) bool { return int(n.runs[i].first) > from })
+	next := 1 + partOf(from, len(n.runs)-1, func(i int) int { return int(n.runs[i].first) })
 	for ; len(dst) > 0; next++ {
 		r := &n.runs[next-1]
 		data, skip := n.data[r.offset:], from-int(r.first)

@@ -202,6 +202,7 @@ func (v *view) decode(code int64) (types.Value, error) {
 func (v *view) fill(dst []types.Value, stride, from, to int) (err error) {
 	var buffer [64]int64
 	var words []int64
+	coded := v.dictionary != nil && v.dictionary.bytes != nil
 	for row, i := from, v.valuesBefore(from); row < to && err == nil; row++ {
 		if v.isNull(row) {
 			continue
@@ -214,9 +215,11 @@ func (v *view) fill(dst []types.Value, stride, from, to int) (err error) {
 		}
 		if len(words) == 0 {
 			words = buffer[:min(len(buffer), to-row, v.count-i)]
-			v.numbers.read(words, i)
+			if v.numbers.read(words, i); v.dictionary != nil && !coded && !v.dictionary.translate(words) {
+				return errMalformed
+			}
 		}
-		if v.dictionary != nil {
+		if coded {
 			*out, err = v.decode(words[0])
 		} else {
 			*out = v.fromWord(words[0])
@@ -224,4 +227,17 @@ func (v *view) fill(dst []types.Value, stride, from, to int) (err error) {
 		words, i = words[1:], i+1
 	}
 	return err
+}
+
+// translate replaces places in a dictionary of numbers with those numbers, and reports whether
+// it has them all. The places are scattered, and so short a loop lets their cache misses overlap.
+func (p *page) translate(words []int64) bool {
+	data, width := p.numbers.data, p.numbers.runs[0].width
+	for i, code := range words {
+		if uint64(code) >= uint64(p.count) {
+			return false
+		}
+		words[i] = unpack(data, width, int(code))
+	}
+	return true
 }

@@ -31,9 +31,9 @@ func newReading(ix *index.Snapshot, places []int, excluded []int32) reading {
 	return r
 }
 
-// read returns the rows of spans that have count in all.
-func (e *Executor) read(ctx context.Context, r reading, spans []span, count int) (types.Table, error) {
-	rows, values := make(types.Table, 0, count), make([]types.Value, count*len(r.places))
+// read returns the rows of spans that have count in all. They lie in the buffer.
+func (e *Executor) read(ctx context.Context, r reading, spans []span, count int, into *buffer) (types.Table, error) {
+	rows, values := into.reserve(count, len(r.places))
 	files := make([]*file, 0, 8)
 	for _, s := range spans {
 		places := r.places

@@ -214,7 +214,7 @@ func (e *Executor) findIndexed(ctx context.Context, s *search) error {
 // findAppended finds the search's rows in files that the index has not seen.
 // If one cannot be read, the engine is left to say why.
 func (e *Executor) findAppended(ctx context.Context, s *search, files []*lake.File) error {
-	key, size := segmentKey{shape: shapeOf(s.Lookup)}, int64(0)
+	key, size := segmentKey{index: s.Index, shape: shapeOf(s.Lookup)}, int64(0)
 	for _, f := range files {
 		key.appended = f.Identity
 		in, err := e.cache.segment(ctx, key, func() (*segment, error) { return e.loadAppended(ctx, s.Lookup, f) })

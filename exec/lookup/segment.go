@@ -40,7 +40,23 @@ type slot struct {
 }
 
 // pageOf returns the number of the page that holds a row.
-func (c *column) pageOf(row int) int { return sort.SearchInts(c.firsts, row+1) - 1 }
+func (c *column) pageOf(row int) int {
+	return partOf(row, len(c.slots), func(i int) int { return c.firsts[i] })
+}
+
+// partOf returns which of count parts holds a place, given where each begins, and as first(count) where the last ends.
+// Parts are mostly of like length, so it starts from a guess: each step of a binary search would be a cache miss.
+func partOf(place, count int, first func(i int) int) int {
+	low := place * count / first(count)
+	high := low + 1
+	for step := 1; first(low) > place; step *= 2 {
+		low, high = max(low-step, 0), low
+	}
+	for step := 1; first(high) <= place; step *= 2 {
+		low, high = high, min(high+step, count)
+	}
+	return low + sort.Search(high-low-1, func(i int) bool { return first(low+1+i) > place })
+}
 
 func (s *segment) view(ctx context.Context, c *column, number int) (v view, err error) {
 	at := &c.slots[number]

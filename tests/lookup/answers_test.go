@@ -3,9 +3,12 @@ package lookup
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/dowser/dowser/tests/harness"
 )
@@ -37,8 +40,7 @@ var columns = []column{
 func rowsOf(from, to, distinct, nullEvery int) string {
 	list := []string{"range AS id", "[range] AS list", "to_days(range::INT) AS span", "to_json(range % 5) AS doc"}
 	for i, c := range columns {
-		value := strings.ReplaceAll(c.values, "N::", "(N)::")
-		value = strings.NewReplacer("WHEN", "WHEN", "THEN", "THEN", "END", "END", "INT", "INT", "N", fmt.Sprintf("(hash(range, %d) %% %d)::BIGINT", i, distinct)).Replace(value)
+		value := regexp.MustCompile(`\bN\b`).ReplaceAllString(c.values, fmt.Sprintf("((hash(range, %d) %% %d)::BIGINT)", i, distinct))
 		if cast := map[string]string{"i4": "INTEGER", "i8": "BIGINT"}[c.name]; cast != "" {
 			value = "(" + value + ")::" + cast
 		}
@@ -53,6 +55,13 @@ type checker struct {
 }
 
 func newChecker(t *testing.T) checker { return checker{harness.NewLake(t), t} }
+
+// through returns a checker that speaks over another connection.
+func (c checker) through(conn *pgx.Conn) checker {
+	l := *c.Lake
+	l.Conn = conn
+	return checker{&l, c.t}
+}
 
 // same compares a query's rows with indexes on and off, and reports whether it was a lookup.
 func (c checker) same(sql string, args ...any) bool {
@@ -159,7 +168,7 @@ func TestRandomLookupsInOverlappingFiles(t *testing.T) {
 			c.looksUp("SELECT id FROM t WHERE j IN ($1, 5) AND mode IN ('mode1', 'mode4', 'none')", j)
 			c.looksUp("SELECT id, mode FROM t WHERE j > $1 AND j < $1 + 3 AND mode = 'mode2'", j)
 			c.looksUp("SELECT id, k, note FROM t WHERE id BETWEEN $1 AND $1 + 300", 1_000_000+65_400+j/30)
-			c.looksUp("SELECT id FROM t WHERE x > $1 AND x <= $1 + 2", float64(j))
+			c.looksUp("SELECT id FROM t WHERE x > $1 AND x <= $2", float64(j), float64(j+2))
 			c.same("SELECT id, note FROM t WHERE id > $1 ORDER BY id LIMIT 5 OFFSET $2", 1_000_000+j*50, k+1)
 			c.same("SELECT id FROM t WHERE id < $1 ORDER BY id DESC LIMIT 5", 2_000_000+j)
 			c.same("SELECT j FROM t WHERE k = $1 AND j >= $2 ORDER BY j DESC LIMIT 3", k, j)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -33,7 +34,7 @@ func TestDamageGivesAWarningAndTheRightAnswer(t *testing.T) {
 	conn, err := pgx.ConnectConfig(t.Context(), config)
 	c.Check(err)
 	defer conn.Close(t.Context())
-	c.Conn = conn
+	c = c.through(conn)
 	flip := func(at func(size int) int) func(string) error {
 		return func(path string) error {
 			data, err := os.ReadFile(path)
@@ -111,4 +112,61 @@ func TestManyClientsDuringUpkeep(t *testing.T) {
 	defer clients.Wait()
 	defer close(done)
 	l.Exec("CALL dowser.purge_index('ix')", "CALL dowser.refresh_index('ix')", "REINDEX INDEX ix", "CALL dowser.purge_index('ix')")
+}
+
+// removedButOpen lists the files under a folder that this process holds open, though they have no name any more.
+func removedButOpen(t *testing.T, folder string) (held []string) {
+	descriptors, _ := filepath.Glob("/proc/self/fd/*")
+	if descriptors == nil {
+		t.Skip("open files cannot be listed here")
+	}
+	for _, fd := range descriptors {
+		if target, _ := os.Readlink(fd); strings.HasPrefix(target, folder) && strings.HasSuffix(target, "(deleted)") {
+			held = append(held, target)
+		}
+	}
+	return held
+}
+
+func TestAPurgeReachesOtherServers(t *testing.T) {
+	c := newChecker(t)
+	c.Write("t/a.parquet", "SELECT range AS k, 'kept' AS v FROM range(5000)")
+	c.Write("t/b.parquet", "SELECT 7::BIGINT AS k, 'secret' AS v")
+	c.Write("u.parquet", "SELECT 1 AS n")
+	c.Exec("CREATE INDEX ix ON t (k) INCLUDE (v)")
+	second, err := server.Start(server.Config{Lake: c.Root, Settle: time.Hour})
+	c.Check(err)
+	defer func() { c.Check(second.Close()) }()
+	other := c.through(nil)
+	other.Server = second
+	other.Conn = other.Connect()
+
+	const query = "SELECT v FROM t WHERE k = 7 ORDER BY v"
+	c.looksUp(query)
+	other.looksUp(query)
+	c.Remove("t/b.parquet")
+	c.Exec("CALL dowser.purge_index('ix')")
+	if held := removedButOpen(t, c.Root); len(held) != 1 {
+		t.Fatalf("only the other server should still hold the old file: %q", held)
+	}
+	other.again("SELECT n FROM u", "1")
+	if held := removedButOpen(t, c.Root); held != nil {
+		t.Errorf("after its next query: %q", held)
+	}
+	other.again(query, "kept")
+}
+
+// Other servers drop the appended files of a version that has been replaced.
+func TestAPurgeWithNothingToRewriteMakesANewVersion(t *testing.T) {
+	c := newChecker(t)
+	c.Write("t/a.parquet", "SELECT range AS k FROM range(5000)")
+	c.Exec("CREATE INDEX ix ON t (k)")
+	version := func() string {
+		return regexp.MustCompile(`version \d+`).FindString(c.Plan("SELECT k FROM t WHERE k = 7"))
+	}
+	before := version()
+	c.Exec("CALL dowser.purge_index('ix')")
+	if after := version(); after == "" || after == before {
+		t.Errorf("%q became %q", before, after)
+	}
 }

@@ -23,9 +23,10 @@ func (p *printer) expr(e plan.Expr) string {
 		}
 		return p.cast(p.expr(e.Arg), e.Arg.Type(), e.T)
 	case *plan.Compare:
-		return "(" + p.compared(e.Left) + " " + string(e.Op) + " " + p.compared(e.Right) + ")"
+		return "(" + p.compared(e.Left) + " " + string(e.Op) + " " + p.comparedWith(e.Left, e.Right) + ")"
 	case *plan.In:
-		return "(" + p.compared(e.Arg) + " IN (" + join(e.List, ", ", p.compared) + "))"
+		list := join(e.List, ", ", func(item plan.Expr) string { return p.comparedWith(e.Arg, item) })
+		return "(" + p.compared(e.Arg) + " IN (" + list + "))"
 	case *plan.Quantified:
 		return p.quantified(e)
 	case *plan.Like:
@@ -57,6 +58,19 @@ func (p *printer) expr(e plan.Expr) string {
 		return castTo("grouping("+columnList(e.Keys)+")", e.T)
 	}
 	return p.unsupported("expression %T", e)
+}
+
+// comparedWith prints the right side of a comparison. A plain constant takes the left's
+// type there, and spares the engine's planner a cast, which adds up in a long list.
+func (p *printer) comparedWith(left, right plan.Expr) string {
+	switch v, _ := p.constant(right); {
+	case v.IsNull():
+	case left.Type().Kind.IsString() && right.Type().Kind.IsString():
+		return String(engineText(v))
+	case left.Type().Kind.IsInteger() && right.Type().Kind.IsInteger():
+		return engineText(v)
+	}
+	return p.compared(right)
 }
 
 func (p *printer) exprs(list []plan.Expr, separator string) string {

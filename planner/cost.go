@@ -27,13 +27,6 @@ const (
 	cachedRows = 1e6
 	// Each hash bucket passes over the whole range of keys again, so it avoids only this share of the misses.
 	bucketedOrder = 0.8
-	// The engine hands a scan the keys of a join's other side as a list when
-	// there are at most listedKeys, and then skips row groups by them.
-	listedKeys = 50
-	// With more keys it decodes the key of every row, which is keyShare of a scan's work. It decodes
-	// the other columns only in those vectors of vectorRows rows that have a match.
-	keyShare   = 0.35
-	vectorRows = 2048
 
 	// opaqueShare is the share of rows taken to pass a condition that statistics cannot judge.
 	opaqueShare = 0.25
@@ -73,29 +66,6 @@ func (d *Demand) matching(p predicate.Predicate) (rows float64) {
 	return rows
 }
 
-// selectivity is the share of the table's rows that the query keeps.
-func (d *Demand) selectivity() float64 { return d.Rows / max(d.tableRows, 1) }
-
-// survival is the share of the table's rows that also outlast its joins to smaller tables,
-// as the suppliers of one nation do. Those are followed to the given depth.
-func (d *Demand) survival(depth int) float64 {
-	share := 1.0
-	for _, join := range d.Joins {
-		if depth > 0 && join.Filters && join.Other != nil && join.Other.tableRows < d.tableRows {
-			share = min(share, join.Other.survival(depth-1))
-		}
-	}
-	return share * d.selectivity()
-}
-
-// survivalDepth reaches from a fact table's dimension to that dimension's own, and to theirs.
-const survivalDepth = 2
-
-// matchShare estimates the share of d's rows that find a match in other.
-func (d *Demand) matchShare(other *Demand) float64 {
-	return min(1, other.survival(survivalDepth)*max(1, other.tableRows/max(d.tableRows, 1)))
-}
-
 func (d *Demand) candidate(rule Rule, access *plan.Access) *Candidate {
 	c := &Candidate{Rule: rule, Access: access}
 	order := rowOrder{sorted: map[*plan.Column]float64{}}
@@ -115,9 +85,13 @@ type rowOrder struct {
 
 // addSourceCost counts whole files, except where row groups are in the order of a filtered or joined column.
 func (d *Demand) addSourceCost(cost *Cost, files []*lake.File, order *rowOrder) {
-	sets := make([]predicate.Set, len(d.Scan.Cols))
+	var allGroups float64
+	for _, f := range files {
+		allGroups += float64(max(f.RowGroups, 1))
+	}
+	sets, joined := make([]predicate.Set, len(d.Scan.Cols)), make([]float64, len(d.Scan.Cols))
 	for i, col := range d.Scan.Cols {
-		sets[i] = d.Predicate.Values(col)
+		sets[i], joined[i] = d.Predicate.Values(col), d.joinShare(col, allGroups)
 	}
 	for _, f := range files {
 		rows, groups := float64(f.Rows), float64(max(f.RowGroups, 1))
@@ -129,7 +103,7 @@ func (d *Demand) addSourceCost(cost *Cost, files []*lake.File, order *rowOrder) 
 				continue
 			}
 			order.sorted[col] += rows
-			share = min(share, d.joinShare(col, groups*float64(len(files))))
+			share = min(share, joined[i])
 			if sets[i].Narrows() {
 				share = min(share, sets[i].Share(col, stats, f.Rows)+float64(sets[i].Pieces())/groups)
 			}
@@ -201,26 +175,6 @@ func (d *Demand) decodeCost(rows, bytes float64) float64 {
 	return rows*float64(len(d.Scan.Cols))*valueCost + bytes*byteCost
 }
 
-// joinShare estimates how much of some row groups, sorted by col, the engine
-// reads once it knows the keys on the other side of col's joins.
-func (d *Demand) joinShare(col *plan.Column, groups float64) float64 {
-	share := 1.0
-	for _, join := range d.Joins {
-		if join.Col != col || !join.Filters || join.Other == nil {
-			continue
-		}
-		matched := d.matchShare(join.Other)
-		if groups > 1 {
-			keysPerVector := 1 + vectorRows*min(1, join.Other.tableRows/max(d.tableRows, 1))
-			share = min(share, 1-(1-keyShare)*math.Pow(1-matched, keysPerVector))
-		}
-		if join.Other.Rows <= listedKeys {
-			share = min(share, matched+max(join.Other.Rows, 1)/groups)
-		}
-	}
-	return share
-}
-
 // joinCost charges for one hash join with each scan that d is joined to, which order by any of its keys helps.
 // Only the first join meets all the rows, and the engine chooses which that is, so cache misses are averaged.
 func (d *Demand) joinCost(order rowOrder) float64 {
@@ -243,7 +197,8 @@ func (d *Demand) joinCost(order rowOrder) float64 {
 		}
 		joins++
 		if join.Other != nil {
-			misses += (1 - sorted) * min(1, min(d.Rows, join.Other.Rows)/cachedRows)
+			hashed := min(d.Rows, join.Other.tableRows*join.Other.survival(d, survivalDepth))
+			misses += (1 - sorted) * min(1, hashed/cachedRows)
 		}
 	}
 	return rows * (joins*probeCost + misses/max(joins, 1)*missCost)

@@ -13,6 +13,8 @@ const (
 	nullShare      = 0.05
 	openRangeShare = 1.0 / 3
 	rangeShare     = 0.02
+	// runBytes is the compressed size of a run of equal values.
+	runBytes = 8
 	// sampled is how many of a long list's intervals are looked at.
 	sampled = 16
 )
@@ -60,7 +62,8 @@ func (s Set) Share(col *plan.Column, stats *lake.ColumnStats, rows int64) float6
 
 // distinctValues guesses how many values a column has in a file. Whole numbers
 // are bounded by their range. Otherwise the compressed size tells: n values
-// take about log2(n) bits a row.
+// take about log2(n) bits a row. Less than a bit means long runs, of which
+// all or few may differ, so the guess lies between those two.
 func distinctValues(kind types.Kind, stats *lake.ColumnStats, rows int64) float64 {
 	count := float64(max(rows, 1))
 	bounded := !stats.Min.IsNull() && !stats.Max.IsNull()
@@ -69,6 +72,8 @@ func distinctValues(kind types.Kind, stats *lake.ColumnStats, rows int64) float6
 		return 1
 	case bounded && (kind.IsInteger() || kind == types.Date):
 		return min(count, float64(stats.Max.Int())-float64(stats.Min.Int())+1)
+	case 8*float64(stats.Bytes) < count:
+		return max(2, math.Sqrt(float64(stats.Bytes)/runBytes))
 	}
 	return min(count, max(2, math.Exp2(8*float64(stats.Bytes)/count)))
 }

@@ -96,7 +96,7 @@ func (a *analysis) push(n plan.Node, needed, outer predicate.Predicate) {
 		}
 	}
 	for _, sub := range plan.Subqueries(n) {
-		a.push(sub.Root, anyRow, outer)
+		a.push(sub.Root, anyRow, predicate.And(outer, a.enclosing(n)))
 	}
 }
 

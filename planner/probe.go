@@ -75,6 +75,17 @@ func (a *analysis) ownKeys(n *plan.Scan) (p predicate.Predicate) {
 	return p
 }
 
+// enclosing is, in the second analysis, what holds for each row that the subqueries of a select list are run for.
+func (a *analysis) enclosing(n plan.Node) predicate.Predicate {
+	switch n.(type) {
+	case *plan.Project, *plan.Extend:
+		if a.traced != nil {
+			return a.guarantee(plan.Inputs(n)[0])
+		}
+	}
+	return anyRow
+}
+
 // witnessed returns what follows for the enclosing query's columns from n having a row.
 func (a *analysis) witnessed(n plan.Node) predicate.Predicate {
 	switch n := n.(type) {

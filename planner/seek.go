@@ -28,8 +28,9 @@ const (
 	// MaxProbeKeys bounds the keys of a probe, and maxFetchRows the rows of a fetch.
 	MaxProbeKeys = 100_000
 	maxFetchRows = 1 << 20
-	// maxStretches bounds the scans of one fetch.
-	maxStretches = 256
+	// maxStretches bounds the scans of one fetch, and maxListedRows the rows that each is given by number.
+	maxStretches  = 256
+	maxListedRows = 16
 )
 
 // Seeking meets the demand by a search of the index's pages, or returns nil and the reason. With a
@@ -193,11 +194,15 @@ func (d *Decision) Stretches(c *Choice, rows map[int32][]int64) (stretches []pla
 		}
 		// Rows that are less than a row group apart have no whole one between them to skip.
 		groupRows := f.Rows/int64(max(f.RowGroups, 1)) + 1
-		for i, row := range found {
-			if i == 0 || row-found[i-1] > groupRows {
-				stretches = append(stretches, plan.Stretch{File: f, First: row})
+		for first, i := 0, 1; i <= len(found); i++ {
+			if i < len(found) && found[i]-found[i-1] <= groupRows {
+				continue
 			}
-			stretches[len(stretches)-1].Last = row
+			s := plan.Stretch{File: f, First: found[first], Last: found[i-1]}
+			if i-first <= maxListedRows {
+				s.Only = found[first:i]
+			}
+			stretches, first = append(stretches, s), i
 		}
 		whole = append(whole, plan.Stretch{File: f, Last: f.Rows - 1})
 	}

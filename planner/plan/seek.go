@@ -50,6 +50,8 @@ type Found struct {
 type Stretch struct {
 	File        *lake.File
 	First, Last int64
+	// Only, if not nil, lists the few rows that are needed.
+	Only []int64
 }
 
 // SourceFiles returns all the table's files that are read.

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/big"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -28,6 +29,13 @@ var (
 // features are the words by which EXPLAIN shows what the test is meant to exercise.
 var features = []string{"FilterIndexRule", "JoinIndexRule", "Hybrid Scan", "Excluding:", "Bucket Join"}
 
+// seeks are the lines by which EXPLAIN ANALYZE shows that a search of an index found rows, and did not give way to a scan.
+var seeks = map[string]*regexp.Regexp{
+	"probe":           regexp.MustCompile(`Found: [1-9]\d* rows? for \d+ keys?\n`),
+	"fetch":           regexp.MustCompile(`Found: [1-9]\d* rows? in `),
+	"probe and fetch": regexp.MustCompile(`Found: [1-9]\d* rows? for \d+ keys? in `),
+}
+
 func TestIndexesKeepAnswers(t *testing.T) {
 	seen := map[string]int{}
 	var ran uint64
@@ -49,7 +57,11 @@ func TestIndexesKeepAnswers(t *testing.T) {
 		})
 	}
 	t.Logf("of %d queries, those that gave rows used: %v", ran*rounds*queriesPerRound, seen)
-	for _, feature := range features {
+	wanted := slices.Clone(features)
+	for name := range seeks {
+		wanted = append(wanted, "fresh "+name, "stale "+name)
+	}
+	for _, feature := range wanted {
 		if ran >= defaultSeeds && seen[feature] == 0 {
 			t.Errorf("no plan that gave rows showed %q", feature)
 		}
@@ -65,20 +77,36 @@ func (w *world) check(q *query, seen map[string]int) {
 		got, err := w.askServer(q.text, q.params)
 		if err != nil || !slices.Equal(got, want) {
 			w.Errorf("after step %d, with dowser.indexes = %s:\n%s\nparameters: %q\nerror: %v\nmissing: %s\nextra: %s\n%s",
-				len(w.history), mode, q.text, q.params, err, lacking(got, want), lacking(want, got), w.explain(q))
+				len(w.history), mode, q.text, q.params, err, lacking(got, want), lacking(want, got), w.explain("", q))
 			return
 		}
 	}
-	plan := w.explain(q)
+	plan := w.explain("", q)
 	for _, feature := range features {
 		if len(want) > 0 && strings.Contains(plan, feature) {
 			seen[feature]++
 		}
 	}
+	if len(want) == 0 || !strings.Contains(plan, "[KeyProbeRule]") && !strings.Contains(plan, "[FetchRule]") {
+		return
+	}
+	// A stale index's scan has no table in its title, which the Hybrid Scan above it has.
+	for scan := range strings.SplitSeq(w.explain("ANALYZE ", q), "->") {
+		title, _, _ := strings.Cut(scan, "\n")
+		age := "stale "
+		if strings.Contains(title, " on ") {
+			age = "fresh "
+		}
+		for name, line := range seeks {
+			if line.MatchString(scan) {
+				seen[age+name]++
+			}
+		}
+	}
 }
 
-func (w *world) explain(q *query) string {
-	rows, _ := w.client.Query(w.Context(), "EXPLAIN "+q.text, arguments(q.params)...)
+func (w *world) explain(options string, q *query) string {
+	rows, _ := w.client.Query(w.Context(), "EXPLAIN "+options+q.text, arguments(q.params)...)
 	lines, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
 		w.Errorf("EXPLAIN %s: %v", q.text, err)

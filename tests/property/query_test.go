@@ -20,7 +20,7 @@ type query struct {
 }
 
 // source is a table under an alias, seen through one of its indexes: a query
-// keeps to the covered columns and favors the keys, so that indexes apply.
+// favors the keys, so that indexes apply, and mostly keeps to the covered columns.
 type source struct {
 	table, alias string
 	index
@@ -39,7 +39,7 @@ func (q *query) inlined() string {
 func newQuery(d dice, tables []*table) *query {
 	q := &query{dice: d, tables: tables}
 	q.text = pick(d, q.filter, q.filter, q.filter, q.join, q.join, q.join, q.join,
-		q.subquery, q.subquery, q.cte, q.setOperation, q.aggregate, q.fence)()
+		q.subquery, q.subquery, q.cte, q.setOperation, q.aggregate, q.fence, q.smallJoin, q.smallJoin)()
 	return q
 }
 
@@ -48,9 +48,12 @@ func (q *query) source() source {
 	return q.alias(t.name, pick(q.dice, t.indexes...))
 }
 
-func (q *query) alias(table string, ix index) source {
+func (q *query) alias(name string, ix index) source {
 	q.aliases++
-	return source{table, fmt.Sprint("s", q.aliases), ix}
+	if i := slices.IndexFunc(q.tables, func(t *table) bool { return t.name == name }); i >= 0 && q.oneIn(4) {
+		ix.covered = q.tables[i].columns
+	}
+	return source{name, fmt.Sprint("s", q.aliases), ix}
 }
 
 // partner returns a source, and its column that compares with c: mostly a leading key.
@@ -183,6 +186,28 @@ func (q *query) join() string {
 		outputs = append(outputs, s.alias+".id", s.ref(q.column(s)))
 	}
 	return "SELECT " + strings.Join(outputs, ", ") + " FROM " + from
+}
+
+// smallJoin joins a table on its key to a few rows of another, whose keys a probe could use.
+func (q *query) smallJoin() string {
+	t := pick(q.dice, q.tables...)
+	big := q.alias(t.name, pick(q.dice, t.indexes...))
+	if q.oneIn(2) {
+		big.covered = t.columns
+	}
+	small, key := q.partner(big.keys[0])
+	on, few := big.ref(big.keys[0])+" = "+small.ref(key), fmt.Sprintf("%s.id %% 5 = %d", small.alias, q.IntN(5))
+	switch not := pick(q.dice, "", "", "NOT "); q.IntN(6) {
+	case 0:
+		return fmt.Sprintf("SELECT %s FROM %s WHERE %s %sIN (SELECT %s FROM %s WHERE %s)", big.outputs(), big, big.ref(big.keys[0]), not, small.ref(key), small, few)
+	case 1:
+		return fmt.Sprintf("SELECT %s FROM %s WHERE %sEXISTS (SELECT 1 FROM %s WHERE %s AND %s)", big.outputs(), big, not, small, on, few)
+	case 2:
+		return fmt.Sprintf("SELECT %s.id, (SELECT sum(%s.id) FROM %s WHERE %s) FROM %s WHERE %s AND %sEXISTS (SELECT 1 FROM %[3]s WHERE %[4]s AND %[2]s.id > 9)",
+			small.alias, big.alias, big, on, small, few, not)
+	}
+	return fmt.Sprintf("SELECT %s, %s.id FROM %s %s JOIN %s ON %s %s (%s OR %s)", big.outputs(), small.alias,
+		big, pick(q.dice, "INNER", "INNER", "LEFT", "RIGHT", "FULL"), small, on, pick(q.dice, "AND", "WHERE"), few, q.predicate(0, small, small, big))
 }
 
 func (q *query) subquery() string {

@@ -139,7 +139,7 @@ func (w *world) addIndex(t *table, first column) {
 	included := []string{"id"}
 	for _, c := range t.columns {
 		switch {
-		case c == first || w.oneIn(10):
+		case c == first || w.oneIn(5):
 			continue
 		case w.oneIn(10):
 			ix.keys = append(ix.keys, c)

@@ -16,6 +16,8 @@ const (
 	rowGroupCost = 0.013 // for each one in a footer, read or not
 	byteCost     = 1e-6
 	valueCost    = 2e-6
+	// A value costs nullCost more in a column that has NULLs, and as much again in an index, whose order scatters them.
+	nullCost = 2e-6
 	// An index scans no slower than a source of the same size. But it has other statistics, from
 	// which the engine may pick a worse order of joins. So indexPenalty gives near ties to the source.
 	indexPenalty = 1.1
@@ -53,7 +55,13 @@ func (d *Demand) estimate() {
 	}
 	for _, f := range d.Scan.Table.Files {
 		d.tableRows += float64(f.Rows)
+		for _, ordinal := range d.Scan.Ordinals {
+			if stats := &f.Stats[ordinal]; !stats.NoNulls && !stats.OnlyNulls {
+				d.nullable += float64(f.Rows)
+			}
+		}
 	}
+	d.nullable /= max(d.tableRows, 1)
 	d.files = d.prune(d.Scan.Table.Files)
 	d.Rows = d.matching(d.Predicate) * math.Pow(opaqueShare, float64(d.opaque))
 }
@@ -156,7 +164,7 @@ func (d *Demand) addIndexCost(cost *Cost, read *plan.IndexRead, order *rowOrder)
 		share = min(share, ends)
 	}
 	order.rows += rows
-	cost.Index += files*fileCost + groups*rowGroupCost + share*indexPenalty*d.decodeCost(rows, bytes)
+	cost.Index += files*fileCost + groups*rowGroupCost + share*indexPenalty*(d.decodeCost(rows, bytes)+rows*d.nullable*nullCost)
 	if len(read.Excluded) > 0 {
 		cost.Index += share * indexPenalty * rows * valueCost
 	}
@@ -172,7 +180,7 @@ func (d *Demand) seekable(keys []*plan.Column) []*plan.Column {
 }
 
 func (d *Demand) decodeCost(rows, bytes float64) float64 {
-	return rows*float64(len(d.Scan.Cols))*valueCost + bytes*byteCost
+	return rows*(float64(len(d.Scan.Cols))*valueCost+d.nullable*nullCost) + bytes*byteCost
 }
 
 // joinCost charges for one hash join with each scan that d is joined to, which order by any of its keys helps.

@@ -28,6 +28,8 @@ type Demand struct {
 	// files are the table's files that the predicate does not rule out.
 	files     []*lake.File
 	tableRows float64
+	// nullable is how many of the scan's columns mix NULLs with other values, in the mean file.
+	nullable float64
 	// opaque counts the conditions on this table alone that the predicate says nothing of.
 	opaque int
 	// counted is set when the query needs only the number of the table's rows.

@@ -41,7 +41,7 @@ func suiteDS(r *rig) ([]outcome, error) {
 	return s.checked(s.worst(s.indexed), s.worst(s.plain))
 }
 
-func (o options) scaleDS() float64 { return o.scale / 10 }
+func (o options) scaleDS() float64 { return max(o.scale/10, tpc.MinScaleDS) }
 
 func (r *rig) suite(suite tpc.Suite, scale float64) (*suiteRun, error) {
 	queries, err := suite.Queries(r.ctx)

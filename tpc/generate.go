@@ -22,6 +22,9 @@ const (
 	minFiles = 20
 )
 
+// MinScaleDS is the least scale of TPC-DS. At a tenth of it, the generator never ends.
+const MinScaleDS = 0.01
+
 // smallTables are kept from round to round, and written once at the end.
 var smallTables = []string{"nation", "region", "supplier"}
 
@@ -37,6 +40,9 @@ func (s Suite) CacheDir(scale float64) (string, error) {
 func (s Suite) Generate(ctx context.Context, dir string, scale float64, progress func(share float64)) error {
 	if !(scale > 0) || math.IsInf(scale, 0) {
 		return fmt.Errorf("the scale must be a positive number, not %g", scale)
+	}
+	if s == DS && scale < MinScaleDS {
+		return fmt.Errorf("the scale of %s must be at least %g, not %g", s, MinScaleDS, scale)
 	}
 	if _, err := os.Stat(dir); !os.IsNotExist(err) {
 		return err

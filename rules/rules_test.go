@@ -24,7 +24,7 @@ import (
 // statistics, so they can be of any size. Each file starts from testdata/schema.
 // Run it with -rewrite to record new plans.
 //
-//	table name= files= rows=         a column a line: name, type, bytes a row, largest value, "ordered"
+//	table name= files= rows=         a column a line: name, type, bytes a row, largest value, "ordered" or "nulls"
 //	index name= on= keys= include= buckets=
 //	change name= [append=N] [delete=N] [widen=column]
 //	reads [mode=]                    a query a line: how each scan is read
@@ -109,6 +109,7 @@ func (w *world) addTable(t *testing.T, d *datadriven.TestData) {
 		table.Columns = append(table.Columns, lake.Column{Name: column, ID: column, Type: typ})
 		for i, f := range table.Files {
 			stats := lake.ColumnStats{Bytes: int64(width * float64(f.Rows)), Ordered: strings.HasSuffix(line, "ordered")}
+			stats.NoNulls = !strings.HasSuffix(line, "nulls")
 			low, high := int64(1), largest
 			if stats.Ordered {
 				low, high = int64(i)*largest/files+1, int64(i+1)*largest/files

@@ -37,14 +37,13 @@ func IndexCensus(ix *index.Snapshot, files []*index.File, sources []int32) strin
 // indexFiles names the files' columns by position: i0, i1 and so on, then source and place for the lineage.
 func indexFiles(ix *index.Snapshot, files []*index.File) string {
 	var paths, aliases []string
-	var rows int64
 	for _, f := range files {
-		paths, rows = append(paths, f.Path), rows+f.Rows
+		paths = append(paths, f.Path)
 	}
 	for i := range len(ix.Keys) + len(ix.Included) {
 		aliases = append(aliases, "i"+strconv.Itoa(i))
 	}
-	return fmt.Sprintf("%s AS i(%s, source, place)", readRows(paths, rows), strings.Join(aliases, ", "))
+	return fmt.Sprintf("%s AS i(%s, source, place)", ReadParquet(paths), strings.Join(aliases, ", "))
 }
 
 func idList(ids []int32) string {

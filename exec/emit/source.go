@@ -97,16 +97,14 @@ func (r sourceRead) scan(layout *lake.Layout, members []int) string {
 		values = append(values, id, "f.file_row_number")
 	}
 	paths := make([]string, len(members))
-	var rows int64
 	for i, member := range members {
 		paths[i] = stampedPath(r.table.Root, r.files[member].Identity)
-		rows += r.files[member].Rows
 	}
 	aliases := make([]string, len(layout.Fields))
 	for i := range aliases {
 		aliases[i] = "f" + strconv.Itoa(i)
 	}
-	return fmt.Sprintf("%s FROM %s AS f(%s)", r.selectList(values), readRows(paths, rows), strings.Join(aliases, ", "))
+	return fmt.Sprintf("%s FROM %s AS f(%s)", r.selectList(values), ReadParquet(paths), strings.Join(aliases, ", "))
 }
 
 func (r sourceRead) selectList(values []string) string {
@@ -153,24 +151,13 @@ type fileEntry struct {
 
 // ReadParquet returns the call that reads exactly the named files, which have
 // one schema and never change, and takes nothing from the folders' names.
-func ReadParquet(paths []string) string { return readParquet(paths, "") }
-
-// readRows is ReadParquet for files whose rows have been counted. The engine orders joins
-// by that number, and would otherwise take every file to be as long as the first.
-func readRows(paths []string, rows int64) string {
-	if len(paths) == 1 {
-		return ReadParquet(paths)
-	}
-	return readParquet(paths, ", explicit_cardinality = "+strconv.FormatInt(rows, 10))
-}
-
-func readParquet(paths []string, options string) string {
+func ReadParquet(paths []string) string {
 	entries := make([]fileEntry, len(paths))
 	for i, p := range paths {
 		entries[i].Filename = p
 	}
 	// Without can_have_nan, filters trust statistics that leave NaN out.
-	return "read_parquet(" + constantList(entries, `{"filename":"VARCHAR"}`) + ", hive_partitioning = false, can_have_nan = true" + options + ")"
+	return "read_parquet(" + constantList(entries, `{"filename":"VARCHAR"}`) + ", hive_partitioning = false, can_have_nan = true)"
 }
 
 // stampBits is how much of a stamp's hash goes into a path.

@@ -13,15 +13,48 @@ type equalities [][]*plan.Column
 func equalitiesOf(conds []plan.Expr) equalities {
 	var classes equalities
 	for _, cond := range conds {
-		left, right := equality(cond)
-		if left == nil || slices.Contains(classes.class(left), right) {
-			continue
+		if left, right := equality(cond); left != nil {
+			classes = classes.with(left, right)
+		} else if or, ok := cond.(*plan.Or); ok {
+			for _, pair := range commonEqualities(or.Args) {
+				classes = classes.with(pair[0], pair[1])
+			}
 		}
-		merged := slices.Concat(classes.class(left), classes.class(right))
-		classes = slices.DeleteFunc(classes, func(class []*plan.Column) bool { return slices.Contains(merged, class[0]) })
-		classes = append(classes, merged)
 	}
 	return classes
+}
+
+// with returns e, which it may change, with two columns in one class.
+func (e equalities) with(left, right *plan.Column) equalities {
+	if slices.Contains(e.class(left), right) {
+		return e
+	}
+	merged := slices.Concat(e.class(left), e.class(right))
+	return append(slices.DeleteFunc(e, func(class []*plan.Column) bool { return slices.Contains(merged, class[0]) }), merged)
+}
+
+// commonEqualities returns the pairs of columns that every arm of an OR compares with =.
+func commonEqualities(arms []plan.Expr) (common [][2]*plan.Column) {
+	for i, arm := range arms {
+		conds := []plan.Expr{arm}
+		if and, ok := arm.(*plan.And); ok {
+			conds = and.Args
+		}
+		var pairs [][2]*plan.Column
+		for _, cond := range conds {
+			if _, plain := cond.(*plan.Compare); !plain {
+				continue
+			}
+			left, right := equality(cond)
+			if left != nil && (i == 0 || slices.Contains(common, [2]*plan.Column{left, right}) || slices.Contains(common, [2]*plan.Column{right, left})) {
+				pairs = append(pairs, [2]*plan.Column{left, right})
+			}
+		}
+		if common = pairs; len(common) == 0 {
+			return nil
+		}
+	}
+	return common
 }
 
 // equality returns the columns of `a = b` or `a IN (SELECT b …)`, and otherwise nils.

@@ -8,6 +8,7 @@ import (
 	"github.com/dowser/dowser/planner/eval"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/planner/predicate"
+	"github.com/dowser/dowser/types"
 )
 
 // Driver is a scan whose keys bound a column of another. In
@@ -21,9 +22,11 @@ import (
 // NOT IN, LIMIT and casts stop it exactly where they stop any other predicate.
 type Driver struct {
 	*plan.Probe
-	// Keys estimates how many keys there are, and Cost what it takes to get them.
+	// Keys estimates how many keys there are, and Cost what getting them adds to the query.
 	Keys, Cost float64
 
+	// reading is the cost of running the probe, which is lost if it has too many rows.
+	reading float64
 	// col is the column that is bounded.
 	col  *plan.Column
 	from *Choice
@@ -212,22 +215,31 @@ func (all *drivers) of(d *Demand) (found []*Driver) {
 
 // driver narrows a scan by the best of its own drivers, as suppliers are by a nation, unless it is read by their keys anyway.
 func (all *drivers) driver(from *Choice, key, col *plan.Column) *Driver {
-	d := &Driver{Keys: from.Rows, Cost: probeStart + from.Chosen.Cost.reading(), col: col, from: from}
-	rows := all.filtered[from.Scan]
-	if seek := from.Chosen.Access.Seek; seek != nil && seek.Probe != nil {
-		d.Keys *= from.keyShare(from.Chosen.Driver)
+	probe := &plan.Probe{Scan: from.Scan, Key: key, Rows: all.filtered[from.Scan]}
+	probe.Keep = every(from.Scan.Cols, func(col *plan.Column) bool { return plan.Pageable(col.Type) })
+	d := &Driver{Probe: probe, Keys: from.Rows, Cost: probeStart, reading: from.Chosen.Cost.reading(), col: col, from: from}
+	if up := from.Chosen.Driver; up != nil {
+		d.Keys *= from.keyShare(up)
 	} else if len(from.Drivers) > 0 {
-		up := slices.MinFunc(from.Drivers, func(a, b *Driver) int { return cmp.Compare(from.keyShare(a), from.keyShare(b)) })
+		up = slices.MinFunc(from.Drivers, func(a, b *Driver) int { return cmp.Compare(from.keyShare(a), from.keyShare(b)) })
 		if share := from.keyShare(up); share <= narrowingShare && up.Key.Type.Equal(up.col.Type) {
-			among := &plan.Subquery{Kind: plan.Any, Op: plan.Eq, Arg: &plan.ColumnRef{Col: up.col}, Root: up.Root}
-			among.T = plan.Boolean{}.Type()
-			rows, d.Keys, d.Cost = &plan.Filter{Input: rows, Conds: []plan.Expr{among}}, d.Keys*share, d.Cost+up.Cost
+			probe.Rows = &plan.Filter{Input: probe.Rows, Conds: []plan.Expr{up.semijoin()}}
+			d.Keys, d.Cost = d.Keys*share, d.Cost+up.reading
+			d.reading += up.reading
 		}
 	}
-	present := &plan.Not{Arg: &plan.IsNull{Arg: &plan.ColumnRef{Col: key}}}
-	root := &plan.Aggregate{Input: &plan.Filter{Input: rows, Conds: []plan.Expr{present}}, Keys: []*plan.Column{key}}
-	d.Probe = &plan.Probe{Scan: from.Scan, Key: key, Root: root}
+	if d.Cost += d.Keys * float64(len(probe.Columns())) * 2 * heldCost; !probe.Keep {
+		d.Cost += from.Chosen.Cost.reading()
+	}
 	return d
+}
+
+// semijoin is the condition that the driver puts on its column.
+func (d *Driver) semijoin() plan.Expr {
+	return &plan.Subquery{
+		Typed: plan.Typed{T: types.Of(types.Bool)}, Kind: plan.Any, Op: plan.Eq,
+		Arg: &plan.ColumnRef{Col: d.col}, Root: &plan.Aggregate{Input: d.Rows, Keys: []*plan.Column{d.Key}},
+	}
 }
 
 // filtered reports whether the driver leaves out some of its table's rows.

@@ -25,7 +25,7 @@ const (
 	// narrowingShare is the most of a driver's rows that its own driver may leave, to be worth running.
 	narrowingShare = 0.5
 
-	// MaxProbeKeys bounds the keys of a probe, and maxFetchRows the rows of a fetch.
+	// MaxProbeKeys bounds the rows of a probe, and maxFetchRows the rows of a fetch.
 	MaxProbeKeys = 100_000
 	maxFetchRows = 1 << 20
 	// maxStretches bounds the scans of one fetch, and maxListedRows the rows that each is given by number.
@@ -157,7 +157,8 @@ func (d *Demand) span(col *plan.Column) (float64, bool) {
 
 // worthTrying reports whether little is lost if a candidate's Seek has to give way to another.
 func (c *Candidate) worthTrying(other *Candidate) bool {
-	return c.Driver == nil || c.Driver.Cost <= driverShare*other.Cost.reading() && c.Driver.Keys <= MaxProbeKeys
+	d, stake := c.Driver, other.Cost.reading()
+	return d == nil || d.Cost <= driverShare*stake && d.reading <= stake && d.Keys <= MaxProbeKeys/2
 }
 
 // stake is what it would cost to read the rows in the choice's other way, and so the most that its Seek may.

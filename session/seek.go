@@ -16,8 +16,9 @@ import (
 // seeking is the searches of indexes that one plan makes before the engine runs it.
 type seeking struct {
 	*queryRun
-	// keys has the keys of each driver's column that was read, or nil if they could not be had.
-	keys map[*plan.Column][]types.Value
+	// kept and failed spare a scan that drives several others a second probe.
+	kept   map[*plan.Scan][]types.Batch
+	failed map[*plan.Scan]bool
 }
 
 // seek settles each plan.Seek of the plan, drivers first, and prints the plan that results.
@@ -26,7 +27,7 @@ func (r *queryRun) seek(ctx context.Context) (err error) {
 	if len(r.decision.Seeks) == 0 {
 		return nil
 	}
-	s := seeking{r, map[*plan.Column][]types.Value{}}
+	s := seeking{r, map[*plan.Scan][]types.Batch{}, map[*plan.Scan]bool{}}
 	r.sought = map[*plan.Scan]*explain.Sought{}
 	for _, c := range r.decision.Seeks {
 		r.sought[c.Scan] = &explain.Sought{}
@@ -52,18 +53,17 @@ func (s seeking) find(ctx context.Context, c *planner.Choice, tally *explain.Sou
 	read, seek := c.Chosen.Access.Index, c.Chosen.Access.Seek
 	req := lookup.Request{Read: read, Seek: seek, MaxRows: s.decision.MaxRows(c)}
 	if seek.Probe != nil {
-		if req.Keys = s.probe(ctx, seek.Probe); req.Keys == nil {
+		var ok bool
+		if req.Keys, ok = s.keys(ctx, seek.Probe); !ok {
 			return nil
 		}
 		tally.Keys = len(req.Keys)
 	}
-	var columns []types.Type
 	if lineage := len(seek.Bounds); seek.Fetch {
 		req.Places = []int{lineage, lineage + 1}
 	} else {
-		for i, col := range c.Scan.Cols {
-			req.Places = append(req.Places, plan.IndexPlace(read.Index, c.Scan.Table.Columns[c.Scan.Ordinals[i]]))
-			columns = append(columns, col.Type)
+		for _, ordinal := range c.Scan.Ordinals {
+			req.Places = append(req.Places, plan.IndexPlace(read.Index, c.Scan.Table.Columns[ordinal]))
 		}
 	}
 	batches, ok, damage := s.session.services.Lookup.Fetch(ctx, req)
@@ -78,7 +78,7 @@ func (s seeking) find(ctx context.Context, c *planner.Choice, tally *explain.Sou
 		tally.Rows += batch.Len()
 	}
 	if !seek.Fetch {
-		return &plan.Found{Table: duckdb.Lend(ctx, columns, batches)}
+		return &plan.Found{Table: duckdb.Lend(ctx, typesOf(c.Scan.Cols), batches)}
 	}
 	if stretches, ok := s.decision.Stretches(c, bySource(batches)); ok {
 		return &plan.Found{Stretches: stretches}
@@ -101,42 +101,55 @@ func bySource(lineages []types.Batch) map[int32][]int64 {
 	return rows
 }
 
-// probe returns a probe's keys, or nil if they are too many or it fails. A failure is left for the query
-// itself to meet, or not: its conditions may never see the row that this one divided by zero on.
-//
-// It reads the very files that the query will, so checkFiles covers both.
-func (s seeking) probe(ctx context.Context, probe *plan.Probe) []types.Value {
-	keys, known := s.keys[probe.Key]
-	if known {
-		return keys
-	}
-	s.keys[probe.Key] = nil
-	sql, err := emit.Probe(s.decision.Plan, probe, planner.MaxProbeKeys+1)
-	if err != nil {
-		return nil
-	}
-	rows, err := s.session.services.Engine.Query(ctx, duckdb.Query{SQL: sql, Types: []types.Type{probe.Key.Type}})
-	if err != nil {
-		return nil
-	}
-	defer rows.Close()
-	keys = []types.Value{}
-	for text := 0; len(keys) <= planner.MaxProbeKeys && text <= maxProbeText; {
-		batch, err := rows.Next()
-		if err != nil {
-			break
+// keys returns the values of a probe's key, or false if its rows cannot be had.
+func (s seeking) keys(ctx context.Context, probe *plan.Probe) (keys []types.Value, ok bool) {
+	batches, ok := s.kept[probe.Scan]
+	if !ok {
+		if batches, ok = s.run(ctx, probe); ok && probe.Keep {
+			access := *s.decision.Plan.Access[probe.Scan]
+			access.Kept = duckdb.Lend(ctx, typesOf(probe.Columns()), batches)
+			s.decision.Plan.Access[probe.Scan], s.kept[probe.Scan] = &access, batches
 		}
-		if batch == nil {
-			s.keys[probe.Key] = keys
-			break
-		}
+	}
+	column := slices.Index(probe.Columns(), probe.Key)
+	for _, batch := range batches {
 		for i := range batch.Len() {
-			key := batch.Value(i, 0).Clone()
-			keys, text = append(keys, key), text+len(key.Str())
+			if key := batch.Value(i, column); !key.IsNull() {
+				keys = append(keys, key)
+			}
 		}
 	}
-	return s.keys[probe.Key]
+	slices.SortFunc(keys, types.Compare)
+	return slices.CompactFunc(keys, func(a, b types.Value) bool { return types.Compare(a, b) == 0 }), ok
 }
 
-// maxProbeText bounds the bytes of a probe's keys.
-const maxProbeText = 16 << 20
+// run returns a probe's rows, or false if they are too many or it fails. A failure is left for the query
+// itself to meet, or not: its conditions may never see the row that this one divided by zero on.
+//
+// It reads the files that the plan names, so checkFiles covers it.
+func (s seeking) run(ctx context.Context, probe *plan.Probe) ([]types.Batch, bool) {
+	if s.failed[probe.Scan] {
+		return nil, false
+	}
+	s.failed[probe.Scan] = true
+	sql, err := emit.Probe(s.decision.Plan, probe, planner.MaxProbeKeys+1)
+	if err != nil {
+		return nil, false
+	}
+	rows, err := s.session.services.Engine.Query(ctx, duckdb.Query{SQL: sql, Types: typesOf(probe.Columns())})
+	if err != nil {
+		return nil, false
+	}
+	defer rows.Close()
+	batches, ok := s.session.services.Lookup.Hold(ctx, rows, len(probe.Columns()), planner.MaxProbeKeys)
+	s.failed[probe.Scan] = !ok
+	return batches, ok
+}
+
+func typesOf(cols []*plan.Column) []types.Type {
+	all := make([]types.Type, len(cols))
+	for i, col := range cols {
+		all[i] = col.Type
+	}
+	return all
+}

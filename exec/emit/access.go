@@ -14,6 +14,9 @@ const unionAll = " UNION ALL "
 
 // scanSQL returns a SELECT, or a UNION ALL of several, of the scan's columns.
 func scanSQL(scan *plan.Scan, access *plan.Access) string {
+	if access.Kept != "" {
+		return lentSQL(scan, access.Kept)
+	}
 	if access.Found != nil {
 		return foundSQL(scan, access)
 	}

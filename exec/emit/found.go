@@ -14,7 +14,7 @@ func foundSQL(scan *plan.Scan, access *plan.Access) string {
 	var arms, listed []string
 	var whole []*lake.File
 	if table := access.Found.Table; table != "" {
-		arms = append(arms, "SELECT * FROM "+aliased(table, scan.Cols))
+		arms = append(arms, lentSQL(scan, table))
 	}
 	for _, s := range access.Found.Stretches {
 		switch {
@@ -36,18 +36,25 @@ func foundSQL(scan *plan.Scan, access *plan.Access) string {
 	return strings.Join(arms, unionAll)
 }
 
+func lentSQL(scan *plan.Scan, table string) string {
+	return "SELECT * FROM " + aliased(table, scan.Cols)
+}
+
 // stretchSQL gives a stretch a scan of its own. Given pairs of file and row in one scan, the engine would skip nothing.
 func stretchSQL(scan *plan.Scan, s plan.Stretch) string {
 	sql := fmt.Sprintf("%s WHERE f.file_row_number BETWEEN %d AND %d", sourceSQL(scan, []*lake.File{s.File}), s.First, s.Last)
 	if len(s.Only) > 1 {
 		sql += " AND f.file_row_number IN (" + join(s.Only, ", ", func(row int64) string { return strconv.FormatInt(row, 10) }) + ")"
 	}
+	if s.Only != nil { // The engine then stops short of the row group's end.
+		sql = fmt.Sprintf("(%s LIMIT %d)", sql, len(s.Only))
+	}
 	return sql
 }
 
-// Probe returns the SELECT of a probe's keys, which stops at limit. It reads each table as p does.
+// Probe returns the SELECT of a probe's columns, which stops at limit. It reads each table as p does.
 func Probe(p *plan.Plan, probe *plan.Probe, limit int) (string, error) {
 	pr := &printer{plan: p}
-	sql := fmt.Sprintf("%s LIMIT %d", pr.query(probe.Root), limit)
+	sql := fmt.Sprintf("SELECT %s FROM (%s) LIMIT %d", columnList(probe.Columns()), pr.query(probe.Rows), limit)
 	return sql, pr.err
 }

@@ -18,7 +18,7 @@ import (
 type Request struct {
 	Read *plan.IndexRead
 	Seek *plan.Seek
-	// Keys are what the probe gave.
+	// Keys are what the probe gave: sorted, distinct and not NULL.
 	Keys []types.Value
 	// Places are the columns to return, by their place in the index's files.
 	Places []int
@@ -44,17 +44,13 @@ func (e *Executor) Fetch(ctx context.Context, req Request) (batches []types.Batc
 			return err
 		})
 	}
-	release := func() { heldBytes.Add(-f.bytes.Load()) }
 	if err != nil {
-		release()
+		f.memory.release()
 		return nil, false, unlessDeclined(ctx, err)
 	}
-	context.AfterFunc(ctx, release)
+	context.AfterFunc(ctx, f.memory.release)
 	return slices.Concat(parts...), true, nil
 }
-
-// heldBytes is the memory of all the rows that Fetch has returned to statements that are still running.
-var heldBytes atomic.Int64
 
 // fetch is one call of Fetch.
 type fetch struct {
@@ -68,12 +64,13 @@ type fetch struct {
 	reading reading
 	filters []filter
 
-	rows, bytes atomic.Int64
+	rows   atomic.Int64
+	memory claim
 }
 
 func newFetch(e *Executor, req Request) *fetch {
 	ix, bounds := req.Read.Index, req.Seek.Bounds
-	f := &fetch{Request: req, executor: e, keys: []set{setOf(bounds[0])}}
+	f := &fetch{Request: req, executor: e, memory: claim{limit: e.cache.limit}, keys: []set{setOf(bounds[0])}}
 	if req.Seek.Probe != nil {
 		f.keys[0] = intersect(f.keys[0], pointsOf(req.Keys, ix.Keys[0].Type))
 	}
@@ -189,11 +186,10 @@ func (f *fetch) hold(ctx context.Context, spans []span) (batches []types.Batch, 
 	batch := newHeld(len(f.Places))
 	flush := func() error {
 		batches = append(batches, batch)
-		size := batch.size()
-		batch = newHeld(len(f.Places))
-		if f.bytes.Add(size); heldBytes.Add(size) > f.executor.cache.limit {
+		if !f.memory.add(batch) {
 			return errUnsuited
 		}
+		batch = newHeld(len(f.Places))
 		return ctx.Err()
 	}
 	for _, s := range spans {
@@ -252,17 +248,11 @@ func setOf(b *plan.Bounds) set {
 
 // pointsOf returns the values of a type that equal some of the keys.
 func pointsOf(keys []types.Value, t types.Type) set {
-	values := make([]types.Value, 0, len(keys))
+	points := make(set, 0, len(keys))
 	for _, key := range keys {
 		if same, ok := eval.Convert(key, t); ok {
-			values = append(values, same)
+			points = append(points, point(same))
 		}
-	}
-	slices.SortFunc(values, types.Compare)
-	values = slices.CompactFunc(values, func(a, b types.Value) bool { return types.Compare(a, b) == 0 })
-	points := make(set, len(values))
-	for i, v := range values {
-		points[i] = point(v)
 	}
 	return points
 }

@@ -1,6 +1,8 @@
 package lookup
 
 import (
+	"context"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/dowser/dowser/exec/duckdb"
@@ -10,7 +12,57 @@ import (
 // maxHeldText ends a batch early, so that long values are counted against the memory limit in good time.
 const maxHeldText = 1 << 20
 
-// held is a types.Batch that shares no memory with the pages that it came from.
+// heldBytes is the memory of the rows that are held for all running statements.
+var heldBytes atomic.Int64
+
+// claim is one reader's part of heldBytes.
+type claim struct {
+	limit int64
+	bytes atomic.Int64
+}
+
+// add counts a batch, and reports whether all that is held is still within the limit.
+func (c *claim) add(batch *held) bool {
+	size := batch.size()
+	c.bytes.Add(size)
+	return heldBytes.Add(size) <= c.limit
+}
+
+func (c *claim) release() { heldBytes.Add(-c.bytes.Swap(0)) }
+
+// Hold reads a stream into batches like those of Fetch. It returns false if the stream fails, or has over maxRows or too many bytes.
+func (e *Executor) Hold(ctx context.Context, rows types.Rows, width, maxRows int) (batches []types.Batch, ok bool) {
+	memory := &claim{limit: e.cache.limit}
+	out, row := newHeld(width), make([]types.Value, width)
+	flush := func() bool {
+		full := out
+		batches, out = append(batches, full), newHeld(width)
+		return memory.add(full)
+	}
+	for ok = true; ok; {
+		in, err := rows.Next()
+		if in == nil {
+			ok = err == nil && (out.rows == 0 || flush())
+			break
+		}
+		maxRows -= in.Len()
+		ok = maxRows >= 0
+		for r := 0; r < in.Len() && ok; r++ {
+			for c := range row {
+				row[c] = in.Value(r, c)
+			}
+			ok = !out.add(row) || flush()
+		}
+	}
+	if !ok {
+		memory.release()
+		return nil, false
+	}
+	context.AfterFunc(ctx, memory.release)
+	return batches, true
+}
+
+// held is a types.Batch that shares no memory with its source.
 type held struct {
 	rows    int
 	columns []heldColumn

@@ -29,6 +29,8 @@ type Access struct {
 	// Seek is set if the pages of Index are to be searched first. Found then takes its place, and that of Index's files.
 	Seek  *Seek
 	Found *Found
+	// Kept, if not empty, is the engine's name for the rows that a Probe has already read in this way.
+	Kept string
 }
 
 // IndexRead is the part of an index that an Access reads.

@@ -34,8 +34,18 @@ type Probe struct {
 	// Scan is that side, and Key is one of its columns.
 	Scan *Scan
 	Key  *Column
-	// Root yields the values of Key, each once and without NULL.
-	Root Node
+	// Rows yields the scan's columns, and perhaps more, for all its rows that matter.
+	Rows Node
+	// Keep is set if those rows are kept for the query, which then need not read them again.
+	Keep bool
+}
+
+// Columns returns what is read of the probe's rows.
+func (p *Probe) Columns() []*Column {
+	if p.Keep {
+		return p.Scan.Cols
+	}
+	return []*Column{p.Key}
 }
 
 // Found is what a Seek found. It stands for the rows of an IndexRead that matter.

@@ -100,13 +100,14 @@ func TestProbesKeepAnswers(t *testing.T) {
 		{"SELECT sum(v) FROM t JOIN s USING (k) WHERE tag = 'none'", "NULL", probe},
 		{"SELECT sum(v) FROM t JOIN (SELECT k AS id, tag AS label FROM s) r ON id = k WHERE label = 'b'", "20", probe},
 		{"SELECT sum(v) FROM t JOIN s USING (k) WHERE tag = 'a' AND v > 30 OR tag = 'b' AND v < 30", "70", probe},
+		{"SELECT sum(v) FROM t, s WHERE t.k = s.k AND tag = 'a' AND v > 30 OR s.k = t.k AND tag = 'b'", "70", probe},
 		{"SELECT sum(v) FROM t WHERE k IN (SELECT k FROM s WHERE tag = 'a')", "113", probe},
 		{"SELECT sum(v) FROM t WHERE EXISTS (SELECT FROM s WHERE s.k = t.k AND tag = 'b')", "20", probe},
 		{"SELECT count(*), sum(v) FROM s LEFT JOIN t USING (k) WHERE tag = 'b'", "2|20", probe},
 		{"SELECT count(*) FROM s WHERE tag = 'b' AND NOT EXISTS (SELECT FROM t WHERE t.k = s.k)", "1", probe},
 		{"SELECT count(*) FROM s WHERE tag = 'a' AND 11 = (SELECT avg(v) FROM t WHERE t.k = s.k)", "2", probe},
 		{"SELECT (SELECT count(*) FROM t WHERE t.k = s.k) FROM s WHERE tag = 'b' AND d < 5", "1", probe},
-		// The condition that could differ in a second run is left out of the probe.
+		// The volatile condition is left to the query.
 		{"SELECT sum(v) FROM t JOIN s USING (k) WHERE tag = 'b' AND s.k + random() > -9", "20", probe},
 
 		// Rows without a match matter.
@@ -118,6 +119,7 @@ func TestProbesKeepAnswers(t *testing.T) {
 		{"SELECT sum(v) FROM t WHERE EXISTS (SELECT count(*) FROM s WHERE s.k = t.k AND tag = 'b')", "173", scan},
 		{"SELECT count(*) FROM s WHERE tag = 'b' AND k NOT IN (SELECT k FROM t)", "0", scan},
 		{"SELECT sum(v) FROM (SELECT * FROM t ORDER BY v LIMIT 2) f JOIN s USING (k) WHERE tag = 'a'", "20", scan},
+		{"SELECT sum(v) FROM t, s WHERE t.k = s.k AND tag = 'b' OR s.k = 9 AND v = 40", "60", "Seq Scan on t"},
 		{"SELECT count(*) FROM t JOIN s ON t.k IS NOT DISTINCT FROM s.k WHERE tag = 'a'", "9", "Seq Scan on t"},
 	}
 	for _, age := range []string{"fresh", "stale"} {
@@ -134,6 +136,25 @@ func TestProbesKeepAnswers(t *testing.T) {
 		}
 	}
 	wantRun(t, l, cases[0].query, "Found: 2 rows for 3 keys", "Excluding: 1 deleted source file")
+}
+
+func TestProbeFromRowsThatCannotBeKept(t *testing.T) {
+	l := probeLake(t)
+	l.Write("n/a.parquet", "FROM (VALUES (1, [1, 2]), (2, [3]), (2, [4])) n(k, list)")
+	const query = "SELECT v, list FROM t JOIN n USING (k) WHERE cardinality(list) = 1 ORDER BY list"
+	l.Expect(query, rows("20|{3}", "20|{4}"), "Index Probe")
+	wantRun(t, l, query, "Found: 1 row for 1 key")
+}
+
+func TestProbesFormChains(t *testing.T) {
+	l := probeLake(t)
+	l.Write("tags/a.parquet", "FROM (VALUES ('a', 1), ('b', 2)) n(tag, rank)")
+	const query = "SELECT v FROM t JOIN s USING (k) JOIN tags USING (tag) WHERE rank = 2"
+	l.Expect(query, rows("20"), "Index Probe using ix")
+	wantRun(t, l, query, "Found: 1 row for 2 keys")
+	l.Exec("CREATE INDEX by_tag ON s (tag)")
+	l.Expect(query, rows("20"), "Index Probe using ix", "Index Fetch using by_tag")
+	wantRun(t, l, query, "Found: 2 rows for 1 key in 1 source file", "Found: 1 row for 2 keys")
 }
 
 func TestProbeLeavesErrorsToTheQuery(t *testing.T) {

@@ -76,7 +76,7 @@ func (l *Lake) Now() Moment {
 		l.lister.watcher.drain(&l.news.waiting)
 		l.news.mu.Unlock()
 	}
-	return Moment{l, inodeOf(l.lister.root)}
+	return Moment{l, inodeOf(l.lister.root, l.lister.local)}
 }
 
 // survey returns a survey that is up to date below the top-level names that

@@ -22,7 +22,8 @@ const createAttempts = 100
 
 // Disk is a Store in a local folder.
 type Disk struct {
-	root string
+	root  string
+	local bool
 }
 
 // NewDisk returns the Store in the folder root. It makes folders only when
@@ -31,7 +32,7 @@ func NewDisk(root string) *Disk {
 	if abs, err := filepath.Abs(root); err == nil {
 		root = abs
 	}
-	return &Disk{root: root}
+	return &Disk{root: root, local: isLocal(root)}
 }
 
 // Path returns the absolute path of a key. No key leads outside the root.
@@ -99,14 +100,14 @@ func (d *Disk) entries(folder string) ([]fs.DirEntry, error) {
 
 // Stat describes one object.
 func (d *Disk) Stat(_ context.Context, key string) (Object, error) {
-	info, err := os.Stat(d.Path(key))
-	if isMissing(err) || err == nil && info.IsDir() {
+	v, isFolder, err := versionAt(d.Path(key), d.local)
+	if isMissing(err) || isFolder {
 		return Object{}, &fs.PathError{Op: "stat", Path: d.Path(key), Err: fs.ErrNotExist}
 	}
 	if err != nil {
 		return Object{}, err
 	}
-	return Object{Key: key, Size: info.Size(), Stamp: versionOf(info).String()}, nil
+	return Object{Key: key, Size: v.size, Stamp: v.String()}, nil
 }
 
 // Open opens one object for reading.

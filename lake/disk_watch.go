@@ -29,7 +29,7 @@ func (w *Watch) Close() error { return w.watcher.close() }
 // Epoch returns a number that has grown if anything directly inside a watched folder has changed.
 func (w *Watch) Epoch() uint64 {
 	// No event tells that the root was made, or that a folder or link above it was replaced.
-	root := inodeOf(w.disk.root)
+	root := inodeOf(w.disk.root, w.disk.local)
 	if w.watcher.quiet() && root == w.root.Load() {
 		w.mu.RLock()
 		defer w.mu.RUnlock()

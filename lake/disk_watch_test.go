@@ -3,14 +3,16 @@
 package lake
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 func TestWatchMissesNoChange(t *testing.T) {
 	root := filepath.Join(t.TempDir(), "indexes")
-	disk := &Disk{root: root}
+	disk := NewDisk(root)
 	w := disk.Watch()
 	defer w.Close()
 	settle := func() uint64 {
@@ -42,6 +44,20 @@ func TestWatchMissesNoChange(t *testing.T) {
 		}
 		if w.Epoch() == before {
 			t.Errorf("%s went unseen", step.name)
+		}
+	}
+}
+
+func TestBothWaysToStatAgree(t *testing.T) {
+	folder := t.TempDir()
+	file, link := filepath.Join(folder, "file"), filepath.Join(folder, "link")
+	if err := errors.Join(os.WriteFile(file, orders, 0o644), os.Chtimes(file, time.Time{}, time.Unix(-5, 7)), os.Symlink(file, link)); err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{folder, file, link, file + "s"} {
+		want, wantFolder, err := versionAt(path, false)
+		if got, isFolder, ok := statLocal(path); got != want || isFolder != wantFolder || ok != (err == nil) {
+			t.Errorf("%s: got %v, %t, %t; want %v, %t, %v", path, got, isFolder, ok, want, wantFolder, err)
 		}
 	}
 }

@@ -43,6 +43,8 @@ func (c *changes) mark(relative string) {
 // lister keeps the listing of a local folder up to date.
 type lister struct {
 	root string
+	// local says that root isLocal.
+	local bool
 	// only is the name of the one file in root that is the lake, if it is a file.
 	only    string
 	allowed []string
@@ -58,7 +60,7 @@ func newLister(root string, allow []string, w *watcher) (*lister, error) {
 	if err != nil {
 		return nil, accessError(root, err)
 	}
-	l := &lister{root: abs, watcher: w}
+	l := &lister{root: abs, local: isLocal(abs), watcher: w}
 	if !info.IsDir() {
 		l.root, l.only = filepath.Dir(abs), filepath.Base(abs)
 		allow = append(slices.Clip(allow), abs)

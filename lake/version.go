@@ -2,6 +2,7 @@ package lake
 
 import (
 	"io/fs"
+	"os"
 	"strconv"
 	"syscall"
 )
@@ -30,13 +31,24 @@ func (v version) String() string {
 	return string(text)
 }
 
-// inodeOf returns the inode at a path, or zero if it cannot be had.
-func inodeOf(path string) uint64 {
-	var stat syscall.Stat_t
-	if syscall.Stat(path, &stat) != nil {
-		return 0
+// versionAt follows links. local says that the path isLocal.
+func versionAt(path string, local bool) (v version, isFolder bool, err error) {
+	if local {
+		if v, isFolder, ok := statLocal(path); ok {
+			return v, isFolder, nil
+		}
 	}
-	return stat.Ino
+	info, err := os.Stat(path)
+	if err != nil {
+		return v, false, err
+	}
+	return versionOf(info), info.IsDir(), nil
+}
+
+// inodeOf returns the inode at a path, or zero if it cannot be had.
+func inodeOf(path string, local bool) uint64 {
+	v, _, _ := versionAt(path, local)
+	return v.inode
 }
 
 func linkCount(info fs.FileInfo) int {

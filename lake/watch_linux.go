@@ -8,22 +8,14 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
 const watchedEvents = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB |
 	unix.IN_MOVED_FROM | unix.IN_MOVED_TO | unix.IN_DELETE_SELF | unix.IN_MOVE_SELF | unix.IN_ONLYDIR
-
-// zfsMagic is missing from package unix.
-const zfsMagic = 0x2fc12fc1
-
-// localFileSystems are those that change only through this kernel. On others,
-// network mounts above all, inotify accepts a watch and misses changes.
-var localFileSystems = []uint32{
-	unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
-	unix.BCACHEFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfsMagic,
-}
 
 // watcher reports changes through inotify. It reads the queue only when asked:
 // the kernel queues an event before the call that caused it returns, so no
@@ -49,8 +41,7 @@ func newWatcher() *watcher {
 
 // add watches a folder, and reports whether its changes will be seen, and whether only from now on.
 func (w *watcher) add(abs, relative string) (watched, anew bool) {
-	var mount unix.Statfs_t
-	if w == nil || unix.Statfs(abs, &mount) != nil || !slices.Contains(localFileSystems, uint32(mount.Type)) {
+	if w == nil || !isLocal(abs) {
 		return false, false
 	}
 	w.mu.Lock()
@@ -71,8 +62,9 @@ func (w *watcher) quiet() bool {
 	if w == nil {
 		return true
 	}
-	queued, err := unix.IoctlGetUint32(int(w.fd.Load()), unix.TIOCINQ)
-	return err == nil && queued == 0
+	var queued uint32 // The call is unannounced, as in statLocal.
+	_, _, errno := syscall.RawSyscall(unix.SYS_IOCTL, uintptr(w.fd.Load()), unix.TIOCINQ, uintptr(unsafe.Pointer(&queued)))
+	return errno == 0 && queued == 0
 }
 
 // drain marks every path that changed since the last call.

@@ -110,7 +110,7 @@ func (s *Server) accept() {
 			slog.Warn("cannot accept a connection", "error", err)
 			time.Sleep(acceptPause)
 		default:
-			s.running.Go(newConn(s, socket).serve)
+			s.running.Go(newConn(s, quicken(socket)).serve)
 		}
 	}
 }

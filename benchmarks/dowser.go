@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/dowser/dowser/tpc"
 )
@@ -60,7 +61,10 @@ func (r *rig) serve(l lake, store string, flags ...string) (*server, error) {
 	}
 	return r.start(func(port string) *exec.Cmd {
 		args := []string{"serve", l.dir, "--listen", net.JoinHostPort(loopback, port), "--state", state, "--indexes", store, "--settle", "24h"}
-		return exec.Command(r.binary, append(args, flags...)...)
+		cmd := exec.Command(r.binary, append(args, flags...)...)
+		// Linux may share out the cores by session, and each of PostgreSQL's processes starts its own.
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		return cmd
 	}, tpc.Database)
 }
 

@@ -26,15 +26,17 @@ type options struct {
 	scale                float64
 	runs                 int
 	only, postgres, docs string
+	given                string
 	prepare, reuse, keep bool
 }
 
 func main() {
 	var o options
-	flag.Float64Var(&o.scale, "scale", 0.1, "the TPC-H scale; TPC-DS has a tenth of it, and the targets are for 10")
+	flag.Float64Var(&o.scale, "scale", 0.1, "the TPC-H scale; TPC-DS has a tenth of it, at least 0.01, and the targets are for 10")
 	flag.IntVar(&o.runs, "runs", 5, "how many interleaved runs a figure is the median of")
 	flag.StringVar(&o.only, "only", ".*", "a regular expression for the whole names of the cases to run: "+strings.Join(caseNames(), ", "))
 	flag.StringVar(&o.postgres, "postgres", "", "PostgreSQL's bin `folder`, in place of the newest one found")
+	flag.StringVar(&o.given, "dowser", "", "measure this `binary`, in place of one built from the source")
 	flag.StringVar(&o.docs, "docs", "", "write the table and chart into this `folder`'s benchmarks.md as cases finish")
 	flag.BoolVar(&o.prepare, "prepare", false, "make the cases' data and indexes, and measure nothing")
 	flag.BoolVar(&o.reuse, "reuse", false, "use kept indexes even if another binary built them")

@@ -32,18 +32,18 @@ func openWorkshop(ctx context.Context, o options) (*workshop, error) {
 		return nil, err
 	}
 	cache := filepath.Join(filepath.Dir(source), "benchmarks")
-	w := &workshop{options: o, dir: filepath.Join(cache, fmt.Sprintf("scale-%g", o.scale)), binary: filepath.Join(cache, "dowser")}
+	w := &workshop{options: o, dir: filepath.Join(cache, fmt.Sprintf("scale-%g", o.scale))}
 	if err := os.MkdirAll(w.dir, 0o755); err != nil {
 		return nil, err
 	}
 	if w.installed = findPostgres(o.postgres); w.installed.bin == "" {
 		log.Printf("%v. The cases that need it will fail", errNoPostgres)
 	}
-	log.Print("building dowser")
-	// Without a version stamp, a commit that changes no code leaves the binary as it was.
-	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", w.binary, "github.com/dowser/dowser/cmd/dowser")
-	if _, err := output(build); err != nil {
-		return nil, err
+	if w.binary = o.given; w.binary == "" {
+		w.binary = filepath.Join(cache, "dowser")
+		if err := buildDowser(ctx, w.binary); err != nil {
+			return nil, err
+		}
 	}
 	digest := sha256.New()
 	if err := readInto(digest, w.binary); err != nil {
@@ -51,6 +51,13 @@ func openWorkshop(ctx context.Context, o options) (*workshop, error) {
 	}
 	w.version = fmt.Sprintf("%.6x", digest.Sum(nil))
 	return w, nil
+}
+
+func buildDowser(ctx context.Context, path string) error {
+	log.Print("building dowser")
+	// Without a version stamp, a commit that changes no code leaves the binary as it was.
+	_, err := output(exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", path, "github.com/dowser/dowser/cmd/dowser"))
+	return err
 }
 
 // play runs a case on a rig of its own.

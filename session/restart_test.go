@@ -7,6 +7,7 @@ import (
 
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/exec/duckdb"
+	"github.com/dowser/dowser/exec/lookup"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner/plan"
@@ -45,6 +46,8 @@ func queryWhileChanging(t *testing.T, sql string, plans int, change func(f *fixt
 	views := must(catalog.Open(t.Context(), ""))
 	defer func() { check(views.Close()) }()
 	services := &session.Services{Lake: tables, Indexes: index.Open(lake.NewDisk(f.path("_indexes"))), Engine: engine, Catalog: views}
+	services.Lookup = lookup.New(services.Indexes, engine, 0)
+	defer services.Lookup.Close()
 	s := must(session.New(t.Context(), services, session.Client{User: "tester", Notify: func(session.Severity, *types.Error) {
 		planned++
 		change(f, planned)

@@ -15,13 +15,15 @@ const (
 	// probeStart is what the engine takes over any query.
 	probeStart = 2.0
 	// seekCost is for each column at each place in an index, and heldCost for each value that is handed to the engine.
-	seekCost = 0.004
-	heldCost = 40e-6
+	seekCost = 0.003
+	heldCost = 80e-6
 	// stretchCost is for each scan that a fetch gives the engine, besides its row groups.
 	stretchCost = 0.4
 
-	// The work on a probe is lost if it finds too much, so its driver may cost only this share of what is at stake.
-	driverShare = 0.25
+	// A search is wasted if it finds too much, so it may cost only riskedShare of the scan that it would save.
+	riskedShare = 0.25
+	// The size of a probe is a product of guesses, so it must promise to cost at most probeShare of that scan.
+	probeShare = 0.5
 	// narrowingShare is the most of a driver's rows that its own driver may leave, to be worth running.
 	narrowingShare = 0.5
 
@@ -157,8 +159,12 @@ func (d *Demand) span(col *plan.Column) (float64, bool) {
 
 // worthTrying reports whether little is lost if a candidate's Seek has to give way to another.
 func (c *Candidate) worthTrying(other *Candidate) bool {
-	d, stake := c.Driver, other.Cost.reading()
-	return d == nil || d.Cost <= driverShare*stake && d.reading <= stake && d.Keys <= MaxProbeKeys/2
+	d := c.Driver
+	if d == nil {
+		return true
+	}
+	stake := other.Cost.reading() - c.Cost.Source // Appended files are read either way.
+	return c.Cost.Index <= probeShare*stake && d.Cost <= riskedShare*stake && d.reading <= stake && d.Keys <= MaxProbeKeys/2
 }
 
 // stake is what it would cost to read the rows in the choice's other way, and so the most that its Seek may.
@@ -172,7 +178,7 @@ func (d *Decision) stake(c *Choice) float64 {
 // MaxRows returns the most rows that the Seek of a choice should read from its index.
 func (d *Decision) MaxRows(c *Choice) int {
 	if c.Chosen.Access.Seek.Fetch {
-		return int(min(maxFetchRows, driverShare*d.stake(c)/(2*heldCost)))
+		return int(min(maxFetchRows, riskedShare*d.stake(c)/(2*heldCost)))
 	}
 	return int(min(math.MaxInt32, d.stake(c)/(float64(len(c.Scan.Cols))*heldCost)))
 }

@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"context"
+	"math"
 	"sync/atomic"
 	"unsafe"
 
@@ -72,40 +73,59 @@ type held struct {
 
 // heldColumn keeps a value as one word if it can, which is a sixth of a types.Value and no work for the collector.
 type heldColumn struct {
-	// like is a value that has the kind and scale of the words.
-	like  types.Value
-	words []int64
-	// others is nil until a row is not a word. It then has an entry for each row up to the last such.
-	others []heldValue
+	// kind and scale are those of the words.
+	kind  types.Kind
+	scale int
+	// isWord has a bit for each row that is in words. Any other is in others, or NULL if it lies beyond their end.
+	isWord [duckdb.BatchRows / 64]uint64
+	words  []int64
+	others []types.Value
 }
 
-type heldValue struct {
-	types.Value
-	set bool
-}
+// fewRows is what a batch has room for at first. Most that outgrow it fill up.
+const fewRows = 32
 
 func newHeld(width int) *held { return &held{columns: make([]heldColumn, width)} }
 
 // add takes the first values of row, and reports whether the batch is now full.
 func (h *held) add(row []types.Value) bool {
 	for i := range h.columns {
-		c, v := &h.columns[i], &row[i]
-		if c.words = append(c.words, v.Int()); isWord(v) {
-			if c.like.IsNull() {
-				c.like = *v
+		switch c, v := &h.columns[i], &row[i]; {
+		case v.IsNull():
+		case fitsWord(v):
+			if h.rows >= len(c.words) {
+				c.words, c.kind = withRoom(c.words, h.rows), v.Kind()
+				_, c.scale = v.Numeric()
 			}
-			continue
+			if c.words[h.rows] = v.Int(); c.kind.IsFloat() {
+				c.words[h.rows] = int64(math.Float64bits(v.Float()))
+			}
+			c.isWord[h.rows/64] |= 1 << (h.rows % 64)
+		default:
+			if h.rows >= len(c.others) {
+				c.others = withRoom(c.others, h.rows)
+			}
+			c.others[h.rows], h.text = v.Clone(), h.text+len(v.Str())
 		}
-		c.others = append(c.others, make([]heldValue, h.rows-len(c.others))...)
-		c.others, h.text = append(c.others, heldValue{v.Clone(), true}), h.text+len(v.Str())
 	}
 	h.rows++
 	return h.rows == duckdb.BatchRows || h.text > maxHeldText
 }
 
-func isWord(v *types.Value) bool {
+// withRoom returns a longer copy of values, which has a place for the row.
+func withRoom[T any](values []T, row int) []T {
+	size := duckdb.BatchRows
+	if row < fewRows {
+		size = fewRows
+	}
+	longer := make([]T, size)
+	copy(longer, values)
+	return longer
+}
+
+func fitsWord(v *types.Value) bool {
 	switch v.Kind() {
-	case types.Int2, types.Int4, types.Int8, types.Date, types.Time, types.Timestamp, types.TimestampTZ:
+	case types.Int2, types.Int4, types.Int8, types.Float4, types.Float8, types.Date, types.Time, types.Timestamp, types.TimestampTZ:
 		return true
 	case types.Numeric:
 		unscaled, _ := v.Numeric()
@@ -118,8 +138,9 @@ func isWord(v *types.Value) bool {
 
 func (h *held) size() int64 {
 	size := h.text
-	for _, c := range h.columns {
-		size += 8*cap(c.words) + int(unsafe.Sizeof(heldValue{}))*cap(c.others)
+	for i := range h.columns {
+		c := &h.columns[i]
+		size += int(unsafe.Sizeof(*c)) + 8*len(c.words) + int(unsafe.Sizeof(types.Null))*len(c.others)
 	}
 	return int64(size)
 }
@@ -129,13 +150,17 @@ func (h *held) Len() int { return h.rows }
 
 // Value implements types.Batch.
 func (h *held) Value(row, column int) types.Value {
-	c := &h.columns[column]
-	if row < len(c.others) && c.others[row].set {
-		return c.others[row].Value
+	switch c := &h.columns[column]; {
+	case c.isWord[row/64]>>(row%64)&1 == 0:
+		if row < len(c.others) {
+			return c.others[row]
+		}
+		return types.Null
+	case c.kind == types.Numeric:
+		return types.NewNumeric(types.Int128Of(c.words[row]), c.scale)
+	case c.kind.IsFloat():
+		return types.NewFloat(c.kind, math.Float64frombits(uint64(c.words[row])))
+	default:
+		return types.NewInt(c.kind, c.words[row])
 	}
-	if kind := c.like.Kind(); kind != types.Numeric {
-		return types.NewInt(kind, c.words[row])
-	}
-	_, scale := c.like.Numeric()
-	return types.NewNumeric(types.Int128Of(c.words[row]), scale)
 }

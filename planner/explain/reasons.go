@@ -101,7 +101,7 @@ func outranked(c *planner.Choice, loser *planner.Candidate) unused {
 	drift := ix.Drift(c.Scan.Table)
 	switch {
 	case cost < best && loser.Driver != nil:
-		u.Detail = fmt.Sprintf("its %.0f keys would cost %.2f to get, which is too much to stake", loser.Driver.Keys, loser.Driver.Cost)
+		u.Detail += fmt.Sprintf(", too small a gain to risk on a guess of %.0f keys", loser.Driver.Keys)
 		u.Remedy = "a narrower filter, or an index, on " + qualified(loser.Driver.Scan.Table.Table.Schema, loser.Driver.Scan.Table.Table.Name)
 	case cost < best:
 		u.Detail = "another index serves a join"

@@ -71,7 +71,7 @@ func (r *rig) suite(suite tpc.Suite, scale float64) (*suiteRun, error) {
 		}
 		passes, err := interleave(1+r.runs, side(indexed), side(plain), side(bare))
 		if err != nil {
-			return nil, fmt.Errorf("Q%d: %w", i+1, err)
+			return nil, fmt.Errorf("query %d: %w", i+1, err)
 		}
 		for _, p := range slices.Concat(passes[:2]...) {
 			if err := p.answers[0].Differs(passes[2][0].answers[0]); err != nil {

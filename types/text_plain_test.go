@@ -27,7 +27,8 @@ func TestScaledNumbersPrintAsRationalsDo(t *testing.T) {
 func TestPlainDatesPrintAsGoDoes(t *testing.T) {
 	var got, want []byte
 	for days := int64(firstPlainDay - 1); days <= lastPlainDay+1; days++ {
-		date, ok := time.Unix(days*secondsPerDay, 0).UTC(), false
+		date := time.Unix(days*secondsPerDay, 0).UTC()
+		var ok bool
 		got, ok = AppendPlainDate(got[:0], days)
 		if want = want[:0]; date.Year() >= 1 && date.Year() <= 9999 {
 			want = date.AppendFormat(want, time.DateOnly)

@@ -89,12 +89,12 @@ func (c *chunk) decodeDictionary(body []byte, l layout) (*page, error) {
 		return nil, err
 	}
 	p := &page{}
-	switch {
-	case l.physical == format.ByteArray:
+	switch l.physical {
+	case format.ByteArray:
 		for at := 0; at+lengthBytes <= len(data); p.count++ {
 			at += lengthBytes + int(binary.LittleEndian.Uint32(data[at:]))
 		}
-	case l.physical == format.FixedLenByteArray:
+	case format.FixedLenByteArray:
 		p.count = len(data) / fixedBytes
 	default:
 		p.count = 8 * len(data) / int(l.width())

@@ -104,3 +104,47 @@ func (d *Demand) ascends(col *plan.Column) bool {
 	}
 	return 8*float64(files[0].Stats[place].Bytes) < float64(files[0].Rows)*shuffledBits/2
 }
+
+// describedCost is the least that a query must cost without indexes to repay the engine's longer planning.
+const describedCost = 600
+
+// describeKeys tells the engine how many values each join key has, if the plan reads an index. The sizes of
+// pruned files mislead it otherwise. A plan without an index is left just as the engine alone would make it.
+func (d *Decision) describeKeys() {
+	var stake float64
+	indexed := false
+	for _, c := range d.Choices {
+		stake, indexed = stake+c.Source.Cost.Total(), indexed || c.Chosen.Access.Index != nil
+	}
+	if !indexed || stake < describedCost && d.Inputs.Mode != Force {
+		return
+	}
+	for _, c := range d.Choices {
+		distinct := c.distinctKeys()
+		for _, candidate := range c.Candidates {
+			candidate.Access.Distinct = distinct
+		}
+	}
+}
+
+// distinctKeys takes a key to have no more values than its bounds allow, or than any table on it has rows.
+func (d *Demand) distinctKeys() []int64 {
+	if len(d.Joins) == 0 {
+		return nil
+	}
+	distinct := make([]int64, len(d.Scan.Cols))
+	for i, col := range d.Scan.Cols {
+		if !slices.ContainsFunc(d.Joins, func(join JoinKey) bool { return join.Col == col }) {
+			continue
+		}
+		if values, ok := d.span(col); ok {
+			for _, join := range d.Joins {
+				if join.Col == col && join.Other != nil {
+					values = min(values, join.Other.tableRows)
+				}
+			}
+			distinct[i] = int64(min(values, d.tableRows))
+		}
+	}
+	return distinct
+}

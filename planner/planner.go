@@ -118,6 +118,7 @@ func Choose(q *plan.Query, in Inputs) *Decision {
 		drivers.add(c)
 	}
 	d.pair(joins)
+	d.describeKeys()
 	for _, c := range smallestFirst {
 		if d.Plan.Access[c.Scan] = c.Chosen.Access; c.Chosen.Access.Seek != nil {
 			d.Seeks = append(d.Seeks, c)

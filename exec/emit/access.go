@@ -21,9 +21,9 @@ func scanSQL(scan *plan.Scan, access *plan.Access) string {
 		return foundSQL(scan, access)
 	}
 	if access.Index == nil || len(access.Index.Files) == 0 {
-		return sourceSQL(scan, access.Files)
+		return sourceRead{table: scan.Table, files: access.Files, ordinals: scan.Ordinals, names: scanNames(scan), distinct: access.Distinct}.sql()
 	}
-	indexed := indexSQL(scan, access.Index, access.Index.Files)
+	indexed := indexSQL(scan, access, access.Index.Files)
 	if len(access.Files) == 0 {
 		return indexed
 	}
@@ -50,8 +50,8 @@ func scanNames(scans ...*plan.Scan) []string {
 // on a zero that has left the table. The engine sees to that. It moves into the
 // Parquet scan only conditions that cannot fail, as those on keys are, and runs
 // the others after the conditions that were below them.
-func indexSQL(scan *plan.Scan, read *plan.IndexRead, files []*index.File) string {
-	values := make([]string, len(scan.Cols))
+func indexSQL(scan *plan.Scan, access *plan.Access, files []*index.File) string {
+	read, values := access.Index, make([]string, len(scan.Cols))
 	for i, col := range scan.Cols {
 		place := plan.IndexPlace(read.Index, scan.Table.Columns[scan.Ordinals[i]])
 		values[i] = IndexColumn("i"+strconv.Itoa(place), col.Type) + " AS " + ColumnName(col)
@@ -59,7 +59,7 @@ func indexSQL(scan *plan.Scan, read *plan.IndexRead, files []*index.File) string
 	if read.Head > 0 || read.Tail > 0 {
 		return selectEnds(values, read, files)
 	}
-	return selectFromIndex(values, read.Index, files, read.Excluded)
+	return selectFromIndex(values, indexFiles(read.Index, files, indexHints(scan, access, files)), read.Excluded)
 }
 
 // bucketJoinSQL returns a UNION ALL of the columns of both scans, joined on the
@@ -81,14 +81,14 @@ func bucketJoinSQL(p *plan.Plan, join *plan.BucketJoin) string {
 	leftParts, rightParts := byPart(left.Index.Files, join.Parts), byPart(right.Index.Files, join.Parts)
 	for part := range join.Parts {
 		if len(leftParts[part]) > 0 && len(rightParts[part]) > 0 {
-			addArm(indexSQL(join.Left, left.Index, leftParts[part]), indexSQL(join.Right, right.Index, rightParts[part]))
+			addArm(indexSQL(join.Left, left, leftParts[part]), indexSQL(join.Right, right, rightParts[part]))
 		}
 	}
 	if len(left.Files) > 0 {
 		addArm(sourceSQL(join.Left, left.Files), scanSQL(join.Right, right))
 	}
 	if len(right.Files) > 0 && len(left.Index.Files) > 0 {
-		addArm(indexSQL(join.Left, left.Index, left.Index.Files), sourceSQL(join.Right, right.Files))
+		addArm(indexSQL(join.Left, left, left.Index.Files), sourceSQL(join.Right, right.Files))
 	}
 	if len(arms) == 0 {
 		addArm(sourceSQL(join.Left, nil), sourceSQL(join.Right, nil))

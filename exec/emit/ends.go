@@ -19,7 +19,7 @@ const tailStep = 1 << 14
 func selectEnds(values []string, read *plan.IndexRead, files []*index.File) string {
 	var arms []string
 	addArm := func(files []*index.File, op string, row int64) {
-		arm := fmt.Sprintf("SELECT %s FROM %s WHERE i.file_row_number %s %d", strings.Join(values, ", "), indexFiles(read.Index, files), op, row)
+		arm := fmt.Sprintf("SELECT %s FROM %s WHERE i.file_row_number %s %d", strings.Join(values, ", "), indexFiles(read.Index, files, ""), op, row)
 		if len(read.Excluded) > 0 {
 			arm += " AND source NOT IN (" + idList(read.Excluded) + ")"
 		}

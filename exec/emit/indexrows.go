@@ -16,11 +16,11 @@ func IndexWithLineage(ix *index.Snapshot, files []*index.File, excluded []int32,
 		values = append(values, IndexColumn("i"+strconv.Itoa(i), c.Type)+" AS "+Quote(names[i]))
 	}
 	values = append(values, "source AS "+index.SourceFileColumn, "place AS "+index.SourceRowColumn)
-	return selectFromIndex(values, ix, files, excluded)
+	return selectFromIndex(values, indexFiles(ix, files, ""), excluded)
 }
 
-func selectFromIndex(values []string, ix *index.Snapshot, files []*index.File, excluded []int32) string {
-	sql := "SELECT " + strings.Join(values, ", ") + " FROM " + indexFiles(ix, files)
+func selectFromIndex(values []string, from string, excluded []int32) string {
+	sql := "SELECT " + strings.Join(values, ", ") + " FROM " + from
 	if len(excluded) == 0 {
 		return sql
 	}
@@ -31,11 +31,11 @@ func selectFromIndex(values []string, ix *index.Snapshot, files []*index.File, e
 // index's files. Its columns are a place in files, a source's ID and the count, all bigint.
 func IndexCensus(ix *index.Snapshot, files []*index.File, sources []int32) string {
 	return fmt.Sprintf("SELECT CAST(i.file_index AS BIGINT), CAST(source AS BIGINT), count(*) FROM %s WHERE source IN (%s) GROUP BY 1, 2",
-		indexFiles(ix, files), idList(sources))
+		indexFiles(ix, files, ""), idList(sources))
 }
 
 // indexFiles names the files' columns by position: i0, i1 and so on, then source and place for the lineage.
-func indexFiles(ix *index.Snapshot, files []*index.File) string {
+func indexFiles(ix *index.Snapshot, files []*index.File, options string) string {
 	var paths, aliases []string
 	for _, f := range files {
 		paths = append(paths, f.Path)
@@ -43,7 +43,7 @@ func indexFiles(ix *index.Snapshot, files []*index.File) string {
 	for i := range len(ix.Keys) + len(ix.Included) {
 		aliases = append(aliases, "i"+strconv.Itoa(i))
 	}
-	return fmt.Sprintf("%s AS i(%s, source, place)", ReadParquet(paths), strings.Join(aliases, ", "))
+	return fmt.Sprintf("%s AS i(%s, source, place)", readParquet(paths, options), strings.Join(aliases, ", "))
 }
 
 func idList(ids []int32) string {

@@ -36,6 +36,8 @@ type sourceRead struct {
 	names    []string
 	lineage  bool
 	ids      []int32
+	// distinct is that of a plan.Access.
+	distinct []int64
 }
 
 // sql reads the files of each layout in one scan, so the engine never has to
@@ -104,7 +106,7 @@ func (r sourceRead) scan(layout *lake.Layout, members []int) string {
 	for i := range aliases {
 		aliases[i] = "f" + strconv.Itoa(i)
 	}
-	return fmt.Sprintf("%s FROM %s AS f(%s)", r.selectList(values), ReadParquet(paths), strings.Join(aliases, ", "))
+	return fmt.Sprintf("%s FROM %s AS f(%s)", r.selectList(values), readParquet(paths, sourceHints(r, layout, members)), strings.Join(aliases, ", "))
 }
 
 func (r sourceRead) selectList(values []string) string {
@@ -151,13 +153,15 @@ type fileEntry struct {
 
 // ReadParquet returns the call that reads exactly the named files, which have
 // one schema and never change, and takes nothing from the folders' names.
-func ReadParquet(paths []string) string {
+func ReadParquet(paths []string) string { return readParquet(paths, "") }
+
+func readParquet(paths []string, options string) string {
 	entries := make([]fileEntry, len(paths))
 	for i, p := range paths {
 		entries[i].Filename = p
 	}
 	// Without can_have_nan, filters trust statistics that leave NaN out.
-	return "read_parquet(" + constantList(entries, `{"filename":"VARCHAR"}`) + ", hive_partitioning = false, can_have_nan = true)"
+	return "read_parquet(" + constantList(entries, `{"filename":"VARCHAR"}`) + ", hive_partitioning = false, can_have_nan = true" + options + ")"
 }
 
 // stampBits is how much of a stamp's hash goes into a path.

@@ -31,6 +31,8 @@ type Access struct {
 	Found *Found
 	// Kept, if not empty, is the engine's name for the rows that a Probe has already read in this way.
 	Kept string
+	// Distinct, unless nil, estimates how many values each of the scan's columns has, with zero for no estimate.
+	Distinct []int64
 }
 
 // IndexRead is the part of an index that an Access reads.

@@ -101,6 +101,7 @@ func TestProbesKeepAnswers(t *testing.T) {
 		{"SELECT sum(v) FROM t JOIN (SELECT k AS id, tag AS label FROM s) r ON id = k WHERE label = 'b'", "20", probe},
 		{"SELECT sum(v) FROM t JOIN s USING (k) WHERE tag = 'a' AND v > 30 OR tag = 'b' AND v < 30", "70", probe},
 		{"SELECT sum(v) FROM t, s WHERE t.k = s.k AND tag = 'a' AND v > 30 OR s.k = t.k AND tag = 'b'", "70", probe},
+		{"SELECT sum(v) FROM t JOIN s USING (k) WHERE d > 0 AND (tag = 'b' OR v = 30)", "50", probe},
 		{"SELECT sum(v) FROM t WHERE k IN (SELECT k FROM s WHERE tag = 'a')", "113", probe},
 		{"SELECT sum(v) FROM t WHERE EXISTS (SELECT FROM s WHERE s.k = t.k AND tag = 'b')", "20", probe},
 		{"SELECT count(*), sum(v) FROM s LEFT JOIN t USING (k) WHERE tag = 'b'", "2|20", probe},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -54,11 +55,24 @@ func (r *rig) open(counters ...*counter) (err error) {
 		if c.cold, err = timed(func() error { return c.run(r.ctx, c.lake.randomLookup()) }); err != nil {
 			return err
 		}
-		if _, err := r.pgbench(c.server, c.lake.parts, manyClients, r.pgbenchSeconds()*r.pgbenchSeconds()); err != nil {
+		if err := c.run(r.ctx, c.lake.sweep()...); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// sweep returns lookups of every tenth part. A page holds several times ten, so they touch nearly all.
+func (l lake) sweep() (statements []string) {
+	var keys []string
+	for key := 1; key <= l.parts; key += 10 {
+		keys = append(keys, strconv.Itoa(key))
+	}
+	for some := range slices.Chunk(keys, 100) {
+		statements = append(statements, "SELECT count(*), max(l_orderkey), max(l_quantity), max(l_extendedprice), max(l_shipdate) "+
+			"FROM lineitem WHERE l_partkey IN ("+strings.Join(some, ", ")+")")
+	}
+	return statements
 }
 
 func (l lake) randomLookup() string { return fmt.Sprint(lookupWhere, "= ", 1+rand.IntN(l.parts)) }

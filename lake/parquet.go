@@ -52,7 +52,7 @@ func readParquetTable(ctx context.Context, t *table, now time.Time) *reading {
 		r.faults = append(r.faults, *fault)
 		return r
 	}
-	r.snapshot = &Snapshot{Table: t.name, Location: t.source.path, Root: t.source.abs, Columns: columns.finish()}
+	r.snapshot = &Snapshot{Table: t.name, Location: t.source.path, Format: "parquet", Root: t.source.abs, Columns: columns.finish()}
 	if t.source.kind != folder {
 		r.snapshot.Root = filepath.Dir(t.source.abs)
 	}

@@ -5,6 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/types"
 )
 
@@ -21,6 +24,11 @@ type Snapshot struct {
 	// Location is where the table lies, relative to the lake, with forward
 	// slashes. It outlives a move of the lake.
 	Location string
+	// Format is parquet, delta, iceberg, hudi, csv or json.
+	Format string
+	// Version names the table's version, if it has versions, and At is the one that was asked for.
+	Version string
+	At      format.At
 	// Root is the absolute folder that the paths of Files start from.
 	Root    string
 	Columns []Column
@@ -81,8 +89,11 @@ type Identity struct {
 // File is a data file of a snapshot.
 type File struct {
 	Identity
+	// Rows includes those in Deleted.
 	Rows      int64
 	RowGroups int
+	// Deleted holds the numbers, from 0, of the rows that have left the table. It is nil if there are none.
+	Deleted *roaring64.Bitmap
 	// Layout is shared, by pointer, among the snapshot's files with the same physical schema.
 	Layout *Layout
 	// Partition holds the file's value of each partition column, at the column's
@@ -90,8 +101,25 @@ type File struct {
 	Partition []types.Value
 	// Stats has an entry for each of Snapshot.Columns, partition columns too.
 	Stats []ColumnStats
+	// Copy is set by Stage if the engine is to read a copy, of all of the file or a part.
+	Copy *Copy
 
 	version version
+}
+
+// Live returns the number of the file's rows that are in the table.
+func (f *File) Live() int64 {
+	if f.Deleted == nil {
+		return f.Rows
+	}
+	return f.Rows - int64(f.Deleted.GetCardinality())
+}
+
+// Copy is a local Parquet file, which never changes, with some adjacent rows of a File.
+type Copy struct {
+	Path string
+	// FirstRow is the number, in the File, of the first of its Rows.
+	FirstRow, Rows int64
 }
 
 // Layout says where a table's columns lie in a file.

@@ -24,6 +24,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dowser/dowser/lake/cache"
 	"github.com/dowser/dowser/types"
 )
 
@@ -41,6 +42,8 @@ const maxAttempts = 5
 type Options struct {
 	// Allow names further folders into which symbolic links may lead.
 	Allow []string
+	// Cache holds the local copies of what the engine cannot read where it lies.
+	Cache *cache.Cache
 }
 
 // Problem is something in the lake that cannot be read.

@@ -19,6 +19,7 @@ import (
 	"github.com/dowser/dowser/exec/lookup"
 	"github.com/dowser/dowser/exec/pgfunc"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/lake/cache"
 	"github.com/dowser/dowser/session"
 	"github.com/dowser/dowser/wire"
 )
@@ -36,7 +37,7 @@ type Config struct {
 	Password string
 	// TLSCert and TLSKey name PEM files. With neither, there is no TLS.
 	TLSCert, TLSKey string
-	// State is a private folder, for the catalog and for work that outgrows Memory.
+	// State is a private folder, for the catalog, the disk cache and work that outgrows Memory.
 	// Empty keeps the catalog in memory, and spills to the system's temporary folder.
 	State string
 	// Indexes is the folder that holds indexes. Empty is _indexes in the lake.
@@ -46,7 +47,9 @@ type Config struct {
 	// Memory, in bytes, and Threads bound the engine. Zero leaves them to it.
 	Memory  int64
 	Threads int
-	// CacheSize bounds, in bytes, what lookups keep of indexes and appended files. Zero is the default.
+	// LookupMemory bounds, in bytes, what lookups keep of indexes and appended files. Zero is the default.
+	LookupMemory int64
+	// CacheSize bounds, in bytes, the copies of remote and text files that are kept in State. Zero is the default.
 	CacheSize int64
 	// HeavyQueries is how many heavy queries work at once. Zero is half the threads, and at least four.
 	HeavyQueries int
@@ -96,7 +99,18 @@ func (s *Server) start(cfg Config) error {
 	if err != nil {
 		return err
 	}
-	tables, err := lake.Open(cfg.Lake, lake.Options{Allow: cfg.Allow})
+	spill, err := makeSpillFolder(cfg.State)
+	if err != nil {
+		return fmt.Errorf("cannot write to the state folder: %w", err)
+	}
+	s.closers = append(s.closers, spill.remove)
+	cacheFolder, err := filepath.Abs(filepath.Join(cmp.Or(cfg.State, spill.path), "cache"))
+	if err != nil {
+		return err
+	}
+	copies := cache.New(cacheFolder, cfg.CacheSize)
+	s.closers = append(s.closers, copies.Close)
+	tables, err := lake.Open(cfg.Lake, lake.Options{Allow: cfg.Allow, Cache: copies})
 	if err != nil {
 		return err
 	}
@@ -115,7 +129,7 @@ func (s *Server) start(cfg Config) error {
 		return err
 	}
 	s.closers = append(s.closers, views.Close)
-	engine, err := s.startEngine(cfg, append([]string{root, indexFolder}, cfg.Allow...))
+	engine, err := s.startEngine(cfg, spill, append([]string{root, indexFolder, cacheFolder}, cfg.Allow...))
 	if err != nil {
 		return err
 	}
@@ -127,7 +141,7 @@ func (s *Server) start(cfg Config) error {
 	services := &session.Services{Lake: tables, Engine: engine, Catalog: views, Spill: cfg.State, Memory: engine.Memory(), Queue: cfg.queue()}
 	services.RemoveAbandonedSpills = func() error { return removeAbandoned(cmp.Or(cfg.State, os.TempDir())) }
 	s.closers = append(s.closers, cfg.startUpkeep(services, indexFolder))
-	services.Lookup = lookup.New(services.Indexes, engine, cfg.CacheSize)
+	services.Lookup = lookup.New(services.Indexes, engine, cfg.LookupMemory)
 	s.closers = append(s.closers, func() error { services.Lookup.Close(); return nil })
 	s.addr = listener.Addr().String()
 	s.closers = append(s.closers, wire.Serve(listener, services, options).Close)
@@ -142,13 +156,7 @@ func (cfg Config) queue() *session.Queue {
 }
 
 // startEngine starts an engine that can reach only the given folders.
-func (s *Server) startEngine(cfg Config, folders []string) (*duckdb.Engine, error) {
-	spill, err := makeSpillFolder(cfg.State)
-	if err != nil {
-		return nil, fmt.Errorf("cannot write to the state folder: %w", err)
-	}
-	s.closers = append(s.closers, spill.remove)
-
+func (s *Server) startEngine(cfg Config, spill *spillFolder, folders []string) (*duckdb.Engine, error) {
 	readable := slices.Clone(folders)
 	for _, folder := range folders {
 		if resolved, err := filepath.EvalSymlinks(folder); err == nil && resolved != folder {

@@ -15,6 +15,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/dowser/dowser/exec/lookup"
+	"github.com/dowser/dowser/lake/cache"
 	"github.com/dowser/dowser/server"
 	"github.com/dowser/dowser/wire"
 )
@@ -28,7 +29,8 @@ type serveCommand struct {
 	Memory  byteSize `placeholder:"SIZE" help:"The engine's memory limit, such as 4GB. The default is 80% of the machine's."`
 	Threads uint16   `placeholder:"N" help:"The engine's threads. The default is one for each core."`
 
-	CacheSize byteSize `placeholder:"SIZE" help:"Memory for the index pages and appended files that lookups read, beside the engine's. The default is a sixteenth of --memory, and at least ${cacheSize}."`
+	CacheSize    byteSize `placeholder:"SIZE" help:"Disk space, in the state folder, for copies of S3 objects and text files. The default is ${cacheSize}."`
+	LookupMemory byteSize `placeholder:"SIZE" help:"Memory for the index pages and appended files that lookups read, beside the engine's. The default is a sixteenth of --memory, and at least ${lookupMemory}."`
 
 	TLSCert string `name:"tls-cert" and:"tls" placeholder:"FILE" help:"The server's certificate chain, in PEM. Clients on other machines must then use TLS."`
 	TLSKey  string `name:"tls-key" and:"tls" placeholder:"FILE" help:"Its private key, in PEM."`
@@ -46,7 +48,8 @@ type serveCommand struct {
 
 // serveDefaults fills in the tags above.
 var serveDefaults = kong.Vars{
-	"cacheSize":    strconv.Itoa(lookup.MinDefaultCacheSize>>20) + "MB",
+	"cacheSize":    strconv.Itoa(cache.DefaultSize>>30) + "GB",
+	"lookupMemory": strconv.Itoa(lookup.MinDefaultCacheSize>>20) + "MB",
 	"connections":  strconv.Itoa(wire.DefaultConnections),
 	"loginTimeout": wire.DefaultLoginTimeout.String(),
 	"sendTimeout":  wire.DefaultSendTimeout.String(),
@@ -83,7 +86,8 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	password := os.Getenv("DOWSER_PASSWORD")
 	srv, err := server.Start(server.Config{
 		Lake: c.Lake, Listen: c.Listen, State: c.State, Indexes: c.Indexes, Allow: c.Allow,
-		Memory: int64(c.Memory), CacheSize: int64(c.CacheSize), Threads: int(c.Threads), HeavyQueries: int(c.HeavyQueries),
+		Memory: int64(c.Memory), Threads: int(c.Threads), HeavyQueries: int(c.HeavyQueries),
+		CacheSize: int64(c.CacheSize), LookupMemory: int64(c.LookupMemory),
 		Password: password, TLSCert: c.TLSCert, TLSKey: c.TLSKey,
 		Retention: c.Retention, Settle: c.Settle, Lease: c.Lease,
 		Limits: wire.Limits{

@@ -64,7 +64,7 @@ func TestDamageGivesAWarningAndTheRightAnswer(t *testing.T) {
 }
 
 func TestAppendedFilesMustFitTheCache(t *testing.T) {
-	c := checker{harness.NewLakeWith(t, server.Config{Settle: time.Hour, CacheSize: 1 << 20}), t}
+	c := checker{harness.NewLakeWith(t, server.Config{Settle: time.Hour, LookupMemory: 1 << 20}), t}
 	rows := func(count, width int) string {
 		return fmt.Sprintf("SELECT range AS k, repeat('v', %d) AS v FROM range(%d)", width, count)
 	}
@@ -85,7 +85,7 @@ func TestAppendedFilesMustFitTheCache(t *testing.T) {
 }
 
 func TestManyClientsDuringUpkeep(t *testing.T) {
-	l := harness.NewLakeWith(t, server.Config{Settle: time.Hour, CacheSize: 400 << 10})
+	l := harness.NewLakeWith(t, server.Config{Settle: time.Hour, LookupMemory: 400 << 10})
 	l.Write("t/a.parquet", "SELECT range % 10000 AS k, md5((range % 10000)::VARCHAR) AS v, range AS n FROM range(30000)")
 	l.Exec("CREATE INDEX ix ON t (k) INCLUDE (v, n) WITH (buckets = 4)")
 	l.Write("t/b.parquet", "SELECT range AS k, 'new' AS v, 1::BIGINT AS n FROM range(10000)")

@@ -19,6 +19,7 @@ type contents struct {
 	// views are ordered by schema and name.
 	views  []*View
 	byName map[Name]*View
+	tables []*Table
 }
 
 // refresh returns the present contents. It reads them again only if they have changed.
@@ -37,7 +38,10 @@ func (s *Store) refresh(ctx context.Context) (*contents, error) {
 	}
 	var present *contents
 	err := s.transact(ctx, func(tx *sql.Tx) (err error) {
-		if present, err = load(tx); err == nil {
+		if present, err = load(tx); err == nil && s.follower != nil {
+			err = s.follower(present.tables)
+		}
+		if err == nil {
 			s.latest.Store(present)
 		}
 		return err
@@ -71,6 +75,10 @@ func load(tx *sql.Tx) (*contents, error) {
 	}
 	c := &contents{checked: time.Now(), byName: map[Name]*View{}}
 	if err := tx.QueryRow("SELECT number FROM revision").Scan(&c.revision); err != nil {
+		return nil, err
+	}
+	var err error
+	if c.tables, err = loadTables(tx); err != nil {
 		return nil, err
 	}
 	rows, err := tx.Query("SELECT schema_name, name, owner, definition, columns, sources FROM views ORDER BY schema_name, name")

@@ -1,4 +1,4 @@
-// Package catalog keeps what users define and the lake's files cannot say: views.
+// Package catalog keeps what users define and the lake's files cannot say: views and foreign tables.
 //
 // A Store is one SQLite database, which any number of processes may share. Every
 // change is one write transaction that checks what it depends on. Readers use a
@@ -36,12 +36,22 @@ var migrations = []string{
 		sources     TEXT NOT NULL, -- JSON
 		PRIMARY KEY (schema_name, name)
 	)`,
+	`CREATE TABLE foreign_tables (
+		schema_name TEXT NOT NULL,
+		name        TEXT NOT NULL,
+		owner       TEXT NOT NULL,
+		columns     TEXT NOT NULL, -- JSON
+		options     TEXT NOT NULL, -- JSON
+		PRIMARY KEY (schema_name, name)
+	)`,
 }
 
 // Store is an open catalog. It is safe for concurrent use.
 type Store struct {
 	db     *sql.DB
 	latest atomic.Pointer[contents]
+	// follower is used only in a transaction, of which there is one at a time.
+	follower func([]*Table) error
 }
 
 // Open opens the catalog in a folder, and creates both if need be. With no folder it lives in memory.

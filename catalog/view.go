@@ -4,9 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dowser/dowser/types"
@@ -36,6 +34,8 @@ type Source struct {
 	Written Name `json:"written"`
 	Meant   Name `json:"meant"`
 	IsView  bool `json:"is_view,omitempty"`
+	// Past is set if the name has AS OF.
+	Past bool `json:"past,omitempty"`
 	// Columns are those that the relation had. The view sees no others.
 	Columns []string `json:"columns"`
 }
@@ -68,8 +68,8 @@ func (s *Store) CreateView(ctx context.Context, v *View, replace bool) error {
 	columns, _ := json.Marshal(v.Columns) // Both hold only text.
 	sources, _ := json.Marshal(v.Sources)
 	return s.change(ctx, func(tx *sql.Tx, c *contents) error {
-		if c.byName[v.FullName()] != nil && !replace {
-			return types.Errorf(types.DuplicateTable, `relation "%s" already exists`, v.Name)
+		if c.byName[v.FullName()] != nil && !replace || c.table(v.FullName()) != nil {
+			return taken(v.FullName())
 		}
 		above := append(c.dependents([]Name{v.FullName()}), v.FullName())
 		for _, source := range v.Sources {
@@ -91,42 +91,5 @@ func (s *Store) CreateView(ctx context.Context, v *View, replace bool) error {
 // DropViews removes all of the views or none. With cascade it also removes,
 // and returns, those that depend on them; without, they are an error.
 func (s *Store) DropViews(ctx context.Context, names []Name, cascade bool) (dependents []Name, err error) {
-	err = s.change(ctx, func(tx *sql.Tx, c *contents) error {
-		if dependents = c.dependents(names); len(dependents) > 0 && !cascade {
-			return stillNeeded(names, dependents)
-		}
-		for _, name := range slices.Concat(names, dependents) {
-			if _, err := tx.Exec("DELETE FROM views WHERE schema_name = $1 AND name = $2", name.Schema, name.Name); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return dependents, err
-}
-
-func stillNeeded(names, dependents []Name) error {
-	err := types.Errorf(types.DependentObjectsStillExist, "cannot drop view %s because other objects depend on it", names[0].Name)
-	if len(names) > 1 {
-		err.Message = "cannot drop desired object(s) because other objects depend on them"
-	}
-	lines := make([]string, len(dependents))
-	for i, name := range dependents {
-		lines[i] = fmt.Sprintf("view %s.%s depends on it", name.Schema, name.Name)
-	}
-	return err.WithDetail(strings.Join(lines, "\n")).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
-}
-
-// dependents returns the other views that read the named ones, directly or not.
-func (c *contents) dependents(names []Name) []Name {
-	reached := slices.Clone(names)
-	for i := 0; i < len(reached); i++ {
-		reads := func(source Source) bool { return source.IsView && source.Meant == reached[i] }
-		for _, v := range c.views {
-			if slices.ContainsFunc(v.Sources, reads) && !slices.Contains(reached, v.FullName()) {
-				reached = append(reached, v.FullName())
-			}
-		}
-	}
-	return reached[len(names):]
+	return s.drop(ctx, "view", names, cascade)
 }

@@ -135,8 +135,8 @@ func (h *head) readManifest(ctx context.Context, store lake.Store, old *head) er
 	if m.Hash != types.HashName {
 		return unknownFeature("hash", m.Hash)
 	}
-	ix := &Snapshot{ID: h.id, Definition: h.definition, Version: ref.Version}
-	if err := m.fill(ix, store); err != nil {
+	ix := &Snapshot{ID: h.id, Definition: h.definition}
+	if err := m.fill(ix, ref, store); err != nil {
 		return damaged(key, err)
 	}
 	h.snapshot = ix

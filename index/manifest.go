@@ -24,6 +24,8 @@ type manifest struct {
 	Files   []storedFile   `json:"files"`
 	// Previous is the version that this one replaced, whose manifest may have been removed since.
 	Previous manifestRef `json:"previous,omitzero"`
+	// PreviousUnsound is set if that version was out of use by then.
+	PreviousUnsound bool `json:"previous_unsound,omitempty"`
 }
 
 type storedSource struct {
@@ -81,7 +83,7 @@ func storeManifest(id string, c Contents) *manifest {
 }
 
 // fill gives ix, which has its ID and Definition, the manifest's contents.
-func (m *manifest) fill(ix *Snapshot, store lake.Store) error {
+func (m *manifest) fill(ix *Snapshot, ref manifestRef, store lake.Store) error {
 	columns, err := loadColumns(m.Columns)
 	if err != nil {
 		return err
@@ -90,7 +92,10 @@ func (m *manifest) fill(ix *Snapshot, store lake.Store) error {
 	if m.Buckets < 1 || !slices.EqualFunc(columns, ix.Columns(), same) {
 		return errors.New("it does not fit the index's definition")
 	}
-	ix.Buckets = m.Buckets
+	ix.Version, ix.manifestKey, ix.committed, ix.Buckets = ref.Version, ix.ID+"/"+ref.Path, ref.Committed, m.Buckets
+	if !m.PreviousUnsound {
+		ix.previous = m.Previous
+	}
 	for _, s := range m.Sources {
 		ix.Sources = append(ix.Sources, Source(s))
 	}

@@ -64,6 +64,7 @@ func (op *Operation) Commit(c Contents) error {
 	m := storeManifest(op.id, c)
 	op.mu.Lock()
 	m.Previous = op.last.Manifest
+	m.PreviousUnsound = m.Previous.Path != "" && (op.base == nil || op.last.Condemned != nil)
 	op.mu.Unlock()
 	data, err := encodeDocument(m)
 	if err != nil {

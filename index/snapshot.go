@@ -3,6 +3,7 @@ package index
 import (
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
@@ -54,6 +55,12 @@ type Snapshot struct {
 	// Files are sorted by bucket.
 	Files []*File
 
+	// manifestKey was committed at that time, in place of previous, which is zero if that must not be used.
+	manifestKey string
+	committed   time.Time
+	previous    manifestRef
+
+	earlier   atomic.Pointer[Snapshot]
 	lastDrift atomic.Pointer[tableDrift]
 }
 

@@ -75,7 +75,7 @@ func estimateDepth(tokens []*pg_query.ScanToken) int {
 	previous := pg_query.Token_NUL
 	for _, token := range tokens {
 		g, kind := &open[len(open)-1], token.Token
-		if kind == pg_query.Token_SQL_COMMENT || kind == pg_query.Token_C_COMMENT {
+		if isComment(token) {
 			continue
 		}
 		if token.KeywordKind != pg_query.KeywordKind_NO_KEYWORD && (previous == pg_query.Token_ASCII_46 || previous == pg_query.Token_AS) {

@@ -39,6 +39,9 @@ func Parse(sql string) ([]Statement, error) {
 		return nil, err
 	}
 	result, err := parseWithinDepth(sql)
+	if types.CodeOf(err) == types.SyntaxError {
+		result, err = parseWithAsOf(sql, err)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ func PlanLookup(q *plan.Query, in Inputs) *plan.Lookup {
 		shape.Outputs = append(shape.Outputs, shape.positions[col])
 	}
 	var best *plan.Lookup
-	for _, ix := range in.Indexes {
+	for _, ix := range in.indexesFor(shape.Scan.Table) {
 		if _, unusable := in.Unusable[ix.ID]; unusable || ix.Location != shape.Scan.Table.Location {
 			continue
 		}

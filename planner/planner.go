@@ -28,6 +28,7 @@ import (
 	"slices"
 
 	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 )
@@ -50,12 +51,22 @@ type Inputs struct {
 	// Params may be left out, and then prune nothing.
 	Params  []types.Value
 	Indexes []*index.Snapshot
-	Rules   []Rule
-	Mode    Mode
+	// Past replaces Indexes for the tables that are read as they once were.
+	Past  map[*lake.Snapshot][]*index.Snapshot
+	Rules []Rule
+	Mode  Mode
 	// Memory is the engine's limit in bytes, or zero for none.
 	Memory int64
 	// Unusable says, by index ID, why an index must not be read.
 	Unusable map[string]string
+}
+
+// indexesFor returns the indexes, in the versions to use for a table. Those of other tables may be among them.
+func (in *Inputs) indexesFor(table *lake.Snapshot) []*index.Snapshot {
+	if versions, ok := in.Past[table]; ok {
+		return versions
+	}
+	return in.Indexes
 }
 
 // Decision is a plan with the grounds for it.
@@ -136,7 +147,7 @@ func (c *Choice) choose(in Inputs) {
 	c.Source = c.candidate(nil, &plan.Access{Files: c.files, Counted: c.counted})
 	c.Candidates = []*Candidate{c.Source}
 	table := c.Scan.Table
-	for _, ix := range in.Indexes {
+	for _, ix := range in.indexesFor(table) {
 		if ix.Location == table.Location || ix.Table == table.Table {
 			c.consider(ix, in)
 		}

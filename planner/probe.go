@@ -50,7 +50,7 @@ func newDrivers(q *plan.Query, demands []*Demand, in Inputs) *drivers {
 		for _, join := range d.Joins {
 			keys[join.Col] = true
 		}
-		for _, ix := range in.Indexes {
+		for _, ix := range in.indexesFor(d.Scan.Table) {
 			indexed = indexed || len(d.Joins) > 0 && ix.Location == d.Scan.Table.Location && keys[d.Keys(ix)[0]]
 		}
 	}

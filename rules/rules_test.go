@@ -12,6 +12,7 @@ import (
 
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner"
 	"github.com/dowser/dowser/planner/bind"
@@ -48,7 +49,7 @@ type world struct {
 	indexes []*index.Snapshot
 }
 
-func (w *world) Relation(_, name string) (bind.Relation, bool, error) {
+func (w *world) Relation(_, name string, _ format.At) (bind.Relation, bool, error) {
 	return bind.Relation{Schema: "public", Name: name, Table: w.tables[name]}, w.tables[name] != nil, nil
 }
 

@@ -139,6 +139,9 @@ func (s *Server) start(cfg Config) error {
 		return err
 	}
 	services := &session.Services{Lake: tables, Engine: engine, Catalog: views, Spill: cfg.State, Memory: engine.Memory(), Queue: cfg.queue()}
+	if err := services.FollowCatalog(context.Background()); err != nil {
+		return errors.Join(err, listener.Close())
+	}
 	services.RemoveAbandonedSpills = func() error { return removeAbandoned(cmp.Or(cfg.State, os.TempDir())) }
 	s.closers = append(s.closers, cfg.startUpkeep(services, indexFolder))
 	services.Lookup = lookup.New(services.Indexes, engine, cfg.LookupMemory)

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/session/system"
 	"github.com/dowser/dowser/session/system/model"
@@ -22,7 +23,15 @@ type resolver struct {
 	system  system.Catalog
 	// moment is taken when the first table is looked for.
 	moment lake.Moment
+	// pinned[i] is the answer to asked[i].
+	asked  []tableAt
 	pinned []*lake.Snapshot
+}
+
+// tableAt is a table at a point of its history, or at present.
+type tableAt struct {
+	name lake.TableName
+	at   format.At
 }
 
 func (s *Session) newResolver(ctx context.Context) *resolver {
@@ -47,7 +56,7 @@ func (s *Session) schemas(given string) []string {
 
 // Relation implements bind.Catalog. An exact name anywhere on the search path
 // comes before one that differs in case.
-func (r *resolver) Relation(schema, name string) (bind.Relation, bool, error) {
+func (r *resolver) Relation(schema, name string, at format.At) (bind.Relation, bool, error) {
 	services, schemas := r.session.services, r.session.schemas(schema)
 	if schema == "" && !slices.Contains(schemas, model.PGCatalog) {
 		schemas = slices.Insert(schemas, 0, model.PGCatalog)
@@ -59,9 +68,13 @@ func (r *resolver) Relation(schema, name string) (bind.Relation, bool, error) {
 		if relation, found, err := r.view(schema, name); found || err != nil {
 			return relation, found, err
 		}
-		if relation, found, err := r.pin(lake.TableName{Schema: schema, Name: name}); found || err != nil {
+		if relation, found, err := r.pin(lake.TableName{Schema: schema, Name: name}, at); found || err != nil {
 			return relation, found, err
 		}
+	}
+	// This also learns of the foreign tables that another process has just created.
+	if relation, found, err := r.newestView(schemas, name); found || err != nil {
+		return relation, found, err
 	}
 	tables, err := services.Lake.Tables(r.ctx)
 	if err != nil {
@@ -69,11 +82,8 @@ func (r *resolver) Relation(schema, name string) (bind.Relation, bool, error) {
 	}
 	for _, schema := range schemas {
 		if table, found := findName(tables, schema, name); found {
-			return r.pin(table)
+			return r.pin(table, at)
 		}
-	}
-	if relation, found, err := r.newestView(schemas, name); found || err != nil {
-		return relation, found, err
 	}
 	if i := slices.IndexFunc(tables, func(t lake.TableName) bool { return t.Schema == name }); i >= 0 && schema == "" && name != lake.DefaultSchema {
 		return bind.Relation{}, false, schemaIsNoTable(tables[i])
@@ -106,20 +116,21 @@ func findName(tables []lake.TableName, schema, name string) (lake.TableName, boo
 	return lake.TableName{}, false
 }
 
-func (r *resolver) pin(name lake.TableName) (bind.Relation, bool, error) {
-	i := slices.IndexFunc(r.pinned, func(table *lake.Snapshot) bool { return table.Table == name })
+func (r *resolver) pin(name lake.TableName, at format.At) (bind.Relation, bool, error) {
+	wanted := tableAt{name, at}
+	i := slices.Index(r.asked, wanted)
 	if i < 0 {
 		if r.moment == (lake.Moment{}) {
 			r.moment = r.session.services.Lake.Now()
 		}
-		table, err := r.session.snapshot(r.ctx, r.moment, name)
+		table, err := r.session.snapshot(r.ctx, r.moment, wanted)
 		if errors.Is(err, lake.ErrNoTable) {
 			return bind.Relation{}, false, nil
 		}
 		if err != nil {
 			return bind.Relation{}, false, err
 		}
-		i, r.pinned = len(r.pinned), append(r.pinned, table)
+		i, r.asked, r.pinned = len(r.pinned), append(r.asked, wanted), append(r.pinned, table)
 	}
 	return bind.Relation{Schema: name.Schema, Name: name.Name, Table: r.pinned[i], OID: r.session.services.oids.Relation(name.Schema, name.Name)}, true, nil
 }
@@ -138,7 +149,7 @@ func (s *Session) table(ctx context.Context, name *pg.RangeVar) (*lake.Snapshot,
 	if err := s.checkDatabase(name.Catalogname); err != nil {
 		return nil, err
 	}
-	relation, found, err := s.newResolver(ctx).Relation(name.Schemaname, name.Relname)
+	relation, found, err := s.newResolver(ctx).Relation(name.Schemaname, name.Relname, format.At{})
 	switch {
 	case err != nil:
 		return nil, err

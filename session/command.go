@@ -45,6 +45,11 @@ func (s *Session) run(ctx context.Context, st *Statement, params []types.Value) 
 		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_VIEW {
 			return &result{tag: "DROP VIEW"}, s.dropViews(ctx, node.DropStmt)
 		}
+		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_FOREIGN_TABLE {
+			return &result{tag: "DROP FOREIGN TABLE"}, s.dropForeignTables(ctx, node.DropStmt)
+		}
+	case *pg.Node_CreateForeignTableStmt:
+		return &result{tag: "CREATE FOREIGN TABLE"}, s.createForeignTable(ctx, node.CreateForeignTableStmt)
 	case *pg.Node_ViewStmt:
 		return &result{tag: "CREATE VIEW"}, s.createView(ctx, st, node.ViewStmt)
 	case *pg.Node_DeclareCursorStmt:

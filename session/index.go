@@ -81,10 +81,14 @@ func (s *Session) dropIndexes(ctx context.Context, stmt *pg.DropStmt) error {
 			found = append(found, ix)
 		}
 	}
+	return s.dropAll(ctx, found)
+}
+
+func (s *Session) dropAll(ctx context.Context, indexes []index.Status) error {
 	drop := func(ctx context.Context, ix index.Status, job build.Job) error {
 		return s.services.Indexes.Drop(ctx, ix.ID, job.User)
 	}
-	for _, ix := range found {
+	for _, ix := range indexes {
 		if err := s.runJob(ctx, ix, jobs.Task{Action: jobs.Drop}, drop); err != nil {
 			return err
 		}

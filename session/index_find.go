@@ -9,6 +9,7 @@ import (
 
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/types"
 )
 
@@ -100,7 +101,7 @@ func (s *Session) matchIndex(indexes []index.Status, name *pg.RangeVar) (index.S
 }
 
 func (s *Session) noSuchIndex(ctx context.Context, name *pg.RangeVar) error {
-	if _, isTable, _ := s.newResolver(ctx).Relation(name.Schemaname, name.Relname); isTable {
+	if _, isTable, _ := s.newResolver(ctx).Relation(name.Schemaname, name.Relname, format.At{}); isTable {
 		return types.Errorf(types.WrongObjectType, `"%s" is not an index`, name.Relname)
 	}
 	return types.Errorf(types.UndefinedObject, `index "%s" does not exist`, name.Relname)

@@ -25,7 +25,7 @@ type lookupRun struct {
 }
 
 func (q *boundQuery) planLookup(in planner.Inputs) *plan.Lookup {
-	if in.Mode == planner.Off || len(in.Unusable) > 0 {
+	if in.Mode == planner.Off || len(in.Unusable) > 0 || in.Past != nil {
 		return planner.PlanLookup(q.Query, in)
 	}
 	known := q.lookup.Load()

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/planner/plan"
@@ -49,6 +50,7 @@ type boundQuery struct {
 // resolution is what a name meant.
 type resolution struct {
 	schema, name string
+	at           format.At
 	relation     bind.Relation
 }
 
@@ -93,7 +95,7 @@ func (s *Session) bindCached(tables *resolver, st *Statement, stmt *pg.SelectStm
 // holds reports whether every name still means the same. It asks for no name that binding would not.
 func (q *boundQuery) holds(tables *resolver) bool {
 	for _, was := range q.names {
-		if now, _, err := tables.Relation(was.schema, was.name); err != nil || now != was.relation {
+		if now, _, err := tables.Relation(was.schema, was.name, was.at); err != nil || now != was.relation {
 			return false
 		}
 	}
@@ -119,9 +121,9 @@ type recorder struct {
 	viewBytes int
 }
 
-func (r *recorder) Relation(schema, name string) (bind.Relation, bool, error) {
-	relation, found, err := r.Catalog.Relation(schema, name)
-	if answer := (resolution{schema, name, relation}); !slices.Contains(r.seen, answer) {
+func (r *recorder) Relation(schema, name string, at format.At) (bind.Relation, bool, error) {
+	relation, found, err := r.Catalog.Relation(schema, name, at)
+	if answer := (resolution{schema, name, at, relation}); !slices.Contains(r.seen, answer) {
 		r.seen = append(r.seen, answer)
 	}
 	if relation.View != nil {

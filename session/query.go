@@ -131,6 +131,7 @@ func (r *queryRun) plan(ctx context.Context) error {
 	inputs := planner.Inputs{Params: r.params, Rules: rules.All(), Mode: s.settings.mode, Memory: s.services.Memory, Unusable: r.unusable}
 	if len(r.tables) > 0 {
 		inputs.Indexes = r.activeIndexes(ctx)
+		inputs.Past = s.pastIndexes(ctx, inputs.Indexes, r.tables)
 	}
 	if r.lookUp(ctx, inputs) {
 		return nil

@@ -34,7 +34,7 @@ type transactionState struct {
 	queried    bool
 	savepoints []savepoint
 	// snapshots are the tables as first read, under REPEATABLE READ and SERIALIZABLE.
-	snapshots map[lake.TableName]*lake.Snapshot
+	snapshots map[tableAt]*lake.Snapshot
 }
 
 type savepoint struct {
@@ -87,16 +87,16 @@ func (s *Session) now() time.Time {
 }
 
 // snapshot returns a table as a query of this transaction must see it.
-func (s *Session) snapshot(ctx context.Context, at lake.Moment, name lake.TableName) (*lake.Snapshot, error) {
-	if table := s.snapshots[name]; table != nil {
+func (s *Session) snapshot(ctx context.Context, now lake.Moment, wanted tableAt) (*lake.Snapshot, error) {
+	if table := s.snapshots[wanted]; table != nil {
 		return table, nil
 	}
-	table, err := at.Snapshot(ctx, name)
+	table, err := now.SnapshotAt(ctx, wanted.name, wanted.at)
 	if level := s.settings.text["transaction_isolation"]; err == nil && (level == "repeatable read" || level == "serializable") {
 		if s.snapshots == nil {
-			s.snapshots = map[lake.TableName]*lake.Snapshot{}
+			s.snapshots = map[tableAt]*lake.Snapshot{}
 		}
-		s.snapshots[name] = table
+		s.snapshots[wanted] = table
 	}
 	return table, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/session/system"
@@ -72,6 +73,31 @@ func viewColumnNames(outputs []plan.Output, aliases []*pg.Node) ([]string, error
 // placeView returns the schema of a new view, after checking that no table or index there has its name.
 func (s *Session) placeView(ctx context.Context, stmt *pg.ViewStmt) (string, error) {
 	name := stmt.View
+	schema, err := s.creationSchema(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	tables, err := s.services.Lake.Tables(ctx)
+	if err != nil {
+		return "", err
+	}
+	indexes, err := s.liveIndexes(ctx)
+	if err != nil {
+		return "", err
+	}
+	_, isTable := findName(tables, schema, name.Relname)
+	isIndex := slices.ContainsFunc(indexes, func(ix index.Status) bool { return ix.Table.Schema == schema && ix.Name == name.Relname })
+	switch {
+	case !isTable && !isIndex:
+		return schema, nil
+	case stmt.Replace:
+		return "", notAView(name.Relname)
+	}
+	return "", types.Errorf(types.DuplicateTable, `relation "%s" already exists`, name.Relname)
+}
+
+// creationSchema returns the schema that a new relation goes in.
+func (s *Session) creationSchema(ctx context.Context, name *pg.RangeVar) (string, error) {
 	if err := s.checkDatabase(name.Catalogname); err != nil {
 		return "", err
 	}
@@ -92,20 +118,7 @@ func (s *Session) placeView(ctx context.Context, stmt *pg.ViewStmt) (string, err
 	case i < 0:
 		return "", types.Errorf(types.InvalidSchemaName, `schema "%s" does not exist`, name.Schemaname)
 	}
-	schema := schemas[i]
-	indexes, err := s.liveIndexes(ctx)
-	if err != nil {
-		return "", err
-	}
-	_, isTable := findName(tables, schema, name.Relname)
-	isIndex := slices.ContainsFunc(indexes, func(ix index.Status) bool { return ix.Table.Schema == schema && ix.Name == name.Relname })
-	switch {
-	case !isTable && !isIndex:
-		return schema, nil
-	case stmt.Replace:
-		return "", notAView(name.Relname)
-	}
-	return "", types.Errorf(types.DuplicateTable, `relation "%s" already exists`, name.Relname)
+	return schemas[i], nil
 }
 
 func notAView(name string) error {
@@ -171,7 +184,7 @@ func (s *Session) dropViews(ctx context.Context, stmt *pg.DropStmt) error {
 		if err != nil {
 			return err
 		}
-		relation, found, err := s.newResolver(ctx).Relation(name.Schemaname, name.Relname)
+		relation, found, err := s.newResolver(ctx).Relation(name.Schemaname, name.Relname, format.At{})
 		if err != nil {
 			return err
 		}
@@ -187,13 +200,16 @@ func (s *Session) dropViews(ctx context.Context, stmt *pg.DropStmt) error {
 		}
 	}
 	dependents, err := s.services.Catalog.DropViews(ctx, names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
-	if err != nil {
-		return err
+	if err == nil {
+		s.noticeCascade(dependents)
 	}
-	for _, name := range dependents {
+	return err
+}
+
+func (s *Session) noticeCascade(views []catalog.Name) {
+	for _, name := range views {
 		s.notice("drop cascades to view %s", name.Name)
 	}
-	return nil
 }
 
 func (s *Session) isIndex(ctx context.Context, name *pg.RangeVar) bool {

@@ -22,6 +22,7 @@ import (
 
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 )
@@ -37,8 +38,8 @@ const (
 // Catalog finds relations for one statement, and gives the same snapshot each
 // time that it is asked for a table.
 type Catalog interface {
-	// Relation looks up a name. The schema is empty when the query gave none.
-	Relation(schema, name string) (Relation, bool, error)
+	// Relation looks up a name. The schema is empty when the query gave none. Only a table can have an at.
+	Relation(schema, name string, at format.At) (Relation, bool, error)
 }
 
 // Relation is what a name in FROM stands for. One of Table, System and View is set.
@@ -100,19 +101,11 @@ type binder struct {
 }
 
 // Select binds a query.
-func Select(stmt *pg.SelectStmt, env Env) (query *plan.Query, err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			failure, ok := r.(*types.Error)
-			if !ok {
-				panic(r)
-			}
-			query, err = nil, failure
-		}
-	}()
+func Select(stmt *pg.SelectStmt, env Env) (_ *plan.Query, err error) {
+	defer catch(&err)
 	b := newBinder(env)
 	root := b.query(stmt, nil)
-	query = &plan.Query{Params: b.settledParams(), Zone: b.env.Zone.String(), Transient: b.transient}
+	query := &plan.Query{Params: b.settledParams(), Zone: b.env.Zone.String(), Transient: b.transient}
 	for _, col := range root.Columns() {
 		b.sendable(col)
 		query.Outputs = append(query.Outputs, b.output(col))
@@ -120,6 +113,17 @@ func Select(stmt *pg.SelectStmt, env Env) (query *plan.Query, err error) {
 	query.Root = prune(root)
 	b.foldTimes(query.Root)
 	return query, nil
+}
+
+// catch, when deferred, turns the package's kind of panic into an error.
+func catch(err *error) {
+	if r := recover(); r != nil {
+		failure, ok := r.(*types.Error)
+		if !ok {
+			panic(r)
+		}
+		*err = failure
+	}
 }
 
 func newBinder(env Env) *binder {

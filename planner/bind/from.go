@@ -6,6 +6,8 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/dowser/dowser/lake/format"
+	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner/builtin"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
@@ -28,9 +30,12 @@ func (b *binder) fromClause(s *scope, list []*pg.Node) source {
 
 // fromItem binds one part of FROM. Before is what stands to its left, which LATERAL may see.
 func (b *binder) fromItem(s *scope, before namespace, n *pg.Node) source {
+	if past := parser.AsOfIn(n); past != nil {
+		return b.pastTable(s, past)
+	}
 	switch n := n.Node.(type) {
 	case *pg.Node_RangeVar:
-		return b.relation(s, n.RangeVar)
+		return b.relation(s, n.RangeVar, format.At{})
 	case *pg.Node_RangeTableSample:
 		return b.tableSample(s, n.RangeTableSample)
 	case *pg.Node_JoinExpr:
@@ -48,7 +53,7 @@ func (b *binder) fromItem(s *scope, before namespace, n *pg.Node) source {
 	panic(b.unsupported(syntaxName(n) + " in FROM"))
 }
 
-func (b *binder) relation(s *scope, n *pg.RangeVar) source {
+func (b *binder) relation(s *scope, n *pg.RangeVar, at format.At) source {
 	b.at = n.Location
 	if n.Schemaname == "" {
 		if c := s.findCTE(n.Relname); c != nil {
@@ -56,7 +61,7 @@ func (b *binder) relation(s *scope, n *pg.RangeVar) source {
 			return b.aliased(node, &item{name: n.Relname, cols: namesOf(node.Columns())}, n.Alias)
 		}
 	}
-	rel, ok, err := b.lookUp(n)
+	rel, ok, err := b.lookUp(n, at)
 	if err != nil {
 		panic(b.placed(err))
 	}
@@ -67,9 +72,13 @@ func (b *binder) relation(s *scope, n *pg.RangeVar) source {
 		}
 		panic(b.errorf(types.UndefinedTable, "relation %q does not exist", name))
 	}
+	past := at != format.At{}
+	if past && rel.Table == nil {
+		panic(b.errorf(types.WrongObjectType, "%q is a view, and only a table has versions", rel.Name))
+	}
 	node := b.scan(rel, n.Alias.GetAliasname())
 	b.locate(node.Columns(), rel.OID)
-	return b.aliased(node, &item{schema: rel.Schema, name: rel.Name, cols: b.visibleColumns(n, rel, node)}, n.Alias)
+	return b.aliased(node, &item{schema: rel.Schema, name: rel.Name, cols: b.visibleColumns(n, past, rel, node)}, n.Alias)
 }
 
 func (b *binder) scan(rel Relation, alias string) plan.Node {

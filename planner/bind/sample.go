@@ -13,11 +13,11 @@ import (
 // repeatable sample goes by all of a row's values and not by its place, which
 // an index would change.
 func (b *binder) tableSample(s *scope, n *pg.RangeTableSample) source {
-	table := n.Relation.GetRangeVar()
-	if b.at = table.Location; table.Schemaname == "" && s.findCTE(table.Relname) != nil {
+	if table := n.Relation.GetRangeVar(); table != nil && table.Schemaname == "" && s.findCTE(table.Relname) != nil {
+		b.at = table.Location
 		panic(b.errorf(types.FeatureNotSupported, "TABLESAMPLE clause can only be applied to tables and materialized views"))
 	}
-	from := b.relation(s, table)
+	from := b.fromItem(s, namespace{}, n.Relation)
 	method := strings.TrimPrefix(strings.Join(words(n.Method), "."), "pg_catalog.")
 	switch b.at = n.Location; {
 	case method != "system" && method != "bernoulli":

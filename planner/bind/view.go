@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/catalog"
+	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
@@ -25,29 +26,29 @@ type expansion struct {
 }
 
 // source returns what a name meant when the view was created. It has no Meant outside a view.
-func (e *expansion) source(n *pg.RangeVar) catalog.Source {
+func (e *expansion) source(n *pg.RangeVar, past bool) catalog.Source {
 	written := catalog.Name{Schema: n.Schemaname, Name: n.Relname}
 	if e != nil {
-		if i := slices.IndexFunc(e.Sources, func(s catalog.Source) bool { return s.Written == written }); i >= 0 {
+		if i := slices.IndexFunc(e.Sources, func(s catalog.Source) bool { return s.Written == written && s.Past == past }); i >= 0 {
 			return e.Sources[i]
 		}
 	}
-	return catalog.Source{Written: written}
+	return catalog.Source{Written: written, Past: past}
 }
 
 // lookUp finds the relation that a name in FROM stands for.
-func (b *binder) lookUp(n *pg.RangeVar) (Relation, bool, error) {
-	if meant := b.view.source(n).Meant; meant.Name != "" {
-		return b.env.Catalog.Relation(meant.Schema, meant.Name)
+func (b *binder) lookUp(n *pg.RangeVar, at format.At) (Relation, bool, error) {
+	if meant := b.view.source(n, at != format.At{}).Meant; meant.Name != "" {
+		return b.env.Catalog.Relation(meant.Schema, meant.Name, at)
 	}
-	return b.env.Catalog.Relation(n.Schemaname, n.Relname)
+	return b.env.Catalog.Relation(n.Schemaname, n.Relname, at)
 }
 
 // visibleColumns returns the columns that a name in FROM offers. In a view
-// those are the ones that it offered when the view was created.
-func (b *binder) visibleColumns(n *pg.RangeVar, rel Relation, node plan.Node) []named {
-	cols, source := namesOf(node.Columns()), b.view.source(n)
-	if source.Meant.Name == "" {
+// those are the ones that it offered when the view was created, unless it is a past version.
+func (b *binder) visibleColumns(n *pg.RangeVar, past bool, rel Relation, node plan.Node) []named {
+	cols, source := namesOf(node.Columns()), b.view.source(n, past)
+	if source.Meant.Name == "" || past {
 		if b.env.Reads != nil && b.view == nil {
 			source.Meant, source.IsView = catalog.Name{Schema: rel.Schema, Name: rel.Name}, rel.View != nil
 			for _, c := range cols {

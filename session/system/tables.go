@@ -13,6 +13,7 @@ var tablesView = view{
 	fields: []types.Field{
 		field("name", types.Text), field("schema_name", types.Text), field("location", types.Text),
 		field("columns", types.Int8), field("files", types.Int8), field("rows", types.Int8), field("bytes", types.Int8),
+		field("format", types.Text), field("version", types.Text),
 	},
 	rows: tableRows,
 }
@@ -24,14 +25,18 @@ func tableRows(ctx context.Context, from model.Sources) (types.Table, error) {
 	}
 	rows := make(types.Table, len(names))
 	for i, name := range names {
-		details := make([]types.Value, 5)
+		details := make([]types.Value, 7)
 		if table, err := from.Lake.Snapshot(ctx, name); err == nil {
 			var count, bytes int64
 			for _, file := range table.Files {
-				count, bytes = count+file.Rows, bytes+file.Size
+				count, bytes = count+file.Live(), bytes+file.Size
 			}
 			details = []types.Value{
 				types.NewText(table.Location), bigint(len(table.Columns)), bigint(len(table.Files)), bigint(count), bigint(bytes),
+				types.NewText(table.Format), types.Null,
+			}
+			if table.Version != "" {
+				details[6] = types.NewText(table.Version)
 			}
 		}
 		rows[i] = append([]types.Value{types.NewText(name.Name), types.NewText(name.Schema)}, details...)

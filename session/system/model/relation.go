@@ -75,7 +75,7 @@ func (r *Relation) Snapshot() *lake.Snapshot {
 func (r *Relation) Size() (rows, bytes int64) {
 	if table := r.Snapshot(); table != nil {
 		for _, f := range table.Files {
-			rows, bytes = rows+f.Rows, bytes+f.Size
+			rows, bytes = rows+f.Live(), bytes+f.Size
 		}
 	}
 	if r.Index != nil && r.Index.Snapshot != nil {

@@ -23,8 +23,14 @@ func (p *printer) expr(e plan.Expr) string {
 		}
 		return p.cast(p.expr(e.Arg), e.Arg.Type(), e.T)
 	case *plan.Compare:
+		if sql := p.wideCompare(e); sql != "" {
+			return sql
+		}
 		return "(" + p.compared(e.Left) + " " + string(e.Op) + " " + p.comparedWith(e.Left, e.Right) + ")"
 	case *plan.In:
+		if sql := p.wideIn(e.Arg, e.List...); sql != "" {
+			return sql
+		}
 		list := join(e.List, ", ", func(item plan.Expr) string { return p.comparedWith(e.Arg, item) })
 		return "(" + p.compared(e.Arg) + " IN (" + list + "))"
 	case *plan.Quantified:
@@ -114,6 +120,11 @@ func (p *printer) like(e *plan.Like) string {
 }
 
 func (p *printer) quantified(e *plan.Quantified) string {
+	if e.Op == plan.Eq && !e.All {
+		if sql := p.wideIn(e.Arg, e.Array); sql != "" {
+			return sql
+		}
+	}
 	if list := p.elements(e.Array); list != "" && !e.All && e.Op == plan.Eq {
 		return "(" + p.expr(e.Arg) + " IN (" + list + "))"
 	} else if list != "" && e.All && e.Op == plan.Ne {

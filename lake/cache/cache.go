@@ -13,6 +13,7 @@ import (
 	"container/list"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"io"
 	"os"
 	"sync"
@@ -118,6 +119,13 @@ func (c *Cache) Find(ctx context.Context, key string) *File {
 	return &File{Path: e.path, Size: e.bytes, cache: c, entry: e}
 }
 
+// Has reports whether Find is likely to return a file.
+func (c *Cache) Has(key string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.open() == nil && c.entries[digestOf(key)] != nil
+}
+
 // Bytes is Get for what is wanted in memory. That does not fail for want of room.
 func (c *Cache) Bytes(ctx context.Context, key string, load func() ([]byte, error)) (data []byte, err error) {
 	loaded := false
@@ -135,6 +143,8 @@ func (c *Cache) Bytes(ctx context.Context, key string, load func() ([]byte, erro
 	switch {
 	case loaded:
 		return data, nil
+	case IsOwn(err):
+		return load()
 	case err != nil:
 		return nil, err
 	}
@@ -146,9 +156,14 @@ func (c *Cache) Bytes(ctx context.Context, key string, load func() ([]byte, erro
 
 // TooSmall returns the error for work that needs more of the cache at once than there is.
 func (c *Cache) TooSmall() *types.Error {
-	return types.Errorf(types.ConfigurationLimitExceeded, "the files being read do not fit in the disk cache of %s: raise --cache-size", sizeText(c.size)).
+	return types.Errorf(types.ConfigurationLimitExceeded, "the files being read do not fit in the %w of %s: raise --cache-size", errOwn, sizeText(c.size)).
 		WithHint("All running statements share the cache. Reading fewer columns or rows needs less of it.")
 }
+
+var errOwn = errors.New("disk cache")
+
+// IsOwn reports whether a failure is the cache's, and says nothing of what was to be put in it.
+func IsOwn(err error) bool { return errors.Is(err, errOwn) }
 
 // claim pins an entry and makes it busy. Unless add is set, it returns nil for one that does not exist.
 func (c *Cache) claim(ctx context.Context, d digest, add bool) (*entry, error) {

@@ -136,7 +136,7 @@ func writeError(err error) error {
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		code = types.DiskFull
 	}
-	return types.Errorf(code, "could not write to the disk cache: %s", err.Error()).
+	return types.Errorf(code, "could not write to the %w: %s", errOwn, err.Error()).
 		WithHint("Lower --cache-size to what the disk has room for, or choose another folder with --state.")
 }
 

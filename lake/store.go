@@ -11,7 +11,7 @@ import (
 // fs.ErrNotExist.
 type Store interface {
 	// List returns every object below a folder, sorted by key. A missing folder is empty.
-	// If objects vanish while it lists them, it starts again, so as not to miss those that took their place.
+	// If an object vanishes meanwhile, it does not miss a later key that had taken its place.
 	List(ctx context.Context, folder string) ([]Object, error)
 	// Folders returns the names of the folders directly inside a folder, sorted.
 	Folders(ctx context.Context, folder string) ([]string, error)
@@ -25,8 +25,9 @@ type Store interface {
 	DeleteFolder(ctx context.Context, folder string) error
 	// DeleteUnfinished removes the objects below a folder that were last written to
 	// before a time and are not committed. Their Commit fails with fs.ErrNotExist.
+	// One that has not left its writer's memory is spared.
 	DeleteUnfinished(ctx context.Context, folder string, before time.Time) error
-	// Path returns the absolute path at which the engine reads a key.
+	// Path returns the absolute path at which the engine reads a key, or a Bucket's URL for it.
 	Path(key string) string
 }
 
@@ -36,6 +37,8 @@ type Object struct {
 	Size int64
 	// Stamp is opaque, and changes whenever the object's bytes do.
 	Stamp string
+	// Modified is set by a Bucket only.
+	Modified time.Time
 }
 
 // Reader reads one object.

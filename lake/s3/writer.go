@@ -2,11 +2,11 @@ package s3
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/md5"
 	"crypto/rand"
 	"encoding/base64"
-	"errors"
 	"io/fs"
 	"net/http"
 
@@ -116,7 +116,7 @@ func (w *writer) Commit() error {
 			w.err = w.sending.Wait()
 		}
 	}
-	if err := errors.Join(w.err, w.ctx.Err()); err != nil {
+	if err := cmp.Or(w.err, w.ctx.Err()); err != nil {
 		return err
 	}
 	// A request that was given up could still land, at any later time.

@@ -12,6 +12,8 @@ import (
 type columnSet struct {
 	list []Column
 	byID map[string]int
+	// declared, if there are any, are the table's only columns.
+	declared []types.Field
 	// shapes are the distinct schemas, and shapeOf gives each file's.
 	shapes, shapeOf []*shape
 }
@@ -29,8 +31,11 @@ type shape struct {
 
 // mergeColumns returns the union of the files' columns, each in a type that
 // holds the values of all, and a fault for each schema that does not fit.
-func mergeColumns(pieces []piece) (*columnSet, []fault) {
-	set := &columnSet{byID: map[string]int{}}
+func mergeColumns(pieces []piece, declared []types.Field) (*columnSet, []fault) {
+	set := &columnSet{byID: map[string]int{}, declared: declared}
+	for _, column := range declared {
+		set.add(column.Name, types.Of(types.Unknown))
+	}
 	known := map[string]*shape{}
 	for _, p := range pieces {
 		s := known[p.footer.Schema]
@@ -50,7 +55,9 @@ func mergeColumns(pieces []piece) (*columnSet, []fault) {
 		for _, field := range s.fields {
 			i, ok := set.byID[footer.Fold(field.Name)]
 			if !ok {
-				set.add(field.Name, field.Type)
+				if len(declared) == 0 {
+					set.add(field.Name, field.Type)
+				}
 			} else if wide, ok := widen(set.list[i].Type, field.Type); ok {
 				set.list[i].Type = wide
 			} else {
@@ -58,7 +65,33 @@ func mergeColumns(pieces []piece) (*columnSet, []fault) {
 			}
 		}
 	}
+	for i, column := range declared {
+		var err *types.Error
+		if set.list[i].Type, err = declaredType(column, set.list[i].Type); err != nil {
+			faults = append(faults, fault{set.holder(set.list[i].ID).path, err})
+		}
+	}
 	return set, faults
+}
+
+// declaredColumns returns the columns of a declared table that has no files.
+func declaredColumns(declared []types.Field) *columnSet {
+	set := &columnSet{byID: map[string]int{}}
+	for _, column := range declared {
+		t, _ := declaredType(column, types.Of(types.Unknown)) // Any type holds no values.
+		set.add(column.Name, t)
+	}
+	return set
+}
+
+// holder returns the first shape that has a column, or nil.
+func (set *columnSet) holder(id string) *shape {
+	for _, s := range set.shapes {
+		if _, has := s.position[id]; has {
+			return s
+		}
+	}
+	return nil
 }
 
 func (set *columnSet) add(name string, t types.Type) int {

@@ -1,36 +1,20 @@
 package lake
 
 import (
+	"context"
 	"slices"
 	"sync"
 
 	"github.com/dowser/dowser/types"
 )
 
-// survey is a listing with its tables. It never changes.
-type survey struct {
-	root   *entry
-	tables map[TableName]*table
-	// polled are the top-level names below which something may change unreported.
-	polled []string
-	// loose is set if a change anywhere may turn the lake from many tables into one, or back.
-	loose bool
-}
-
-func newSurvey(root *entry, lakeName string, known map[TableName]*table) *survey {
-	s := &survey{root: root, tables: discover(root, lakeName, known)}
-	for _, top := range root.children {
-		if top.polled {
-			s.polled = append(s.polled, top.name())
-		}
-		s.loose = s.loose || shapesLake(top.name())
-	}
-	return s
-}
-
-// shapesLake reports whether a top-level name has a say in whether the lake is one table.
-func shapesLake(top string) bool {
-	return hidden(top) || top == "metadata" || pieceName.MatchString(tableNameOf(top))
+// localTracker is the tracker of a local folder.
+type localTracker struct {
+	// listing is held by whoever uses lister to make the next survey.
+	listing sync.Mutex
+	lister  lister
+	find    finder
+	news    news
 }
 
 // news is the latest survey, and what has been reported since. Its lock is never held during a listing.
@@ -41,8 +25,8 @@ type news struct {
 	waiting, underway changes
 }
 
-// unaffected returns the latest survey, or nil if something that matters has been reported since.
-func (n *news) unaffected(matters func(top string) bool) *survey {
+// unaffected returns the latest survey, or nil if something within the scope has been reported since.
+func (n *news) unaffected(within scope) *survey {
 	n.mu.RLock()
 	defer n.mu.RUnlock()
 	for _, reported := range [...]*changes{&n.waiting, &n.underway} {
@@ -50,7 +34,7 @@ func (n *news) unaffected(matters func(top string) bool) *survey {
 			return nil
 		}
 		for top, change := range reported.below {
-			if n.latest.loose || matters(top) || change.here && shapesLake(top) {
+			if n.latest.loose || within.covers(top) || change.here && shapesLake(top) {
 				return nil
 			}
 		}
@@ -58,33 +42,23 @@ func (n *news) unaffected(matters func(top string) bool) *survey {
 	return n.latest
 }
 
-func everything(string) bool { return true }
-
-// Moment is a lake from some time on. Its tables have every file that was
-// complete by then, and may have later ones.
-type Moment struct {
-	lake *Lake
-	// root is the inode of the lake's folder. No event tells that a folder or link above it was replaced.
-	root uint64
-}
-
-// Now returns the present moment, in which any number of names can be looked up for the price of one.
-func (l *Lake) Now() Moment {
+// mark takes in the watcher's events, and returns the inode of the folder.
+// No event tells that a folder or link above it was replaced.
+func (t *localTracker) mark() uint64 {
 	// Whoever empties the queue holds the lock until the news has its events.
-	if !l.lister.watcher.quiet() {
-		l.news.mu.Lock()
-		l.lister.watcher.drain(&l.news.waiting)
-		l.news.mu.Unlock()
+	if !t.lister.watcher.quiet() {
+		t.news.mu.Lock()
+		t.lister.watcher.drain(&t.news.waiting)
+		t.news.mu.Unlock()
 	}
-	return Moment{l, inodeOf(l.lister.root, l.lister.local)}
+	return inodeOf(t.lister.root, t.lister.local)
 }
 
-// survey returns a survey that is up to date below the top-level names that
-// matter. Unless one of those has changed, it neither lists nor waits for a listing.
-func (m Moment) survey(matters func(top string) bool) (*survey, error) {
-	s := m.lake.news.unaffected(matters)
-	if s == nil || !s.root.watched || s.root.err != nil || slices.ContainsFunc(s.polled, matters) || m.root != s.root.version.inode {
-		s = m.lake.list(matters)
+// survey neither lists nor waits for a listing, unless something within the scope has changed.
+func (t *localTracker) survey(ctx context.Context, inode uint64, within scope) (*survey, error) {
+	s := t.news.unaffected(within)
+	if s == nil || !s.root.watched || s.root.err != nil || slices.ContainsFunc(s.polled, within.covers) || inode != s.root.version.inode {
+		s = t.list(ctx, within)
 	}
 	if s.root.err != nil {
 		return nil, types.AsError(s.root.err)
@@ -92,18 +66,18 @@ func (m Moment) survey(matters func(top string) bool) (*survey, error) {
 	return s, nil
 }
 
-// list looks at all that has been reported, and at what is unwatched and matters.
-func (l *Lake) list(matters func(top string) bool) *survey {
-	l.listing.Lock()
-	defer l.listing.Unlock()
-	n := &l.news
+// list looks at all that has been reported, and at what is unwatched within the scope.
+func (t *localTracker) list(ctx context.Context, within scope) *survey {
+	t.listing.Lock()
+	defer t.listing.Unlock()
+	n := &t.news
 	n.mu.Lock()
 	n.underway, n.waiting = n.waiting, changes{}
 	n.mu.Unlock()
 
 	s := n.latest
-	if root := l.lister.refresh(s.root, n.underway, matters); root != s.root {
-		s = newSurvey(root, l.name, s.tables)
+	if root := t.lister.refresh(s.root, n.underway, within); root != s.root {
+		s = newSurvey(ctx, root, t.find, s.tables)
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -111,9 +85,13 @@ func (l *Lake) list(matters func(top string) bool) *survey {
 	return s
 }
 
-// doubt has a path, relative to the lake, looked at again by the next call.
-func (l *Lake) doubt(path string) {
-	l.news.mu.Lock()
-	defer l.news.mu.Unlock()
-	l.news.waiting.mark(path)
+func (t *localTracker) doubt(path string) {
+	t.news.mu.Lock()
+	defer t.news.mu.Unlock()
+	t.news.waiting.mark(path)
+}
+
+func (t *localTracker) close() error {
+	t.lister.volume.watchers.Add(-1)
+	return t.lister.watcher.close()
 }

@@ -1,21 +1,17 @@
 package lake
 
 import (
+	"context"
 	"slices"
-	"strings"
 
 	"github.com/dowser/dowser/lake/footer"
-	"github.com/dowser/dowser/types"
 )
 
 // jobMarker is left by Hadoop and Spark in the folder of a table that they wrote.
 const jobMarker = "_SUCCESS"
 
-// formatMarkers are the hidden folders by which table formats are known.
-var formatMarkers = map[string]string{"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
-
-// discover finds the tables in a listing. It keeps those of known that did not change.
-func discover(root *entry, lakeName string, known map[TableName]*table) map[TableName]*table {
+// discover is the finder of the lake's own tables.
+func (l *Lake) discover(ctx context.Context, root *entry, known map[TableName]*table) map[TableName]*table {
 	tables := map[TableName]*table{}
 	add := func(schema, name string, source *entry) {
 		key := TableName{Schema: schema, Name: name}
@@ -23,13 +19,13 @@ func discover(root *entry, lakeName string, known map[TableName]*table) map[Tabl
 			first.rival = source
 			return
 		}
-		tables[key] = &table{name: key, source: source}
+		tables[key] = &table{lake: l, name: key, location: source.path, source: source, top: root.abs, format: formatOf(source), declared: &l.undeclared}
 	}
 	if lakeIsTable(root) {
-		add(DefaultSchema, lakeName, root)
+		add(DefaultSchema, l.name, root)
 	} else {
 		for _, top := range members(root) {
-			if !isSchema(top) {
+			if !isSchema(ctx, top) {
 				add(DefaultSchema, tableNameOf(top.name()), top)
 				continue
 			}
@@ -39,14 +35,7 @@ func discover(root *entry, lakeName string, known map[TableName]*table) map[Tabl
 		}
 	}
 	for name, t := range tables {
-		switch old := known[name]; {
-		case old == nil:
-			t.memo = &memo{turn: make(chan struct{}, 1)}
-		case old.source == t.source && old.rival == t.rival:
-			tables[name] = old
-		default:
-			t.memo = old.memo
-		}
+		tables[name] = t.succeed(known[name])
 	}
 	return tables
 }
@@ -57,39 +46,23 @@ func members(parent *entry) []*entry {
 }
 
 func holdsData(e *entry) bool {
-	return e.kind == parquetFile || e.kind == unreadable || formatOf(e) != "" || slices.ContainsFunc(e.children, holdsData)
+	return !e.inLog && (e.kind == dataFile || e.kind == unreadable || isGoverned(e) || slices.ContainsFunc(e.children, holdsData))
 }
 
-// formatOf names the table format that governs a folder, or is empty.
-func formatOf(e *entry) string {
-	if e.kind != folder {
-		return ""
-	}
-	for name, format := range formatMarkers {
-		if e.child(name) != nil {
-			return format
-		}
-	}
-	if metadata := e.child("metadata"); metadata != nil {
-		if slices.ContainsFunc(metadata.children, func(c *entry) bool { return strings.Contains(c.name(), ".metadata.json") }) {
-			return "Iceberg"
-		}
-	}
-	return ""
-}
+func isGoverned(e *entry) bool { return governing(e) != nil }
 
 func isPiece(e *entry) bool { return pieceName.MatchString(tableNameOf(e.name())) }
 
 // lakeIsTable reports whether the lake is one table: most of what it holds is
 // named like the pieces of one, and no folder is named like a table.
 func lakeIsTable(root *entry) bool {
-	if formatOf(root) != "" {
+	if isGoverned(root) {
 		return true
 	}
 	pieces, others := 0, 0
 	for _, e := range members(root) {
 		switch {
-		case isPiece(e):
+		case isPiece(e) && !isGoverned(e):
 			pieces++
 		case e.kind == folder:
 			return false
@@ -103,21 +76,24 @@ func lakeIsTable(root *entry) bool {
 // isSchema reports whether a top-level entry is a folder of differing tables.
 // Names decide where they can, because a bad file cannot change them. Failing
 // that, the folder is one table if most of its members have like columns.
-func isSchema(e *entry) bool {
-	if e.kind != folder || formatOf(e) != "" || e.child(jobMarker) != nil || tableNameOf(e.name()) != e.name() {
+func isSchema(ctx context.Context, e *entry) bool {
+	if e.kind != folder || isGoverned(e) || e.child(jobMarker) != nil || tableNameOf(e.name()) != e.name() {
 		return false
+	}
+	if slices.ContainsFunc(e.children, isGoverned) {
+		return true
 	}
 	if slices.ContainsFunc(e.children, func(c *entry) bool { return isPiece(c) && holdsData(c) }) {
 		return false
 	}
 	held := members(e)
-	if e.name() == DefaultSchema || slices.ContainsFunc(held, func(m *entry) bool { return formatOf(m) != "" }) {
+	if e.name() == DefaultSchema {
 		return true
 	}
 	var samples []sample
 	var readable []*entry
 	for _, member := range held {
-		if s, ok := sampleOf(member); ok {
+		if s, ok := sampleOf(ctx, member); ok {
 			samples, readable = append(samples, s), append(readable, member)
 		}
 	}
@@ -145,15 +121,15 @@ type sample struct {
 }
 
 // sampleOf takes the columns of the first file that can be read.
-func sampleOf(member *entry) (sample, bool) {
+func sampleOf(ctx context.Context, member *entry) (sample, bool) {
 	for e := range member.walk {
-		if e.kind != parquetFile {
+		if e.kind != dataFile {
 			continue
 		}
-		if c, err := e.read(); err == nil && c.footer != nil {
+		if names := e.format.columns(ctx, e); names != nil {
 			s := sample{names: map[string]bool{}, isFolder: member.kind == folder}
-			for _, field := range c.footer.Fields {
-				s.names[footer.Fold(field.Name)] = true
+			for _, name := range names {
+				s.names[footer.Fold(name)] = true
 			}
 			return s, true
 		}
@@ -175,24 +151,4 @@ func (s sample) resembles(o sample) bool {
 		return shared == all
 	}
 	return shared == min(len(s.names), len(o.names)) || 2*shared > all
-}
-
-// refuse returns the reading of a table that is not to be read as plain
-// Parquet, and otherwise nil.
-func refuse(t *table) *reading {
-	var r reading
-	if t.rival != nil {
-		r.fail(t.rival.path, types.Errorf(types.DuplicateTable,
-			"both %q and %q would be table %q", t.source.path, t.rival.path, t.name.Name).WithHint("Rename one of them."))
-	}
-	for e := range t.source.walk {
-		if format := formatOf(e); format != "" {
-			r.fail(e.path, types.Errorf(types.FeatureNotSupported,
-				"folder %q is a table in the %s format, which is not supported", e.path, format))
-		}
-	}
-	if r.faults == nil {
-		return nil
-	}
-	return &r
 }

@@ -1,13 +1,15 @@
 package lake
 
 import (
+	"context"
 	"errors"
-	"os"
+	"io"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/dowser/dowser/lake/footer"
 	"github.com/dowser/dowser/types"
@@ -18,7 +20,8 @@ type entryKind uint8
 const (
 	// otherFile is nothing to read: notes, checksums, a file of zero bytes.
 	otherFile entryKind = iota
-	parquetFile
+	// dataFile is a file of one of the formats.
+	dataFile
 	// foreignFile holds data, but under an extension that is not read.
 	foreignFile
 	// marker is a hidden name that tells what its folder is.
@@ -32,9 +35,13 @@ const (
 // never changes.
 type entry struct {
 	kind entryKind
-	// path is relative to the lake, with forward slashes, and "." for the lake itself.
-	path    string
+	// format is a dataFile's.
+	format *tableFormat
+	// path is relative to the top of the listing, with forward slashes, and "." for that folder itself.
+	path string
+	// abs is the entry's address on its volume.
 	abs     string
+	volume  volume
 	version version
 	// children are a folder's entries, sorted by name.
 	children []*entry
@@ -43,6 +50,8 @@ type entry struct {
 	// err says why the entry is unreadable.
 	err *types.Error
 
+	// inLog is set on a table format's hidden folder, and on all below it.
+	inLog bool
 	// watched is set on a folder whose changes are reported.
 	watched bool
 	// polled is set when the entry, or one below it, may change unreported.
@@ -73,6 +82,20 @@ func (e *entry) child(name string) *entry {
 	return e.children[i]
 }
 
+// at returns the entry at an address below e, or nil.
+func (e *entry) at(address string) *entry {
+	relative, below := pathFrom(e.abs, address)
+	if !below {
+		return nil
+	}
+	for name := range strings.SplitSeq(relative, "/") {
+		if e = e.child(name); e == nil {
+			break
+		}
+	}
+	return e
+}
+
 // walk yields the entry and all below it, parents first.
 func (e *entry) walk(yield func(*entry) bool) { e.visit(yield) }
 
@@ -82,33 +105,44 @@ func (e *entry) visit(yield func(*entry) bool) bool {
 
 // read returns a Parquet file's contents. A failure to read it is returned,
 // and not kept, since the next attempt may succeed.
-func (e *entry) read() (*contents, error) {
+func (e *entry) read(ctx context.Context) (*contents, error) {
 	if known := e.contents.Load(); known != nil {
 		return known, nil
 	}
-	file, err := os.Open(e.abs)
+	file, err := e.volume.open(ctx, e.abs, e.version)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
+	c := &contents{version: file.version()}
+	source := &failingReader{ReaderAt: file}
+	c.footer, err = footer.Read(source, file.Size())
+	switch {
+	case errors.Is(source.err, io.EOF):
+		// The file was cut short under us, to be written anew.
+		now := time.Now().UnixNano()
+		return &contents{version: version{modified: now, changed: now}, err: types.Errorf(types.DataCorrupted, "%w", footer.ErrMissing)}, nil
+	case source.err != nil:
 		return nil, err
-	}
-	c := &contents{version: versionOf(info)}
-	if c.footer, err = footer.Read(file, info.Size()); err != nil {
-		fault, ok := errors.AsType[*types.Error](err)
-		if !ok {
-			// The file may have been cut short under us, to be written anew.
-			if now, statErr := file.Stat(); statErr == nil && now.Size() < info.Size() {
-				return &contents{version: versionOf(now), err: types.Errorf(types.DataCorrupted, "%w", footer.ErrMissing)}, nil
-			}
-			return nil, err
-		}
-		c.err = fault
+	case err != nil:
+		c.err = types.Errorf(types.CodeOf(err), "%w", err)
 	}
 	e.contents.Store(c)
 	return c, nil
+}
+
+// failingReader remembers why a read fell short, which tells a volume's failure from a fault in the file.
+type failingReader struct {
+	io.ReaderAt
+	err error
+}
+
+func (r *failingReader) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := r.ReaderAt.ReadAt(p, offset)
+	if n < len(p) && err != nil {
+		r.err = err
+	}
+	return n, err
 }
 
 var (
@@ -125,42 +159,29 @@ var (
 func hidden(name string) bool { return name[0] == '_' || name[0] == '.' }
 
 // ignored reports whether a name is kept out of the listing.
-func ignored(name string) bool { return hidden(name) && name != jobMarker && formatMarkers[name] == "" }
+func ignored(name string) bool { return hidden(name) && name != jobMarker && !isLog(name) }
 
 // tableNameOf returns the name of the table in a file or folder.
 func tableNameOf(name string) string {
-	if ext := path.Ext(name); ext != "" && parquetExtension.MatchString(ext) {
-		return strings.TrimSuffix(name, ext)
+	if strings.Contains(name, ".") {
+		if f := formatByName(name); f != nil {
+			return name[:f.extension.FindStringIndex(name)[0]]
+		}
 	}
 	return name
 }
 
-// kindOfFile tells what a regular file holds by its name, and without an
-// extension by its first bytes.
-func kindOfFile(name, abs string, size int64) entryKind {
-	switch {
-	case size == 0:
-		return otherFile
-	case parquetExtension.MatchString(name):
-		return parquetFile
-	case foreignExtension.MatchString(name):
-		return foreignFile
-	case bareName.MatchString(name) && (pieceName.MatchString(name) || mayBeParquet(abs)):
-		return parquetFile
-	case !bareName.MatchString(name) && mayBeParquet(abs):
-		return foreignFile
+// classify tells what a regular file holds by its name, and without an extension by its first bytes.
+func (e *entry) classify(mayBeParquet func() bool) {
+	name := e.name()
+	switch named, bare := formatByName(name), bareName.MatchString(name); {
+	case e.version.size == 0 || e.inLog:
+		e.kind = otherFile
+	case named != nil:
+		e.kind, e.format = dataFile, named
+	case foreignExtension.MatchString(name), !bare && mayBeParquet():
+		e.kind = foreignFile
+	case bare && (pieceName.MatchString(name) || mayBeParquet()):
+		e.kind, e.format = dataFile, parquetFormat
 	}
-	return otherFile
-}
-
-// mayBeParquet is true of a file that cannot be opened, so that reading it reports why.
-func mayBeParquet(abs string) bool {
-	file, err := os.Open(abs)
-	if err != nil {
-		return true
-	}
-	defer file.Close()
-	var head [len(footer.Magic)]byte
-	n, _ := file.ReadAt(head[:], 0)
-	return strings.HasPrefix(footer.Magic, string(head[:n]))
 }

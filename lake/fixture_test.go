@@ -44,16 +44,16 @@ type fixture struct {
 	dir string
 }
 
-func newFixture(t *testing.T, content files) *fixture { return watchedBy(t, newWatcher(), content) }
+func newFixture(t *testing.T, content files) *fixture { return watchedBy(t, newWatcher, content) }
 
-func watchedBy(t *testing.T, w *watcher, content files) *fixture {
+func watchedBy(t *testing.T, newWatcher func() *watcher, content files) *fixture {
 	f := &fixture{T: t, dir: filepath.Join(t.TempDir(), "sea")}
 	f.must(os.Mkdir(f.dir, 0o777))
 	for name, data := range content {
 		f.write(name, data)
 	}
 	var err error
-	f.Lake, err = open(f.dir, Options{}, w)
+	f.Lake, err = open(f.dir, Options{}, newWatcher)
 	f.must(err)
 	t.Cleanup(func() { f.must(f.Close()) })
 	return f

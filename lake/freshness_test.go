@@ -11,7 +11,7 @@ import (
 )
 
 func TestChangesAreSeen(t *testing.T) {
-	for name, w := range map[string]*watcher{"watched": newWatcher(), "listed": nil} {
+	for name, w := range map[string]func() *watcher{"watched": newWatcher, "listed": func() *watcher { return nil }} {
 		t.Run(name, func(t *testing.T) {
 			f := watchedBy(t, w, files{"t/1.parquet": orders})
 			first := f.table("t")

@@ -1,13 +1,22 @@
-// Package lake finds the tables in a folder and freezes each as a Snapshot.
+// Package lake finds the tables in a folder or a bucket, and freezes each as a Snapshot.
 //
-//	watcher ─▶ listing ─▶ discovery ─▶ table format ─▶ Snapshot
-//	what changed   files     which tables    columns, files, bounds
+//	volume ─▶ tracker ─▶ discovery or declaration ─▶ format's reader ─▶ Snapshot ─▶ Stage
+//	bytes     listing    which tables                columns, files, bounds        local Parquet
 //
 // The listing is an immutable tree in which an unchanged folder keeps its
-// pointer, so each later step is repeated only for what changed. Before every
-// answer the watcher's queue is drained: a caller sees each file that was
-// complete before the call, at the price of two system calls when nothing
-// happened. What cannot be watched is looked at again instead.
+// pointer, so each later step is repeated only for what changed. On a local disk
+// the watcher's queue is drained before every answer: a caller sees each file
+// that was complete before the call, at the price of two system calls when
+// nothing happened. What cannot be watched is looked at again instead.
+//
+// There are two seams:
+//
+//   - A volume (volume.go) is where listings and bytes come from. Footers, logs
+//     (through format.Folder) and staging (through Snapshot.open) all read from
+//     one. roots picks it by the address, and guards the allowed roots. The lake
+//     has a tracker on a volume, and so has each declared table.
+//   - formats (formats.go) maps a format's name, extension or log to its reader.
+//     Those with a log yield a format.Version, which logReader makes a Snapshot.
 //
 // The package also holds Store, the door through which Dowser writes.
 package lake
@@ -16,15 +25,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"maps"
-	"path/filepath"
+	"path"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/dowser/dowser/lake/cache"
+	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/types"
 )
 
@@ -40,53 +49,77 @@ const maxAttempts = 5
 
 // Options adjusts a Lake.
 type Options struct {
-	// Allow names further folders into which symbolic links may lead.
+	// Allow names further folders and URLs into which declarations, logs and symbolic links may lead.
 	Allow []string
+	// Private names the folders and URLs into which nothing may lead: those of state and indexes.
+	Private []string
 	// Cache holds the local copies of what the engine cannot read where it lies.
 	Cache *cache.Cache
 }
 
-// Problem is something in the lake that cannot be read.
-type Problem struct {
-	// Path is relative to the lake.
-	Path string
-	// Table is the table that is affected, or the zero value.
-	Table   TableName
-	Code    types.Code
-	Message string
-}
-
-// Lake is a local folder of tables. It is safe for concurrent use.
+// Lake is a folder of tables. It is safe for concurrent use.
 type Lake struct {
 	name string // of the table, if the lake is one
-	now  func() time.Time
+	// top is the address of the lake's folder, or of the one that holds it if it is a file.
+	top     string
+	options Options
+	now     func() time.Time
+	roots   *roots
+	tracker tracker
+	// undeclared stands for the declaration of every table that was discovered.
+	undeclared declared
 
-	// listing is held by whoever uses lister to make the next survey.
-	listing sync.Mutex
-	lister  *lister
-	news    news
+	// declaring is held by whoever replaces declarations, whose map never changes.
+	declaring    sync.Mutex
+	declarations atomic.Pointer[map[TableName]*declared]
 }
 
-// Open opens the lake at root, which is a folder or a single Parquet file.
-func Open(root string, opts Options) (*Lake, error) {
-	return open(root, opts, newWatcher())
-}
+// Open opens the lake at root, which is a folder or a single file.
+func Open(root string, opts Options) (*Lake, error) { return open(root, opts, newWatcher) }
 
-func open(root string, opts Options, w *watcher) (*Lake, error) {
-	lister, err := newLister(root, opts.Allow, w)
+func open(root string, opts Options, newWatcher func() *watcher) (*Lake, error) {
+	roots, err := newRoots(root, opts, newWatcher)
 	if err != nil {
-		return nil, errors.Join(err, w.close())
+		return nil, err
 	}
-	l := &Lake{name: tableNameOf(cmp.Or(lister.only, filepath.Base(lister.root))), now: time.Now, lister: lister}
-	l.news.latest = &survey{root: &entry{}}
-	if _, err := l.Now().survey(everything); err != nil {
-		return nil, errors.Join(err, w.close())
+	l := &Lake{name: tableNameOf(path.Base(roots.lake)), options: opts, now: time.Now, roots: roots}
+	l.declarations.Store(&map[TableName]*declared{})
+	v, err := roots.volumeOf(roots.lake)
+	if err != nil {
+		return nil, err
 	}
+	if l.tracker, err = v.track(roots.lake, l.discover); err != nil {
+		return nil, accessError(root, err)
+	}
+	l.undeclared.tracker = l.tracker
+	first, err := l.survey(context.Background())
+	if err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	l.top = first.root.abs
 	return l, nil
 }
 
 // Close stops watching the lake.
-func (l *Lake) Close() error { return l.lister.watcher.close() }
+func (l *Lake) Close() error {
+	l.Declare(nil)
+	return l.tracker.close()
+}
+
+// Moment is a lake from some time on. Its tables have every file that was
+// complete by then, and may have later ones.
+type Moment struct {
+	lake *Lake
+	mark uint64
+}
+
+// Now returns the present moment, in which any number of names can be looked up for the price of one.
+func (l *Lake) Now() Moment { return Moment{l, l.tracker.mark()} }
+
+// survey returns the whole lake as it is now.
+func (l *Lake) survey(ctx context.Context) (*survey, error) {
+	return l.tracker.survey(ctx, l.tracker.mark(), scope{})
+}
 
 // Snapshot returns a table as it is now. If there is none of that name, the
 // error wraps ErrNoTable.
@@ -101,20 +134,17 @@ func (l *Lake) Snapshot(ctx context.Context, name TableName) (*Snapshot, error) 
 // Snapshot is Lake.Snapshot, as of the moment or later. It returns ErrNoTable
 // bare, since every statement meets that on its way along the search path.
 func (m Moment) Snapshot(ctx context.Context, name TableName) (*Snapshot, error) {
-	l := m.lake
-	concerns := func(top string) bool {
-		return top == name.Schema || tableNameOf(top) == name.Name || name.Name == l.name
-	}
+	return m.SnapshotAt(ctx, name, format.At{})
+}
+
+// SnapshotAt is Snapshot for a point of the table's history.
+func (m Moment) SnapshotAt(ctx context.Context, name TableName, at format.At) (*Snapshot, error) {
 	for attempt := 1; ; attempt++ {
-		present, err := m.survey(concerns)
+		t, err := m.table(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		t, ok := present.tables[name]
-		if !ok {
-			return nil, ErrNoTable
-		}
-		read, err := l.read(ctx, t)
+		read, err := t.read(ctx, at)
 		switch {
 		case err != nil:
 			return nil, err
@@ -123,138 +153,48 @@ func (m Moment) Snapshot(ctx context.Context, name TableName) (*Snapshot, error)
 		case attempt == maxAttempts || !read.lostFile():
 			return nil, types.AsError(read.faults[0].err)
 		}
-		m = l.Now()
+		m = m.lake.Now()
 	}
+}
+
+func (m Moment) table(ctx context.Context, name TableName) (*table, error) {
+	l := m.lake
+	if d := (*l.declarations.Load())[name]; d != nil {
+		return d.table(ctx)
+	}
+	within := scope{name}
+	if name.Name == l.name {
+		within = scope{}
+	}
+	present, err := l.tracker.survey(ctx, m.mark, within)
+	if err != nil {
+		return nil, err
+	}
+	if t := present.tables[name]; t != nil {
+		return t, nil
+	}
+	return nil, ErrNoTable
 }
 
 // Tables returns the names of all tables, sorted. It includes those whose
 // Snapshot would fail.
-func (l *Lake) Tables(context.Context) ([]TableName, error) {
-	present, err := l.Now().survey(everything)
+func (l *Lake) Tables(ctx context.Context) ([]TableName, error) {
+	present, err := l.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return slices.SortedFunc(maps.Keys(present.tables), func(a, b TableName) int {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(present.tables)), maps.Keys(*l.declarations.Load()))
+	slices.SortFunc(names, func(a, b TableName) int {
 		return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
-	}), nil
-}
-
-// Problems reads every table, and returns what could not be read, sorted by path.
-func (l *Lake) Problems(ctx context.Context) ([]Problem, error) {
-	present, err := l.Now().survey(everything)
-	if err != nil {
-		return nil, err
-	}
-	var problems []Problem
-	owners := map[*entry]TableName{}
-	for name, t := range present.tables {
-		read, err := l.read(ctx, t)
-		if err != nil {
-			return nil, err
-		}
-		for _, f := range slices.Concat(read.faults, read.leftOut) {
-			problems = append(problems, Problem{Path: f.path, Table: name, Code: f.err.Code, Message: f.err.Message})
-		}
-		for e := range t.source.walk {
-			owners[e] = name
-		}
-	}
-	for e := range present.root.walk {
-		if e.kind == foreignFile {
-			problems = append(problems, Problem{
-				Path: e.path, Table: owners[e], Code: types.FeatureNotSupported,
-				Message: "file is ignored: only files with the extension .parquet, or none, are read",
-			})
-		}
-	}
-	slices.SortFunc(problems, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message))
 	})
-	return problems, nil
+	return slices.Compact(names), nil
 }
 
-// table is a table as discovery found it.
-type table struct {
-	name   TableName
-	source *entry
-	// rival is another file or folder that claims the same name.
-	rival *entry
-	// memo is handed on to later tables of the same name.
-	memo *memo
-	// settled is its reading, once there is one that does not expire.
-	settled atomic.Pointer[reading]
-}
-
-// memo keeps the last reading of a table. Whoever reads the table holds turn,
-// so that one table's footers delay no other table.
-type memo struct {
-	turn chan struct{}
-	of   *table
-	last *reading
-}
-
-// reading is what a table format makes of a table's files.
-type reading struct {
-	// snapshot is nil if there are faults.
-	snapshot *Snapshot
-	faults   []fault
-	// leftOut are the files behind the snapshot's warnings.
-	leftOut []fault
-	// expires is when the reading may change though no file does. Zero is never.
-	expires time.Time
-}
-
-// fault is an error about a path that is relative to the lake.
-type fault struct {
-	path string
-	err  *types.Error
-}
-
-func (r *reading) fail(path string, err *types.Error) {
-	r.faults = append(r.faults, fault{path, err})
-}
-
-func (r *reading) expireBy(t time.Time) {
-	if r.expires.IsZero() || t.Before(r.expires) {
-		r.expires = t
+// locationOf returns the path of an address from the lake, or the address if it lies elsewhere.
+func (l *Lake) locationOf(address string) string {
+	if address == l.top {
+		return "."
 	}
-}
-
-func (r *reading) lostFile() bool {
-	return slices.ContainsFunc(r.faults, func(f fault) bool { return errors.Is(f.err, fs.ErrNotExist) })
-}
-
-// read returns the reading of a table. It fails only when ctx ends.
-func (l *Lake) read(ctx context.Context, t *table) (*reading, error) {
-	if read := t.settled.Load(); read != nil {
-		return read, nil
-	}
-	m := t.memo
-	select {
-	case m.turn <- struct{}{}:
-		defer func() { <-m.turn }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	if m.of == t && (m.last.expires.IsZero() || l.now().Before(m.last.expires)) {
-		return m.last, nil
-	}
-	read := refuse(t)
-	if read == nil {
-		read = readParquetTable(ctx, t, l.now())
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if read.snapshot != nil {
-		read.snapshot.doubt = l.doubt
-		if m.last != nil && m.last.snapshot != nil && m.last.snapshot.same(read.snapshot) {
-			read.snapshot = m.last.snapshot
-		}
-	}
-	m.of, m.last = t, read
-	if read.expires.IsZero() {
-		t.settled.Store(read)
-	}
-	return read, nil
+	location, _ := pathFrom(l.top, address)
+	return location
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dowser/dowser/lake/footer"
 	"github.com/dowser/dowser/types"
 )
 
@@ -42,40 +43,13 @@ func (c *changes) mark(relative string) {
 
 // lister keeps the listing of a local folder up to date.
 type lister struct {
-	root string
+	volume *localVolume
+	root   string
 	// local says that root isLocal.
 	local bool
-	// only is the name of the one file in root that is the lake, if it is a file.
+	// only is the name of the one file in root that is listed, if not all of it is.
 	only    string
-	allowed []string
 	watcher *watcher
-}
-
-func newLister(root string, allow []string, w *watcher) (*lister, error) {
-	abs, err := filepath.Abs(root)
-	if err != nil {
-		return nil, accessError(root, err)
-	}
-	info, err := os.Stat(abs)
-	if err != nil {
-		return nil, accessError(root, err)
-	}
-	l := &lister{root: abs, local: isLocal(abs), watcher: w}
-	if !info.IsDir() {
-		l.root, l.only = filepath.Dir(abs), filepath.Base(abs)
-		allow = append(slices.Clip(allow), abs)
-	}
-	for _, folder := range allow {
-		resolved, err := filepath.Abs(folder)
-		if err == nil {
-			resolved, err = filepath.EvalSymlinks(resolved)
-		}
-		if err != nil {
-			return nil, accessError(folder, err)
-		}
-		l.allowed = append(l.allowed, resolved)
-	}
-	return l, nil
 }
 
 // visit is one step of a refresh.
@@ -87,13 +61,15 @@ type visit struct {
 	// all is set below an entry that changed.
 	all bool
 	// poll says which of a folder's entries to look at again if they are not watched.
-	poll func(name string) bool
+	poll scope
+	// inLog is that of the folder above.
+	inLog bool
 	// parents are the real paths of the folders above, from the lake down.
 	parents []string
 }
 
 // refresh returns the listing with the pending changes, which is old if nothing changed.
-func (l *lister) refresh(old *entry, pending changes, poll func(top string) bool) *entry {
+func (l *lister) refresh(old *entry, pending changes, poll scope) *entry {
 	// No event tells that a folder or link above the lake was replaced.
 	info, err := os.Stat(l.root)
 	if err != nil {
@@ -105,9 +81,12 @@ func (l *lister) refresh(old *entry, pending changes, poll func(top string) bool
 	if !pending.here && pending.below == nil && !old.polled {
 		return old
 	}
-	e := &entry{kind: folder, path: ".", abs: l.root, version: versionOf(info)}
+	e := &entry{kind: folder, path: ".", abs: l.root, volume: l.volume, version: versionOf(info)}
 	if e.real, err = filepath.EvalSymlinks(l.root); err != nil {
 		return e.refused(accessError(l.root, err))
+	}
+	if fault := l.volume.roots.check(filepath.Join(l.root, l.only)); fault != nil {
+		return e.refused(fault)
 	}
 	return l.listFolder(e, visit{path: ".", old: old, changes: &pending, all: pending.here, poll: poll})
 }
@@ -115,23 +94,24 @@ func (l *lister) refresh(old *entry, pending changes, poll func(top string) bool
 // look returns the entry at a path, or nil if there is none.
 func (l *lister) look(v visit) *entry {
 	name := path.Base(v.path)
-	e := &entry{path: v.path, abs: filepath.Join(l.root, filepath.FromSlash(v.path))}
+	e := &entry{path: v.path, abs: filepath.Join(l.root, filepath.FromSlash(v.path)), volume: l.volume, inLog: v.inLog || isLog(name)}
 	info, err := os.Lstat(e.abs)
 	switch {
 	case isMissing(err):
 		return nil
-	case hidden(name):
+	case hidden(name) && !isLog(name) && name != l.only:
 		e.kind = marker
 		return e.or(v.old)
 	case err != nil:
 		return e.refused(accessError(v.path, err)).or(v.old)
 	}
+	e.polled = ignored(name) // The watcher does not report such names.
 	resolved := filepath.Join(v.parents[len(v.parents)-1], name)
 	if info.Mode()&fs.ModeSymlink != 0 {
 		e.polled = true
 		var fault *types.Error
 		if resolved, info, fault = l.follow(e, v.parents); fault != nil {
-			if info != nil && info.IsDir() || bareName.MatchString(name) || parquetExtension.MatchString(name) {
+			if info != nil && info.IsDir() || bareName.MatchString(name) || formatByName(name) != nil {
 				e.refused(fault)
 			}
 			return e.or(v.old)
@@ -139,13 +119,15 @@ func (l *lister) look(v visit) *entry {
 	}
 	e.version = versionOf(info)
 	switch {
+	case info.IsDir() && l.volume.roots.hides(resolved):
+		return nil
 	case info.IsDir():
 		e.kind, e.real = folder, resolved
 		return l.listFolder(e, v)
 	case info.Mode().IsRegular():
 		// A write through another hard link is reported to that link's folder only.
 		e.polled = e.polled || linkCount(info) > 1
-		e.kind = kindOfFile(name, e.abs, info.Size())
+		e.classify(func() bool { return mayBeParquet(e.abs) })
 		e.recent = time.Since(time.Unix(0, e.version.changed)).Abs() < clockTick
 	}
 	return e.or(v.old)
@@ -158,13 +140,12 @@ func (l *lister) follow(link *entry, parents []string) (string, fs.FileInfo, *ty
 	if err == nil {
 		info, err = os.Stat(target)
 	}
-	holdsTarget := func(root string) bool { return within(target, root) }
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", nil, types.Errorf(types.UndefinedFile, "symbolic link %q leads nowhere", link.path)
-	case (l.only != "" || !holdsTarget(parents[0])) && !slices.ContainsFunc(l.allowed, holdsTarget):
-		return "", info, types.Errorf(types.InsufficientPrivilege, "symbolic link %q leads outside the lake", link.path).
-			WithHint("Name the folder that it leads to with --allow.")
+	}
+	switch fault := l.volume.roots.check(target); {
+	case fault != nil:
+		return "", info, types.Errorf(fault.Code, "symbolic link %q leads outside the lake's tables", link.path).WithHint(fault.Hint)
 	case slices.ContainsFunc(parents, func(parent string) bool { return within(parent, target) }):
 		return "", info, types.Errorf(types.IOError, "symbolic link %q leads to a folder that holds it", link.path)
 	}
@@ -196,10 +177,10 @@ func (l *lister) listFolder(e *entry, v visit) *entry {
 	parents := append(slices.Clip(v.parents), e.real)
 	for _, name := range names {
 		child, changed := old.child(name), reported[name]
-		if child == nil || v.all || changed != nil || (child.polled || !e.watched) && v.poll(name) {
+		if child == nil || v.all || changed != nil || (child.polled || !e.watched) && v.poll.covers(name) {
 			child = l.look(visit{
 				path: path.Join(e.path, name), old: child, changes: changed,
-				all: v.all || changed != nil && changed.here, poll: everything, parents: parents,
+				all: v.all || changed != nil && changed.here, inLog: e.inLog, parents: parents,
 			})
 		}
 		if child != nil {
@@ -255,16 +236,24 @@ func (e *entry) or(old *entry) *entry {
 	return e
 }
 
-// within reports whether a path is root or lies below it.
-func within(path, root string) bool {
-	relative, err := filepath.Rel(root, path)
-	return err == nil && filepath.IsLocal(relative)
+// mayBeParquet is true of a file that cannot be opened, so that reading it reports why.
+func mayBeParquet(abs string) bool {
+	file, err := os.Open(abs)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	var head [len(footer.Magic)]byte
+	n, _ := file.ReadAt(head[:], 0)
+	return strings.HasPrefix(footer.Magic, string(head[:n]))
 }
 
 // accessError tells why the system would not give access to a path.
 func accessError(path string, err error) *types.Error {
 	code := types.IOError
-	switch {
+	switch known, ok := errors.AsType[*types.Error](err); {
+	case ok:
+		code = known.Code
 	case isMissing(err):
 		code = types.UndefinedFile
 	case errors.Is(err, fs.ErrPermission):

@@ -3,9 +3,7 @@ package lake
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dowser/dowser/lake/footer"
+	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/types"
 )
 
@@ -26,23 +25,43 @@ const (
 
 // piece is a readable file of a plain Parquet table.
 type piece struct {
-	// path is relative to the lake, and inTable to the table's root.
+	// path is that of its entry, and inTable starts from the table's root.
 	path, inTable string
 	*contents
 }
 
-// readParquetTable reads a table that is a Parquet file, or all of them below a folder.
-func readParquetTable(ctx context.Context, t *table, now time.Time) *reading {
+// parquetReader reads a table that is a Parquet file, or all of them below a folder. The listing keeps the footers.
+type parquetReader struct{}
+
+func newParquetReader(*table) (tableReader, error) { return parquetReader{}, nil }
+
+func parquetColumns(ctx context.Context, file *entry) (names []string) {
+	if c, err := file.read(ctx); err == nil && c.footer != nil {
+		for _, field := range c.footer.Fields {
+			names = append(names, field.Name)
+		}
+	}
+	return names
+}
+
+func (parquetReader) read(ctx context.Context, t *table, _ format.At, now time.Time) *reading {
 	r := &reading{}
-	pieces := r.readPieces(ctx, t.source, now)
+	pieces := r.readPieces(ctx, t, now)
 	if len(pieces) == 0 {
-		if r.faults == nil && ctx.Err() == nil {
+		switch {
+		case r.faults != nil || ctx.Err() != nil:
+		case r.leftOut != nil:
 			r.fail(t.source.path, types.Errorf(types.ObjectNotInPrerequisiteState,
-				"table %q has no complete file yet: %q is still being written", t.name.Name, t.source.path))
+				"table %q has no complete file yet: %q is still being written", t.name.Name, t.location))
+		case len(t.declared.Columns) == 0:
+			r.fail(t.source.path, types.Errorf(types.UndefinedFile, "location %q of table %q has no Parquet file", t.location, t.name.Name).
+				WithHint("To have an empty table, declare its columns."))
+		default:
+			r.snapshot = &Snapshot{Root: t.root(), Columns: declaredColumns(t.declared.Columns).finish()}
 		}
 		return r
 	}
-	columns, faults := mergeColumns(pieces)
+	columns, faults := mergeColumns(pieces, t.declared.Columns)
 	r.faults = append(r.faults, faults...)
 	if r.faults != nil {
 		return r
@@ -52,12 +71,9 @@ func readParquetTable(ctx context.Context, t *table, now time.Time) *reading {
 		r.faults = append(r.faults, *fault)
 		return r
 	}
-	r.snapshot = &Snapshot{Table: t.name, Location: t.source.path, Format: "parquet", Root: t.source.abs, Columns: columns.finish()}
-	if t.source.kind != folder {
-		r.snapshot.Root = filepath.Dir(t.source.abs)
-	}
+	r.snapshot = &Snapshot{Root: t.root(), Columns: columns.finish()}
 	for i, p := range pieces {
-		r.snapshot.Files = append(r.snapshot.Files, describe(p, columns, partitions, i))
+		r.snapshot.Files = append(r.snapshot.Files, describe(r.snapshot, p, columns, partitions, i))
 	}
 	for _, f := range r.leftOut {
 		r.snapshot.Warnings = append(r.snapshot.Warnings, f.err)
@@ -66,13 +82,14 @@ func readParquetTable(ctx context.Context, t *table, now time.Time) *reading {
 }
 
 // readPieces returns the files that can be read, sorted by path, and notes the others.
-func (r *reading) readPieces(ctx context.Context, source *entry, now time.Time) []piece {
+func (r *reading) readPieces(ctx context.Context, t *table, now time.Time) []piece {
+	source := t.source
 	var files []*entry
 	for e := range source.walk {
-		switch e.kind {
-		case parquetFile:
+		switch {
+		case t.reads(e):
 			files = append(files, e)
-		case unreadable:
+		case e.kind == unreadable:
 			r.fail(e.path, e.err)
 		}
 	}
@@ -85,7 +102,7 @@ func (r *reading) readPieces(ctx context.Context, source *entry, now time.Time) 
 		if read[i] = e.contents.Load(); read[i] == nil {
 			readers.Go(func() error {
 				errs[i] = types.Guard(func() (err error) {
-					read[i], err = e.read()
+					read[i], err = e.read(ctx)
 					return err
 				})
 				return nil
@@ -131,31 +148,17 @@ func (r *reading) reject(path string, c *contents, now time.Time) {
 }
 
 // describe returns the snapshot's view of the i-th piece.
-func describe(p piece, columns *columnSet, partitions []partition, i int) *File {
+func describe(s *Snapshot, p piece, columns *columnSet, partitions []partition, i int) *File {
 	f := &File{
-		Identity: Identity{
-			Path: p.inTable, Size: p.version.size,
-			// No inode and no change time: a copy that keeps times keeps its indexes.
-			Stamp: fmt.Sprintf("%x-%016x", p.version.modified, p.footer.Checksum),
-		},
-		Rows: p.footer.Rows, RowGroups: p.footer.RowGroups,
-		Layout: columns.shapeOf[i].layout, Stats: make([]ColumnStats, len(columns.list)),
-		version: p.version,
-	}
-	for c, position := range f.Layout.Position {
-		if position == Absent {
-			f.Stats[c].OnlyNulls = true
-		} else {
-			f.Stats[c] = widenStats(p.footer.Stats[position], columns.list[c].Type)
-		}
+		Identity: Identity{Path: p.inTable, Size: p.version.size, Stamp: p.version.stamp(p.footer.Checksum)},
+		Rows:     p.footer.Rows, RowGroups: p.footer.RowGroups, Layout: columns.shapeOf[i].layout, version: p.version,
 	}
 	if len(partitions) > 0 {
 		f.Partition = make([]types.Value, len(columns.list))
 	}
 	for _, key := range partitions {
-		v := key.values[i]
-		f.Partition[key.column] = v
-		f.Stats[key.column] = ColumnStats{Min: v, Max: v, NoNulls: !v.IsNull(), OnlyNulls: v.IsNull()}
+		f.Partition[key.column] = key.values[i]
 	}
+	f.Stats = s.statsOf(f, f.Layout, p.footer.Stats)
 	return f
 }

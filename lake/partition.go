@@ -59,7 +59,9 @@ func findPartitions(pieces []piece, columns *columnSet) ([]partition, *fault) {
 			continue
 		}
 		at, held := columns.byID[id]
-		if !held {
+		if !held && len(columns.declared) > 0 {
+			continue
+		} else if !held {
 			at = columns.add(key.name, types.Of(types.Unknown))
 		}
 		column := &columns.list[at]
@@ -73,7 +75,17 @@ func findPartitions(pieces []piece, columns *columnSet) ([]partition, *fault) {
 		}
 		partitions = append(partitions, partition{column: at, values: values})
 	}
-	return partitions, nil
+	return partitions, columns.unfounded(pieces[0].path)
+}
+
+// unfounded blames a path for a declared column that neither a file nor a folder gives values.
+func (set *columnSet) unfounded(path string) *fault {
+	for i, column := range set.declared {
+		if !set.list[i].Partition && set.holder(set.list[i].ID) == nil {
+			return &fault{path, undeclarable(column)}
+		}
+	}
+	return nil
 }
 
 func folderKeys(pieces []piece) ([]folderKey, *fault) {

@@ -1,12 +1,14 @@
 package lake
 
 import (
+	"context"
 	"os"
-	"path/filepath"
+	"path"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
+	"github.com/dowser/dowser/lake/footer"
 	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/types"
 )
@@ -22,14 +24,14 @@ type TableName struct {
 type Snapshot struct {
 	Table TableName
 	// Location is where the table lies, relative to the lake, with forward
-	// slashes. It outlives a move of the lake.
+	// slashes, so that it outlives a move of the lake. Outside the lake it is an absolute path or a URL.
 	Location string
 	// Format is parquet, delta, iceberg, hudi, csv or json.
 	Format string
 	// Version names the table's version, if it has versions, and At is the one that was asked for.
 	Version string
 	At      format.At
-	// Root is the absolute folder that the paths of Files start from.
+	// Root is the absolute folder or the URL that the paths of Files start from.
 	Root    string
 	Columns []Column
 	// Files are sorted by path.
@@ -37,21 +39,42 @@ type Snapshot struct {
 	// Warnings tell of files that were left out, for every statement that reads the table.
 	Warnings []*types.Error
 
-	// doubt tells the lake of a changed path, which is relative to the lake.
-	doubt func(path string)
+	lake *Lake
+	// schema is set if a log states the columns.
+	schema *schema
+	// doubt tells the lake that one of the files has changed.
+	doubt func()
 }
 
-// Path returns the absolute path of one of the snapshot's files.
-func (s *Snapshot) Path(f *File) string { return filepath.Join(s.Root, filepath.FromSlash(f.Path)) }
+// Path returns the absolute path or the URL of one of the snapshot's files.
+func (s *Snapshot) Path(f *File) string {
+	if IsURL(f.Path) || path.IsAbs(f.Path) {
+		return f.Path
+	}
+	return join(s.Root, f.Path)
+}
+
+// open opens one of the snapshot's files on its volume.
+func (s *Snapshot) open(ctx context.Context, f *File) (object, error) {
+	v, err := s.lake.roots.volumeOf(s.Path(f))
+	if err != nil {
+		return nil, err
+	}
+	return v.open(ctx, s.Path(f), f.version)
+}
 
 // Changed returns one of the given files that has been written or removed
 // since the snapshot was taken, if any has. The lake's next snapshot shows
-// that change.
+// that change. Remote files are not looked at, since their copies never change.
 func (s *Snapshot) Changed(files []*File) (*File, bool) {
 	for _, f := range files {
-		if info, err := os.Stat(s.Path(f)); err != nil || versionOf(info) != f.version {
+		address := s.Path(f)
+		if IsURL(address) {
+			continue
+		}
+		if info, err := os.Stat(address); err != nil || versionOf(info) != f.version {
 			if s.doubt != nil {
-				s.doubt(s.Location)
+				s.doubt()
 			}
 			return f, true
 		}
@@ -61,8 +84,11 @@ func (s *Snapshot) Changed(files []*File) (*File, bool) {
 
 // same reports whether two snapshots of a table were made from the same files.
 func (s *Snapshot) same(o *Snapshot) bool {
-	return s.Location == o.Location &&
-		slices.EqualFunc(s.Files, o.Files, func(a, b *File) bool { return a.Identity == b.Identity && a.version == b.version }) &&
+	sameFile := func(a, b *File) bool {
+		return a == b || a.Identity == b.Identity && a.version == b.version &&
+			(a.Deleted == b.Deleted || a.Deleted != nil && b.Deleted != nil && a.Deleted.Equals(b.Deleted))
+	}
+	return s.Location == o.Location && s.Version == o.Version && s.schema == o.schema && slices.EqualFunc(s.Files, o.Files, sameFile) &&
 		slices.EqualFunc(s.Warnings, o.Warnings, func(a, b *types.Error) bool { return a.Message == b.Message })
 }
 
@@ -79,7 +105,7 @@ type Column struct {
 
 // Identity is equal for two files only when they hold the same rows.
 type Identity struct {
-	// Path is relative to the table's Root, with forward slashes.
+	// Path is relative to the table's Root, with forward slashes, unless the two lie on different volumes.
 	Path string `json:"path"`
 	Size int64  `json:"size"`
 	// Stamp is opaque, and changes whenever the file is written again.
@@ -95,9 +121,11 @@ type File struct {
 	// Deleted holds the numbers, from 0, of the rows that have left the table. It is nil if there are none.
 	Deleted *roaring64.Bitmap
 	// Layout is shared, by pointer, among the snapshot's files with the same physical schema.
+	// In a remote file of a table with a log it may be nil until the file is staged.
 	Layout *Layout
 	// Partition holds the file's value of each partition column, at the column's
-	// place in Snapshot.Columns. It is nil in a table without partitions.
+	// place in Snapshot.Columns. It is nil in a file without partitions. When a table's
+	// partitioning has changed, a column may have such a value in some files and be stored in others.
 	Partition []types.Value
 	// Stats has an entry for each of Snapshot.Columns, partition columns too.
 	Stats []ColumnStats
@@ -105,6 +133,8 @@ type File struct {
 	Copy *Copy
 
 	version version
+	// constants are those of the format.File, if there is one.
+	constants map[int]types.Value
 }
 
 // Live returns the number of the file's rows that are in the table.
@@ -129,10 +159,39 @@ type Layout struct {
 	Fields []types.Field
 	// Position gives each of Snapshot.Columns its place in Fields, or Absent.
 	Position []int
+	// Parts is nil if columns go by name. Otherwise it has the Part of each of Snapshot.Columns.
+	Parts []Part
 }
 
-// Absent is the Position of a column that a file lacks. It reads as NULL, or
-// as the partition value.
+// Part returns where the i-th of Snapshot.Columns lies.
+func (l *Layout) Part(i int) Part {
+	if l.Parts == nil {
+		return Part{Position: l.Position[i]}
+	}
+	return l.Parts[i]
+}
+
+// Part says where a column, or a field of a nested one, lies in a file.
+type Part struct {
+	// Position is its place among the fields that the file stores beside it, or Absent.
+	Position int
+	// Default is the value of an absent field.
+	Default types.Value
+	// Parts is nil if the fields within go by name.
+	Parts []Part
+}
+
+// Within returns where the i-th field of a nested type lies, in a part that the file stores as another.
+func (p Part) Within(i int, t, stored types.Type) Part {
+	if p.Parts != nil {
+		return p.Parts[i]
+	}
+	name := footer.Fold(t.Fields[i].Name)
+	return Part{Position: slices.IndexFunc(stored.Fields, func(f types.Field) bool { return footer.Fold(f.Name) == name })}
+}
+
+// Absent is the Position of a field that is not read from a file. It reads as
+// the file's partition value, or its default, or NULL.
 const Absent = -1
 
 // ColumnStats bounds the values of one column in one file. Its zero value

@@ -1,18 +1,30 @@
 package lake
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"strconv"
 	"syscall"
 )
 
-// version tells one state of a local file from another. Its change time
+// version tells one state of a file from another. A local file's change time
 // cannot be set by a writer, so it also moves when size and time are kept.
 type version struct {
 	inode             uint64
 	size              int64
 	modified, changed int64 // nanoseconds since 1970
+	// etag is set in a remote file's.
+	etag string
+}
+
+// stamp returns the Identity.Stamp of a file with a checksum. It has no inode
+// and no change time, so that a copy that keeps times keeps its indexes.
+func (v version) stamp(checksum uint64) string {
+	if v.etag != "" {
+		return v.etag
+	}
+	return fmt.Sprintf("%x-%016x", v.modified, checksum)
 }
 
 func versionOf(info fs.FileInfo) version {

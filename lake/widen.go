@@ -88,14 +88,22 @@ func widenValue(v types.Value, t types.Type) types.Value {
 		return types.NewNumeric(unscaled, t.Scale)
 	case v.Kind() == t.Kind:
 		return v
+	case t.Kind == types.Int2 && v.Int() != int64(int16(v.Int())):
+		return types.Null
 	case t.Kind.IsInteger():
 		return types.NewInt(t.Kind, v.Int())
 	case t.Kind.IsFloat() && v.Kind().IsInteger():
 		return types.NewFloat(t.Kind, float64(v.Int()))
 	case t.Kind.IsFloat():
 		return types.NewFloat(t.Kind, v.Float())
+	case isTimestamp(v.Kind()) && isTimestamp(t.Kind):
+		return types.NewInt(t.Kind, v.Int())
+	case v.Kind() == types.JSON && t.Kind == types.Text:
+		return types.NewText(v.Str())
 	case v.Kind() == types.Date && max(v.Int(), -v.Int()) < math.MaxInt64/types.MicrosPerDay:
 		return types.NewInt(t.Kind, v.Int()*types.MicrosPerDay)
 	}
 	return types.Null
 }
+
+func isTimestamp(k types.Kind) bool { return k == types.Timestamp || k == types.TimestampTZ }

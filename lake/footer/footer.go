@@ -40,6 +40,8 @@ type Footer struct {
 	// Fields are the top-level columns, under the names that the engine gives
 	// them. Parquet's null type is types.Unknown.
 	Fields []types.Field
+	// IDs has an entry for each of Fields.
+	IDs []FieldID
 	// Stats has an entry for each of Fields, in that field's type.
 	Stats     []Stats
 	Rows      int64
@@ -68,7 +70,7 @@ func Read(r io.ReaderAt, size int64) (*Footer, error) {
 		return nil, err
 	}
 	footer := &Footer{RowGroups: len(meta.RowGroups), Checksum: crc64.Checksum(raw, checksumTable)}
-	footer.Schema = signature(meta.Schema[1:])
+	footer.Schema, footer.IDs = signature(meta.Schema[1:]), idsOf(columns)
 	for _, group := range meta.RowGroups {
 		if group.Rows < 0 || len(group.Columns) != leaves {
 			return nil, damaged("a row group does not match its schema")

@@ -57,13 +57,13 @@ func parseSchema(elements []format.SchemaElement) (columns []*node, leaves int, 
 	return root.children, leaves, nil
 }
 
-// signature digests all in a schema that bears on the types that are read.
+// signature digests all in a schema that bears on which fields are read, and as what types.
 func signature(elements []format.SchemaElement) string {
 	digest := sha256.New()
 	for i := range elements {
 		e := &elements[i]
 		fmt.Fprintf(digest, "%q %v %s;", e.Name, [...]int32{
-			int32(e.Type.V), e.TypeLength.V, e.NumChildren.V, e.Precision.V, e.Scale.V, int32(e.ConvertedType.V),
+			int32(e.Type.V), e.TypeLength.V, e.NumChildren.V, e.Precision.V, e.Scale.V, int32(e.ConvertedType.V), e.FieldID,
 		}, e.LogicalType.String())
 		fmt.Fprint(digest, e.ConvertedType.Valid, e.RepetitionType.V == format.Repeated)
 	}

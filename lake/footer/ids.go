@@ -1,0 +1,44 @@
+package footer
+
+import "github.com/parquet-go/parquet-go/deprecated"
+
+// FieldID is what a table format knows a file's field by.
+type FieldID struct {
+	// Name is as the file spells it.
+	Name string
+	// ID is zero if the file gives none.
+	ID int32
+	// Children has an entry for each of the Fields of the field's type.
+	Children []FieldID
+}
+
+func idsOf(nodes []*node) []FieldID {
+	ids := make([]FieldID, len(nodes))
+	for i, n := range nodes {
+		ids[i] = FieldID{Name: n.Name, ID: n.FieldID, Children: n.childIDs()}
+	}
+	return ids
+}
+
+// childIDs takes the same turns as sqlType and itemType.
+func (n *node) childIDs() []FieldID {
+	var ids []FieldID
+	switch {
+	case n.repeated() && n.is(deprecated.MapKeyValue):
+		return idsOf(n.children)
+	case len(n.children) == 1 && n.is(deprecated.Map):
+		ids = idsOf(n.children[0].children)
+	case len(n.children) == 1 && (n.is(deprecated.List) || n.repeated()):
+		only := idsOf(n.children)[0]
+		if n.repeated() {
+			return []FieldID{only}
+		}
+		return only.Children
+	default:
+		ids = idsOf(n.children)
+	}
+	if n.repeated() {
+		return []FieldID{{Children: ids}}
+	}
+	return ids
+}

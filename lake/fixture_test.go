@@ -59,6 +59,15 @@ func watchedBy(t *testing.T, newWatcher func() *watcher, content files) *fixture
 	return f
 }
 
+// reopen opens the lake again, with options.
+func (f *fixture) reopen(opts Options) {
+	f.Helper()
+	f.must(f.Close())
+	reopened, err := Open(f.dir, opts)
+	f.must(err)
+	f.Lake = reopened
+}
+
 func (f *fixture) must(err error) {
 	f.Helper()
 	if err != nil {
@@ -108,4 +117,16 @@ func (f *fixture) wantError(table string, code types.Code, mentions ...string) {
 			f.Errorf("%q does not mention %q", err, text)
 		}
 	}
+}
+
+// wantProblems compares the table, path and SQLSTATE of each problem.
+func (f *fixture) wantProblems(want string) {
+	f.Helper()
+	problems, err := f.Problems(f.Context())
+	f.must(err)
+	var got []string
+	for _, p := range problems {
+		got = append(got, p.Table.Name+":"+p.Path+":"+string(p.Code))
+	}
+	f.equal(strings.Join(got, " "), want)
 }

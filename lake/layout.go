@@ -177,7 +177,11 @@ func locate(field format.Field, path string, stored []types.Field, ids []footer.
 
 // fit lays out a field that a file stores at a position, with a type.
 func fit(field format.Field, path string, at int, stored types.Type, id footer.FieldID) (Part, error) {
-	part := Part{Position: at}
+	part := Part{Position: at, Bare: id.Bare && field.Type.Kind == types.Struct}
+	if part.Bare {
+		id.Bare = false
+		stored, id = types.StructOf(types.Field{Name: id.Name, Type: stored}), footer.FieldID{Children: []footer.FieldID{id}}
+	}
 	switch {
 	case stored.Kind == types.Unknown, !field.Type.Kind.IsNested() && readsAs(stored, field.Type):
 		return part, nil

@@ -179,6 +179,8 @@ type Part struct {
 	Default types.Value
 	// Parts is nil if the fields within go by name.
 	Parts []Part
+	// Bare is set on a struct whose only stored field is read in its place, as in the older layouts of lists.
+	Bare bool
 }
 
 // Within returns where the i-th field of a nested type lies, in a part that the file stores as another.

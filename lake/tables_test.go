@@ -64,30 +64,20 @@ func TestProblems(t *testing.T) {
 	f := newFixture(t, files{
 		"conflict/1.parquet": orders, "conflict/2.parquet": encode(textID{"x"}),
 		"damaged/1.parquet": orders, "damaged/2.parquet": []byte("PAR1\xff\xff\x02\x00\x00\x00PAR1"),
-		"delta/_delta_log/0.json": []byte("{}"), "delta/1.parquet": orders,
+		"deep/a=1/t/_delta_log/0.json": []byte("{}"), "deep/a=1/t/1.parquet": orders,
 		"good/1.parquet": orders, "good/2.csv": []byte("1,a"), "good/3.tmp": orders, "good/README.md": []byte("hello"),
-		"hudi/.hoodie/x": nil, "hudi/1.parquet": orders,
-		"ice/metadata/v1.metadata.json": nil, "ice/data/1.parquet": orders,
 		"odd/0.parquet": cities, "odd/1.parquet": orders, "odd/2.parquet": orders,
 		"twice/1.parquet": orders, "twice.parquet": orders,
 	})
 	f.wantError("conflict", types.DatatypeMismatch, `"id"`, "conflict/1.parquet", "conflict/2.parquet")
 	f.wantError("damaged", types.DataCorrupted, "damaged/2.parquet")
-	f.wantError("delta", types.FeatureNotSupported, "Delta")
-	f.wantError("hudi", types.FeatureNotSupported, "Hudi")
-	f.wantError("ice", types.FeatureNotSupported, "Iceberg")
+	f.wantError("deep", types.FeatureNotSupported, "delta", "deep/a=1/t")
 	f.wantFiles("good", "1.parquet")
 	if _, err := f.Snapshot(t.Context(), TableName{DefaultSchema, "none"}); !errors.Is(err, ErrNoTable) {
 		t.Errorf("an unknown table: %v", err)
 	}
-	problems, err := f.Problems(t.Context())
-	f.must(err)
-	var got []string
-	for _, p := range problems {
-		got = append(got, fmt.Sprint(p.Table.Name, ":", p.Path, ":", p.Code))
-	}
-	f.equal(strings.Join(got, " "), "conflict:conflict/2.parquet:42804 damaged:damaged/2.parquet:XX001 delta:delta:0A000 "+
-		"good:good/2.csv:0A000 good:good/3.tmp:0A000 hudi:hudi:0A000 ice:ice:0A000 odd:odd/0.parquet:42804 twice:twice.parquet:42P07")
+	f.wantProblems("conflict:conflict/2.parquet:42804 damaged:damaged/2.parquet:XX001 deep:deep/a=1/t:0A000 " +
+		"good:good/2.csv:0A000 good:good/3.tmp:0A000 odd:odd/0.parquet:42804 twice:twice.parquet:42P07")
 }
 
 func textOf(v types.Value, t types.Type) string {

@@ -68,6 +68,7 @@ func widenFields(a, b types.Type) (types.Type, bool) {
 func widenStats(own footer.Stats, t types.Type) ColumnStats {
 	stats := ColumnStats(own)
 	stats.Min, stats.Max = widenValue(own.Min, t), widenValue(own.Max, t)
+	stats.Ordered = own.Ordered && !stats.Min.IsNull()
 	return stats
 }
 

@@ -5,62 +5,97 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/dowser/dowser/lake/footer"
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 )
 
-// widen converts a value as a file holds it to the table's type. Depth counts
+// widen converts a value as a file holds it to the table's type, matching fields by name.
+func widen(sql string, from, to types.Type, depth int) string {
+	return convert(sql, lake.Part{}, from, to, depth)
+}
+
+// storedColumn reads a column of type t from the files of a layout, whose own columns are f.f0, f.f1 and so on.
+func storedColumn(layout *lake.Layout, ordinal int, t types.Type) string {
+	part := layout.Part(ordinal)
+	if part.Position == lake.Absent {
+		return Literal(part.Default, t)
+	}
+	return convert("f.f"+strconv.Itoa(part.Position), part, layout.Fields[part.Position].Type, t, 0)
+}
+
+// convert converts a value as a file holds it to the table's type. Depth counts
 // the lambdas that enclose it. The engine drops a cast that changes nothing, so
 // filters still reach the file's statistics.
-func widen(sql string, from, to types.Type, depth int) string {
+func convert(sql string, part lake.Part, from, to types.Type, depth int) string {
 	if from.Kind == types.Unknown {
 		return castTo("NULL", to)
 	}
-	if castSuffices(from, to) {
+	if castSuffices(part, from, to) {
 		return castTo(sql, to)
 	}
 	item := "e" + strconv.Itoa(depth)
-	switch to.Kind {
-	case types.Array:
-		sql = fmt.Sprintf("list_transform(%s, lambda %s: %s)", sql, item, widen(item, from.Elem(), to.Elem(), depth+1))
-	case types.Map:
-		pair := widenFields(item, from, to, depth+1)
+	switch {
+	case to.Kind == types.Array:
+		element := convert(item, part.Within(0, to, from), from.Elem(), to.Elem(), depth+1)
+		sql = fmt.Sprintf("list_transform(%s, lambda %s: %s)", sql, item, element)
+	case to.Kind == types.Map:
+		pair := convertFields(item, part, from, to, depth+1)
 		sql = fmt.Sprintf("map_from_entries(list_transform(map_entries(%s), lambda %s: %s))", sql, item, pair)
-	case types.Struct:
-		sql = fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN %s END", sql, widenFields(sql, from, to, depth))
+	case part.Bare:
+		sql = convertFields("struct_pack(only_field := "+sql+")", part, types.StructOf(types.Field{Type: from}), to, depth)
+	case to.Kind == types.Struct:
+		sql = fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN %s END", sql, convertFields(sql, part, from, to, depth))
+	case to.Kind == types.Text:
+		sql = "decode(" + sql + ")"
+	case to.Kind == types.Bytea:
+		sql = "encode(" + sql + ")"
+	// A cast to or from a time zone would depend on the session's.
+	case to.Kind == types.TimestampTZ && from.Kind != to.Kind:
+		sql = "timezone('UTC', CAST(" + cutToMicros(sql, from) + " AS TIMESTAMP))"
+	case from.Kind == types.TimestampTZ && from.Kind != to.Kind:
+		sql = "timezone('UTC', " + castTo(cutToMicros(sql, from), from) + ")"
 	default:
 		sql = cutToMicros(sql, from)
-		if to.Kind == types.TimestampTZ && from.Kind != to.Kind {
-			// A cast would depend on the session's time zone.
-			sql = "timezone('UTC', CAST(" + sql + " AS TIMESTAMP))"
-		}
 	}
 	return castTo(sql, to)
 }
 
-// castSuffices reports whether the engine's cast is the conversion that is
-// wanted. That cast rounds nanoseconds, and fails on fields that are new or nameless.
-func castSuffices(from, to types.Type) bool {
+// castSuffices reports whether the engine's cast is the conversion that is wanted. That cast rounds
+// nanoseconds, escapes bytes, matches fields by name, and fails on those that are new or nameless.
+func castSuffices(part lake.Part, from, to types.Type) bool {
 	switch to.Kind {
 	case types.Time, types.Timestamp, types.TimestampTZ:
 		return false
+	case types.Text:
+		return from.Kind != types.Bytea
+	case types.Bytea:
+		return from.Kind != types.Text
 	case types.Struct:
-		if !slices.EqualFunc(from.Fields, engineFieldNames(to), func(f types.Field, name string) bool { return f.Name == name }) {
+		if part.Bare || !slices.EqualFunc(from.Fields, engineFieldNames(to), func(f types.Field, name string) bool { return f.Name == name }) {
 			return false
 		}
 	}
-	return slices.EqualFunc(from.Fields, to.Fields, func(a, b types.Field) bool {
-		return a.Name == b.Name && castSuffices(a.Type, b.Type)
-	})
+	if len(from.Fields) != len(to.Fields) {
+		return false
+	}
+	for i, field := range to.Fields {
+		within := part.Within(i, to, from)
+		if within.Position != i || from.Fields[i].Name != field.Name || !castSuffices(within, from.Fields[i].Type, field.Type) {
+			return false
+		}
+	}
+	return true
 }
 
-// widenFields rebuilds a struct field by field, with NULL for those it lacks.
-func widenFields(sql string, from, to types.Type, depth int) string {
+// convertFields rebuilds a struct field by field, with defaults for those it lacks.
+func convertFields(sql string, part lake.Part, from, to types.Type, depth int) string {
 	fields := make([]string, len(to.Fields))
 	for i, field := range to.Fields {
-		fields[i] = castTo("NULL", field.Type)
-		if at := slices.IndexFunc(from.Fields, func(f types.Field) bool { return footer.Fold(f.Name) == footer.Fold(field.Name) }); at >= 0 {
-			fields[i] = widen(fmt.Sprintf("struct_extract_at(%s, %d)", sql, at+1), from.Fields[at].Type, field.Type, depth)
+		within := part.Within(i, to, from)
+		if at := within.Position; at == lake.Absent {
+			fields[i] = Literal(within.Default, field.Type)
+		} else {
+			fields[i] = convert(fmt.Sprintf("struct_extract_at(%s, %d)", sql, at+1), within, from.Fields[at].Type, field.Type, depth)
 		}
 	}
 	return packStruct(fields, to)

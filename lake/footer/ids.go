@@ -1,6 +1,10 @@
 package footer
 
-import "github.com/parquet-go/parquet-go/deprecated"
+import (
+	"strings"
+
+	"github.com/parquet-go/parquet-go/deprecated"
+)
 
 // FieldID is what a table format knows a file's field by.
 type FieldID struct {
@@ -10,6 +14,8 @@ type FieldID struct {
 	ID int32
 	// Children has an entry for each of the Fields of the field's type.
 	Children []FieldID
+	// Bare is set on the element of a list of an older layout that is the only field of a struct, and is read without it.
+	Bare bool
 }
 
 func idsOf(nodes []*node) []FieldID {
@@ -31,6 +37,8 @@ func (n *node) childIDs() []FieldID {
 	case len(n.children) == 1 && (n.is(deprecated.List) || n.repeated()):
 		only := idsOf(n.children)[0]
 		if n.repeated() {
+			// These are the names by which Parquet's rules for older lists know a struct.
+			only.Bare = n.Name == "array" || strings.HasSuffix(n.Name, "_tuple")
 			return []FieldID{only}
 		}
 		return only.Children

@@ -31,7 +31,7 @@ func (s *Session) findDamage(ctx context.Context, table *lake.Snapshot, files []
 		names[i] = fmt.Sprint("c", i)
 	}
 	for _, file := range files {
-		source := emit.Source(table, []*lake.File{file}, ordinals, names)
+		source := emit.Source(ctx, table, []*lake.File{file}, ordinals, names)
 		sql := fmt.Sprintf("SELECT CAST(max(hash(%s)) AS VARCHAR) FROM (%s)", strings.Join(names, ", "), source)
 		rows, err := s.services.Engine.Query(ctx, duckdb.Query{SQL: sql, Types: []types.Type{types.Of(types.Text)}})
 		if err == nil {

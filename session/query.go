@@ -145,7 +145,7 @@ func (r *queryRun) plan(ctx context.Context) error {
 	}
 	r.decision.Plan.Lend = pgfunc.Lender(ctx)
 	if r.sql, r.sought = "", nil; len(r.decision.Seeks) == 0 {
-		r.sql, err = emit.Plan(r.decision.Plan)
+		r.sql, err = emit.Plan(ctx, r.decision.Plan)
 	}
 	r.planned = time.Now()
 	return err

@@ -44,7 +44,7 @@ func (r *queryRun) seek(ctx context.Context) (err error) {
 			}
 		}
 	}
-	r.sql, err = emit.Plan(r.decision.Plan)
+	r.sql, err = emit.Plan(ctx, r.decision.Plan)
 	return err
 }
 
@@ -132,7 +132,7 @@ func (s seeking) run(ctx context.Context, probe *plan.Probe) ([]types.Batch, boo
 		return nil, false
 	}
 	s.failed[probe.Scan] = true
-	sql, err := emit.Probe(s.decision.Plan, probe, planner.MaxProbeKeys+1)
+	sql, err := emit.Probe(ctx, s.decision.Plan, probe, planner.MaxProbeKeys+1)
 	if err != nil {
 		return nil, false
 	}

@@ -37,7 +37,7 @@ type Function struct {
 	Call func(args []types.Value) (types.Value, error)
 	// CallBatch takes the place of Call where the Result is an Int4 and never NULL.
 	// It is given many rows at once, NULLs and all, and sets a result for each.
-	CallBatch func(args types.Batch, results []int32)
+	CallBatch func(args types.Batch, results []int32) error
 }
 
 // Register makes f callable from SQL.
@@ -113,8 +113,7 @@ func (f *Function) apply(input capi.DataChunk, output capi.Vector) (err error) {
 		return err
 	}
 	if f.CallBatch != nil {
-		f.CallBatch(&arguments{columns, rows}, unsafe.Slice((*int32)(out.data), rows))
-		return nil
+		return f.CallBatch(&arguments{columns, rows}, unsafe.Slice((*int32)(out.data), rows))
 	}
 	args := make([]types.Value, len(columns))
 	for row := range rows {

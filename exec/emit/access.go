@@ -13,25 +13,25 @@ import (
 const unionAll = " UNION ALL "
 
 // scanSQL returns a SELECT, or a UNION ALL of several, of the scan's columns.
-func scanSQL(scan *plan.Scan, access *plan.Access) string {
+func (p *printer) scanSQL(scan *plan.Scan, access *plan.Access) string {
 	if access.Kept != "" {
 		return lentSQL(scan, access.Kept)
 	}
 	if access.Found != nil {
-		return foundSQL(scan, access)
+		return p.foundSQL(scan, access)
 	}
 	if access.Index == nil || len(access.Index.Files) == 0 {
-		return sourceRead{table: scan.Table, files: access.Files, ordinals: scan.Ordinals, names: scanNames(scan), distinct: access.Distinct}.sql()
+		return sourceRead{table: scan.Table, files: access.Files, ordinals: scan.Ordinals, names: scanNames(scan), distinct: access.Distinct}.sql(p.ctx)
 	}
-	indexed := indexSQL(scan, access, access.Index.Files)
+	indexed := p.indexSQL(scan, access, access.Index.Files)
 	if len(access.Files) == 0 {
 		return indexed
 	}
-	return indexed + unionAll + sourceSQL(scan, access.Files)
+	return indexed + unionAll + p.sourceSQL(scan, access.Files)
 }
 
-func sourceSQL(scan *plan.Scan, files []*lake.File) string {
-	return Source(scan.Table, files, scan.Ordinals, scanNames(scan))
+func (p *printer) sourceSQL(scan *plan.Scan, files []*lake.File) string {
+	return Source(p.ctx, scan.Table, files, scan.Ordinals, scanNames(scan))
 }
 
 func scanNames(scans ...*plan.Scan) []string {
@@ -50,7 +50,7 @@ func scanNames(scans ...*plan.Scan) []string {
 // on a zero that has left the table. The engine sees to that. It moves into the
 // Parquet scan only conditions that cannot fail, as those on keys are, and runs
 // the others after the conditions that were below them.
-func indexSQL(scan *plan.Scan, access *plan.Access, files []*index.File) string {
+func (p *printer) indexSQL(scan *plan.Scan, access *plan.Access, files []*index.File) string {
 	read, values := access.Index, make([]string, len(scan.Cols))
 	for i, col := range scan.Cols {
 		place := plan.IndexPlace(read.Index, scan.Table.Columns[scan.Ordinals[i]])
@@ -67,8 +67,8 @@ func indexSQL(scan *plan.Scan, access *plan.Access, files []*index.File) string 
 // are in no bucket, it is
 //
 //	Ileft ⋈ Iright, part by part  +  Aleft ⋈ (Iright + Aright)  +  Ileft ⋈ Aright
-func bucketJoinSQL(p *plan.Plan, join *plan.BucketJoin) string {
-	left, right := p.Access[join.Left], p.Access[join.Right]
+func (p *printer) bucketJoinSQL(join *plan.BucketJoin) string {
+	left, right := p.plan.Access[join.Left], p.plan.Access[join.Right]
 	keys := make([]string, len(join.LeftKeys))
 	for i := range keys {
 		keys[i] = ColumnName(join.LeftKeys[i]) + " = " + ColumnName(join.RightKeys[i])
@@ -81,17 +81,17 @@ func bucketJoinSQL(p *plan.Plan, join *plan.BucketJoin) string {
 	leftParts, rightParts := byPart(left.Index.Files, join.Parts), byPart(right.Index.Files, join.Parts)
 	for part := range join.Parts {
 		if len(leftParts[part]) > 0 && len(rightParts[part]) > 0 {
-			addArm(indexSQL(join.Left, left, leftParts[part]), indexSQL(join.Right, right, rightParts[part]))
+			addArm(p.indexSQL(join.Left, left, leftParts[part]), p.indexSQL(join.Right, right, rightParts[part]))
 		}
 	}
 	if len(left.Files) > 0 {
-		addArm(sourceSQL(join.Left, left.Files), scanSQL(join.Right, right))
+		addArm(p.sourceSQL(join.Left, left.Files), p.scanSQL(join.Right, right))
 	}
 	if len(right.Files) > 0 && len(left.Index.Files) > 0 {
-		addArm(indexSQL(join.Left, left, left.Index.Files), sourceSQL(join.Right, right.Files))
+		addArm(p.indexSQL(join.Left, left, left.Index.Files), p.sourceSQL(join.Right, right.Files))
 	}
 	if len(arms) == 0 {
-		addArm(sourceSQL(join.Left, nil), sourceSQL(join.Right, nil))
+		addArm(p.sourceSQL(join.Left, nil), p.sourceSQL(join.Right, nil))
 	}
 	return strings.Join(arms, unionAll)
 }

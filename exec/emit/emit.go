@@ -9,6 +9,7 @@
 package emit
 
 import (
+	"context"
 	"strconv"
 	"strings"
 
@@ -21,15 +22,17 @@ const maxExprBytes = 64 << 20
 
 // printer prints one plan. After a failure it prints nothing of use, and err tells why.
 type printer struct {
+	// ctx is how long the SQL can be run.
+	ctx     context.Context
 	plan    *plan.Plan
 	lambdas int
 	floats  floatChecks
 	err     error
 }
 
-// Plan returns the SELECT that runs p.
-func Plan(p *plan.Plan) (string, error) {
-	pr := &printer{plan: p}
+// Plan returns the SELECT that runs p, which can be run until ctx ends.
+func Plan(ctx context.Context, p *plan.Plan) (string, error) {
+	pr := &printer{ctx: ctx, plan: p}
 	sql := pr.query(p.Query.Root)
 	return sql, pr.err
 }

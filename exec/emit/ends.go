@@ -53,7 +53,7 @@ func (p *printer) rowCount(n *plan.Aggregate) *block {
 	}
 	var rows int64
 	for _, f := range scan.Table.Files {
-		rows += f.Rows
+		rows += f.Live()
 	}
 	b := &block{stage: selectStage}
 	for _, count := range n.Aggregates {

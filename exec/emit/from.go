@@ -28,7 +28,7 @@ func (p *printer) product(n *plan.Product) *block {
 			add(p.node(input).table(), input.Columns())
 		case !printed[pair]:
 			printed[pair] = true
-			add("("+bucketJoinSQL(p.plan, pairs[pair])+")", slices.Concat(pairs[pair].Left.Cols, pairs[pair].Right.Cols))
+			add("("+p.bucketJoinSQL(pairs[pair])+")", slices.Concat(pairs[pair].Left.Cols, pairs[pair].Right.Cols))
 		}
 	}
 	return b

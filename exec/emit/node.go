@@ -12,7 +12,7 @@ func (p *printer) query(n plan.Node) string { return p.node(n).String() }
 func (p *printer) node(n plan.Node) *block {
 	switch n := n.(type) {
 	case *plan.Scan:
-		return closed(scanSQL(n, p.plan.Access[n]), n.Cols)
+		return closed(p.scanSQL(n, p.plan.Access[n]), n.Cols)
 	case *plan.SystemScan:
 		return p.systemScan(n)
 	case *plan.Values:

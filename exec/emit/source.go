@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
@@ -17,15 +19,15 @@ import (
 
 // Source returns a SELECT, or a UNION ALL of several, of the table's columns at
 // the ordinals, under the given names and each in exactly the table's type.
-// With no ordinals it has one dummy column.
-func Source(table *lake.Snapshot, files []*lake.File, ordinals []int, names []string) string {
-	return sourceRead{table: table, files: files, ordinals: ordinals, names: names}.sql()
+// With no ordinals it has one dummy column. It leaves out deleted rows, and can be run until ctx ends.
+func Source(ctx context.Context, table *lake.Snapshot, files []*lake.File, ordinals []int, names []string) string {
+	return sourceRead{table: table, files: files, ordinals: ordinals, names: names}.sql(ctx)
 }
 
 // SourceWithLineage is Source followed by the two lineage columns of an index,
 // in which files[i] is known as ids[i].
-func SourceWithLineage(table *lake.Snapshot, files []*lake.File, ids []int32, ordinals []int, names []string) string {
-	return sourceRead{table: table, files: files, ordinals: ordinals, names: names, lineage: true, ids: ids}.sql()
+func SourceWithLineage(ctx context.Context, table *lake.Snapshot, files []*lake.File, ids []int32, ordinals []int, names []string) string {
+	return sourceRead{table: table, files: files, ordinals: ordinals, names: names, lineage: true, ids: ids}.sql(ctx)
 }
 
 // sourceRead is a read of some columns from some of a table's files.
@@ -38,27 +40,62 @@ type sourceRead struct {
 	ids      []int32
 	// distinct is that of a plan.Access.
 	distinct []int64
+	// conditions are on the engine's f.file_row_number.
+	conditions []string
 }
 
 // sql reads the files of each layout in one scan, so the engine never has to
-// reconcile schemas by rules of its own.
-func (r sourceRead) sql() string {
+// reconcile schemas by rules of its own. Files with deleted rows go apart,
+// so that the others pay nothing for them.
+func (r sourceRead) sql(ctx context.Context) string {
 	if len(r.files) == 0 {
 		return r.nothing()
 	}
-	var layouts []*lake.Layout
-	members := map[*lake.Layout][]int{}
+	type kind struct {
+		layout *lake.Layout
+		whole  bool
+	}
+	var kinds []kind
+	members := map[kind][]int{}
 	for i, file := range r.files {
-		if members[file.Layout] == nil {
-			layouts = append(layouts, file.Layout)
+		k := kind{file.Layout, file.Deleted == nil}
+		if members[k] == nil {
+			kinds = append(kinds, k)
 		}
-		members[file.Layout] = append(members[file.Layout], i)
+		members[k] = append(members[k], i)
 	}
-	scans := make([]string, len(layouts))
-	for i, layout := range layouts {
-		scans[i] = r.scan(layout, members[layout])
+	return join(kinds, unionAll, func(k kind) string {
+		scan := r.scan(k.layout, members[k])
+		if k.whole {
+			return scan + where(r.conditions)
+		}
+		return scan + where(append([]string{r.notDeleted(ctx, members[k])}, r.conditions...))
+	})
+}
+
+// notDeleted is the condition that drops the deleted rows of a scan's files. The
+// query's own conditions never see those rows, for the reason that indexSQL gives.
+func (r sourceRead) notDeleted(ctx context.Context, members []int) string {
+	deletions := make([]duckdb.Deletions, len(members))
+	for i, member := range members {
+		deletions[i] = duckdb.Deletions{Rows: r.files[member].Deleted, FirstRow: firstRow(r.files[member])}
 	}
-	return strings.Join(scans, " UNION ALL ")
+	return duckdb.NotDeleted(ctx, deletions, "f.file_index", "f.file_row_number")
+}
+
+// firstRow returns the number, in a table's file, of the first row that the engine reads of it.
+func firstRow(f *lake.File) int64 {
+	if f.Copy == nil {
+		return 0
+	}
+	return f.Copy.FirstRow
+}
+
+func where(conditions []string) string {
+	if len(conditions) == 0 {
+		return ""
+	}
+	return " WHERE " + strings.Join(conditions, " AND ")
 }
 
 func (r sourceRead) nothing() string {
@@ -96,11 +133,16 @@ func (r sourceRead) scan(layout *lake.Layout, members []int) string {
 	}
 	if r.lineage {
 		id := byFile(types.Of(types.Int4), func(m int) types.Value { return types.NewInt(types.Int4, int64(r.ids[m])) })
-		values = append(values, id, "f.file_row_number")
+		first := byFile(types.Of(types.Int8), func(m int) types.Value { return types.NewInt(types.Int8, firstRow(r.files[m])) })
+		values = append(values, id, "f.file_row_number + "+first)
 	}
 	paths := make([]string, len(members))
 	for i, member := range members {
-		paths[i] = stampedPath(r.table.Root, r.files[member].Identity)
+		if file := r.files[member]; file.Copy != nil {
+			paths[i] = file.Copy.Path
+		} else {
+			paths[i] = stampedPath(r.table.Root, file.Identity)
+		}
 	}
 	aliases := make([]string, len(layout.Fields))
 	for i := range aliases {

@@ -62,7 +62,7 @@ func (f folder) snapshot() *lake.Snapshot {
 }
 
 // all reads every column of a table, as c0, c1 and so on, with lineage.
-func all(table *lake.Snapshot) string {
+func (f folder) all(table *lake.Snapshot) string {
 	ordinals, names, ids := make([]int, len(table.Columns)), make([]string, len(table.Columns)), make([]int32, len(table.Files))
 	for i := range ordinals {
 		ordinals[i], names[i] = i, "c"+strconv.Itoa(i)
@@ -70,7 +70,7 @@ func all(table *lake.Snapshot) string {
 	for i := range ids {
 		ids[i] = int32(100 + i)
 	}
-	return emit.SourceWithLineage(table, table.Files, ids, ordinals, names)
+	return emit.SourceWithLineage(f.Context(), table, table.Files, ids, ordinals, names)
 }
 
 // text runs a query on the source, called s, and prints its rows.
@@ -90,7 +90,7 @@ func (f folder) text(source, query string) string {
 
 func (f folder) expect(query, want string) {
 	f.Helper()
-	if got := f.text(all(f.snapshot()), query); got != want {
+	if got := f.text(f.all(f.snapshot()), query); got != want {
 		f.Errorf("%s:\n got %s\nwant %s", query, got, want)
 	}
 }
@@ -104,10 +104,10 @@ func TestSourceMergesLayouts(t *testing.T) {
 
 	table := f.snapshot()
 	for _, c := range []struct{ source, query, want string }{
-		{emit.Source(table, table.Files[:1], []int{3, 0}, []string{"f0", "f"}), "SELECT typeof(f0), typeof(f) FROM s", "VARCHAR BIGINT"},
-		{emit.Source(table, table.Files, nil, nil), "SELECT count(*) FROM s", "2"},
-		{emit.Source(table, nil, nil, nil), "SELECT count(*) FROM s", "0"},
-		{emit.SourceWithLineage(table, nil, nil, []int{0}, []string{"k"}), "SELECT typeof(max(k)), count(_dowser_row) FROM s", "BIGINT 0"},
+		{emit.Source(t.Context(), table, table.Files[:1], []int{3, 0}, []string{"f0", "f"}), "SELECT typeof(f0), typeof(f) FROM s", "VARCHAR BIGINT"},
+		{emit.Source(t.Context(), table, table.Files, nil, nil), "SELECT count(*) FROM s", "2"},
+		{emit.Source(t.Context(), table, nil, nil, nil), "SELECT count(*) FROM s", "0"},
+		{emit.SourceWithLineage(t.Context(), table, nil, nil, []int{0}, []string{"k"}), "SELECT typeof(max(k)), count(_dowser_row) FROM s", "BIGINT 0"},
 	} {
 		if got := f.text(c.source, c.query); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.source, got, c.want)
@@ -137,7 +137,7 @@ func TestSourceTakesPartitionsFromTheSnapshot(t *testing.T) {
 	f.write("n=2/p=null/f.parquet", "SELECT 3 k")
 	f.expect("FROM s ORDER BY 1", `1 1 - 100 0; 2 1 a'"/ 101 0; 3 2 null 102 0`)
 	f.expect("SELECT c0 FROM s WHERE c1 = 1 AND c2 IS NOT NULL", "2")
-	if sql := all(f.snapshot()); strings.Contains(sql, "UNION") {
+	if sql := f.all(f.snapshot()); strings.Contains(sql, "UNION") {
 		t.Errorf("more than one scan: %s", sql)
 	}
 }
@@ -178,7 +178,7 @@ func TestFiltersReachTheScan(t *testing.T) {
 	f.write("2.parquet", "SELECT 5000000000 k, make_timestamp(5) t, 'a' s")
 	f.write("3.parquet", "SELECT 9 k, make_timestamp(-5) t, 'b' s")
 	rows, err := f.engine.Query(t.Context(), duckdb.Query{
-		SQL: "EXPLAIN (FORMAT json) FROM (" + all(f.snapshot()) + ") WHERE c0 = 9 AND c1 < make_timestamp(0) AND c2 = 'b'"})
+		SQL: "EXPLAIN (FORMAT json) FROM (" + f.all(f.snapshot()) + ") WHERE c0 = 9 AND c1 < make_timestamp(0) AND c2 = 'b'"})
 	f.must(err)
 	plan, err := types.Collect(rows, 2)
 	f.must(err)
@@ -198,7 +198,7 @@ func TestOverwriteOfEqualSizeAndTimeIsSeen(t *testing.T) {
 		f.must(errors.Join(parquet.WriteFile(path, []struct{ K int64 }{{k}}), os.Chtimes(path, modified, modified)))
 		file := *table.Files[0]
 		file.Stamp = fmt.Sprint("version ", k)
-		source := emit.Source(&table, []*lake.File{&file}, []int{0}, []string{"k"})
+		source := emit.Source(t.Context(), &table, []*lake.File{&file}, []int{0}, []string{"k"})
 		if got := f.text(source, fmt.Sprint("FROM s WHERE k = ", k)); got != fmt.Sprint(k) {
 			t.Errorf("version %d: got %q", k, got)
 		}
@@ -218,7 +218,7 @@ func TestTenThousandFilesInBoundedMemory(t *testing.T) {
 		file.Partition = append(make([]types.Value, 12), types.NewInt(table.Columns[12].Type.Kind, int64(i)))
 		table.Files = append(table.Files, &file)
 	}
-	if got := f.text(all(&table), "SELECT sum(c0), sum(c12), max(_dowser_file) FROM s"); got != "10000 49995000 10099" {
+	if got := f.text(f.all(&table), "SELECT sum(c0), sum(c12), max(_dowser_file) FROM s"); got != "10000 49995000 10099" {
 		t.Errorf("got %s", got)
 	}
 	if got := f.text("SELECT 1", "SELECT sum(memory_usage_bytes) BETWEEN 1 AND 64 << 20 FROM duckdb_memory()"); got != "true" {
@@ -229,7 +229,7 @@ func TestTenThousandFilesInBoundedMemory(t *testing.T) {
 func TestErrorsNameTheFilePlainly(t *testing.T) {
 	f := newFolder(t)
 	f.write("f.parquet", "SELECT 1 k")
-	source := all(f.snapshot())
+	source := f.all(f.snapshot())
 	f.must(os.Remove(f.place("f.parquet")))
 	if err := f.engine.Exec(t.Context(), source); types.CodeOf(err) != types.UndefinedFile || !strings.Contains(err.Error(), "/t/f.parquet") {
 		t.Errorf("got %v", err)

@@ -69,7 +69,7 @@ func shapeOf(l *plan.Lookup) string {
 // loadAppended has the engine read and sort a file, so that its values are
 // exactly those that a query would see. If they turn out too large, the segment has no columns.
 func (e *Executor) loadAppended(ctx context.Context, l *plan.Lookup, f *lake.File) (*segment, error) {
-	rows, err := e.engine.Query(ctx, appendedQuery(l, f))
+	rows, err := e.engine.Query(ctx, appendedQuery(ctx, l, f))
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (e *Executor) loadAppended(ctx context.Context, l *plan.Lookup, f *lake.Fil
 	return &segment{size: bareSize}, nil
 }
 
-func appendedQuery(l *plan.Lookup, f *lake.File) (q duckdb.Query) {
+func appendedQuery(ctx context.Context, l *plan.Lookup, f *lake.File) (q duckdb.Query) {
 	var ordinals []int
 	var names, order []string
 	for i, c := range l.Columns {
@@ -118,7 +118,7 @@ func appendedQuery(l *plan.Lookup, f *lake.File) (q duckdb.Query) {
 		}
 		order = append(order, term+" NULLS LAST")
 	}
-	source := emit.Source(l.Scan.Table, []*lake.File{f}, ordinals, names)
+	source := emit.Source(ctx, l.Scan.Table, []*lake.File{f}, ordinals, names)
 	q.SQL = fmt.Sprintf("SELECT * FROM (%s) ORDER BY %s", source, strings.Join(order, ", "))
 	return q
 }

@@ -124,7 +124,7 @@ func (f *fixture) wantRight() {
 	ix, drift, names := status.Snapshot, status.Snapshot.Drift(job.Table), columnNames(status.Definition)
 	ordinals, err := locate(ix.Definition, job.Table)
 	f.must(err)
-	hybrid := "SELECT c0, c1 FROM (" + emit.Source(job.Table, drift.Appended, ordinals, names) + ")"
+	hybrid := "SELECT c0, c1 FROM (" + emit.Source(f.Context(), job.Table, drift.Appended, ordinals, names) + ")"
 	if len(ix.Files) > 0 {
 		hybrid += " UNION ALL SELECT c0, c1 FROM (" + emit.IndexWithLineage(ix, ix.Files, drift.Excluded, names) + ")"
 	}

@@ -107,7 +107,7 @@ func (b *Builder) carryOut(op *index.Operation, rev *revision, job Job) (err err
 			ids[i] = op.FirstSource() + int32(i)
 			c.Sources = append(c.Sources, index.Source{ID: ids[i], Identity: f.Identity, Rows: f.Rows})
 		}
-		if in, err = tableInput(c.Definition, job.Table, rev.read, ids); err != nil {
+		if in, err = tableInput(op.Context(), c.Definition, job.Table, rev.read, ids); err != nil {
 			return err
 		}
 		job.report("index %q: sorting %s from %s into %s", c.Definition.Name,

@@ -33,18 +33,18 @@ func (in *input) admit(source int32, rows int64) {
 }
 
 // tableInput reads some of a table's files, of which files[i] becomes the source ids[i].
-func tableInput(def index.Definition, table *lake.Snapshot, files []*lake.File, ids []int32) (input, error) {
+func tableInput(ctx context.Context, def index.Definition, table *lake.Snapshot, files []*lake.File, ids []int32) (input, error) {
 	ordinals, err := locate(def, table)
 	if err != nil {
 		return input{}, err
 	}
-	in := input{sql: emit.SourceWithLineage(table, files, ids, ordinals, columnNames(def))}
+	in := input{sql: emit.SourceWithLineage(ctx, table, files, ids, ordinals, columnNames(def))}
 	for _, ordinal := range ordinals {
 		mayBeNull := slices.ContainsFunc(files, func(f *lake.File) bool { return !f.Stats[ordinal].NoNulls })
 		in.noNulls = append(in.noNulls, !mayBeNull)
 	}
 	for i, f := range files {
-		in.rows += f.Rows
+		in.rows += f.Live()
 		in.admit(ids[i], f.Rows)
 	}
 	return in, nil
@@ -149,7 +149,10 @@ func (b *Builder) bucketFunction(keyTypes []types.Type) (string, error) {
 	name := "dowser_bucket_" + rand.Text() // Other Builders may share the engine.
 	err := b.engine.Register(duckdb.Function{
 		Name: name, Args: []types.Type{types.Of(types.Int4)}, Variadic: true, Result: types.Of(types.Int4), SeesNull: true,
-		CallBatch: func(args types.Batch, buckets []int32) { assignBuckets(args, keyTypes, buckets) },
+		CallBatch: func(args types.Batch, buckets []int32) error {
+			assignBuckets(args, keyTypes, buckets)
+			return nil
+		},
 	})
 	if err == nil {
 		b.bucketFunctions[signature] = name

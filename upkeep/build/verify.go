@@ -165,7 +165,7 @@ func (v *verifier) readTable(ctx context.Context, files []*lake.File, ids []int3
 		columns = append(columns, v.job.Table.Columns[ordinal].Type)
 	}
 	q := duckdb.Query{
-		SQL:   emit.SourceWithLineage(v.job.Table, files, ids, v.ordinals, columnNames(v.ix.Definition)[:len(columns)]),
+		SQL:   emit.SourceWithLineage(ctx, v.job.Table, files, ids, v.ordinals, columnNames(v.ix.Definition)[:len(columns)]),
 		Types: slices.Concat(columns, []types.Type{types.Of(types.Int4), types.Of(types.Int8)}),
 	}
 	return v.eachRow(ctx, v.job, q, func(row []types.Value) error {

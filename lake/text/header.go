@@ -1,0 +1,140 @@
+package text
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dowser/dowser/types"
+)
+
+var year = regexp.MustCompile(`^(19|20)\d\d$`)
+
+// dialect finds the header among the records.
+func (h *head) dialect(o *Options) (*dialect, error) {
+	rows := h.records
+	if o.Skip == detect && o.Header != 0 {
+		rows = rows[h.titleRows():]
+	}
+	rows = slices.DeleteFunc(slices.Clone(rows), (*record).isEmpty)
+	if len(rows) == 0 {
+		return nil, h.err
+	}
+	headerRows := o.Header
+	if headerRows == detect {
+		var err error
+		if headerRows, err = h.headerRows(rows, o); err != nil {
+			return nil, err
+		}
+	}
+	d := &dialect{syntax: h.syntax, Named: headerRows > 0, Names: make([]string, len(rows[0].cells)), FirstLine: rows[0].line}
+	if d.Named {
+		for i, cell := range rows[0].cells {
+			if d.Names[i] = trim(cell.text); strings.Contains(d.Names[i], "\x00") {
+				return nil, place{h.file, rows[0].line}.errorf(types.BadCopyFileFormat, "the header is not text").
+					WithHint("If the file is UTF-16, set the table option encoding.")
+			}
+		}
+		if d.FirstLine = h.next; headerRows < len(rows) {
+			d.FirstLine = rows[headerRows].line
+		}
+	}
+	d.QuotesAll = !slices.ContainsFunc(rows, func(r *record) bool {
+		return slices.ContainsFunc(r.cells, func(cell value) bool { return cell.form == bareCell })
+	})
+	return d, nil
+}
+
+// titleRows counts the records above the header: titles, comments and the names of groups of columns.
+func (h *head) titleRows() int {
+	width := 0
+	for _, r := range h.records {
+		if len(r.cells) == h.cells {
+			width = max(width, r.used())
+		}
+	}
+	// Rows up to apart are set off from the table by an empty row, or by being comments.
+	n, apart := 0, 0
+	for i, r := range h.records {
+		cells := filled(r)
+		if len(cells) == 0 || len(r.cells) != h.cells && width > 1 && (cells[0][0] == '#' || strings.HasPrefix(cells[0], codeFence)) {
+			n, apart = i+1, i+1
+			continue
+		}
+		sparse := 2*len(cells) <= width && !(len(cells) == width-1 && r.cells[0].text == "")
+		if classify(cells[0]) == isNumber && len(r.cells) > 1 || !sparse && len(r.cells) >= width {
+			break
+		}
+		if sparse && n == i {
+			n++
+		}
+	}
+	// What is not set off is a title only if a header follows, and values of other kinds follow that.
+	for _, at := range []int{n, apart} {
+		if at == len(h.records) {
+			continue
+		}
+		switch v := compareFirst(h.records[at:]); {
+		case v.typed == 0 && (at == apart || v.namesTyped > 0 || len(h.records[at-1].cells) > 1):
+			return at
+		case at == apart && !slices.ContainsFunc(h.records[:at], func(r *record) bool { return len(filled(r)) > 1 && r.cells[0].text != "" && r.cells[0].text[0] != '#' }):
+			return at
+		}
+	}
+	return 0
+}
+
+// verdict counts the cells of a row by how they compare with the columns below them.
+type verdict struct {
+	// typed cells are numbers, dates and the like, and years are some of those.
+	typed, years int
+	// namesTyped stand above typed values of another kind, and namesText above text.
+	namesTyped, namesText int
+}
+
+func compareFirst(rows []*record) verdict {
+	var v verdict
+	for i, cell := range rows[0].cells {
+		var below class
+		for _, r := range rows[1:] {
+			if i < len(r.cells) {
+				below |= classify(trim(r.cells[i].text))
+			}
+		}
+		own := classify(trim(cell.text))
+		if own&typedClasses != 0 {
+			if v.typed++; year.MatchString(cell.text) {
+				v.years++
+			}
+		}
+		switch {
+		case own == 0:
+		case below&isText != 0:
+			v.namesText++
+		case below != 0 && own.family()&below == 0:
+			v.namesTyped++
+		}
+	}
+	return v
+}
+
+// headerRows returns 1 if the first row holds names, and 0 if it holds data.
+func (h *head) headerRows(rows []*record, o *Options) (int, error) {
+	v := compareFirst(rows)
+	declared := slices.ContainsFunc(rows[0].cells, func(cell value) bool { return findColumn(o.Columns, trim(cell.text)) >= 0 })
+	switch {
+	case declared, v.namesTyped > 0 && v.namesTyped >= v.typed-v.years, v.typed == 0 && o.Columns == nil:
+	case v.typed > v.years, v.typed > 0 && o.Columns != nil:
+		return 0, nil
+	default:
+		return 0, place{h.file, rows[0].line}.errorf(types.BadCopyFileFormat, "the row %s may be a header or data", excerpt(strings.Join(filled(rows[0]), h.Delimiter))).
+			WithHint("Set the table option header to 'true' or 'false'.")
+	}
+	if len(rows) > 3 {
+		if second := compareFirst(rows[1:]); second.typed == 0 && (second.namesTyped > 1 || second.namesTyped == 1 && second.namesText == 0 && len(rows[1].cells) > 1) {
+			return 0, place{h.file, rows[1].line}.errorf(types.BadCopyFileFormat, "the row %s looks like units, or a second row of the header", excerpt(strings.Join(filled(rows[1]), h.Delimiter))).
+				WithHint("Set the table option header to '2' to leave it out, or to 'true' to read it as data. If it holds the names, set skip.")
+		}
+	}
+	return 1, nil
+}

@@ -37,6 +37,8 @@ type Cache struct {
 	idle list.List
 	// used counts every file, and what is written so far of those being filled.
 	used int64
+
+	oldNotes sync.Once
 }
 
 // digest stands for a key.

@@ -84,8 +84,6 @@ func (s *catalogSource) load(ctx context.Context) error {
 func (s *catalogSource) configure(ctx context.Context) (err error) {
 	names := strings.Split(s.options.Table, ".")
 	switch {
-	case s.options.Catalog == "":
-		return types.Errorf(types.InvalidParameterValue, "the options table and warehouse need the option catalog")
 	case s.options.MetadataFile != "":
 		return types.Errorf(types.InvalidParameterValue, "a table has either a catalog or a metadata file, not both")
 	case len(names) < 2 || slices.Contains(names, ""):

@@ -96,7 +96,7 @@ func (m *metadata) currentAt(t time.Time) (*snapshot, error) {
 		}
 	}
 	if last < 0 {
-		err := types.Errorf(types.UndefinedObject, "the Iceberg table has no snapshot as old as %s", clock(t.UnixMilli()))
+		err := types.Errorf(types.SnapshotTooOld, "the Iceberg table has no snapshot as old as %s", clock(t.UnixMilli()))
 		if len(m.SnapshotLog) > 0 {
 			return nil, err.WithDetail("Its history starts at " + clock(m.SnapshotLog[0].Time) + ".")
 		}
@@ -105,7 +105,7 @@ func (m *metadata) currentAt(t time.Time) (*snapshot, error) {
 	entry := m.SnapshotLog[last]
 	found := m.snapshotsByID[entry.Snapshot]
 	if found == nil || entry.Time < t.UnixMilli() && last+1 < len(m.SnapshotLog) && m.lostBetween(found, m.SnapshotLog[last+1]) {
-		return nil, types.Errorf(types.UndefinedObject, "the Iceberg snapshot that was current at %s may have expired", clock(t.UnixMilli()))
+		return nil, types.Errorf(types.SnapshotTooOld, "the Iceberg snapshot that was current at %s may have expired", clock(t.UnixMilli()))
 	}
 	return found, nil
 }

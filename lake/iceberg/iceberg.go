@@ -58,7 +58,7 @@ type reader struct {
 func New(folder format.Folder, options Options) format.Reader {
 	r := &reader{folder: folder}
 	switch {
-	case options.Catalog != "" || options.Table != "" || options.Warehouse != "":
+	case options.Catalog != "":
 		r.source = &catalogSource{options: options, timeout: catalogTimeout}
 	case options.MetadataFile != "":
 		r.source = &fileSource{folder: folder, path: options.MetadataFile}

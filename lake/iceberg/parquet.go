@@ -81,11 +81,13 @@ func (f *parquetFile) find(key keyField) *parquet.Column {
 	column := f.Root()
 	for _, step := range key {
 		i := slices.IndexFunc(column.Columns(), func(c *parquet.Column) bool {
-			if f.hasIDs {
-				return c.ID() == step.id()
-			}
-			return slices.ContainsFunc(step.Stored, func(name string) bool { return strings.EqualFold(name, c.Name()) })
+			return f.hasIDs && c.ID() == step.id() || !f.hasIDs && slices.Contains(step.Stored, c.Name())
 		})
+		if i < 0 && !f.hasIDs {
+			i = slices.IndexFunc(column.Columns(), func(c *parquet.Column) bool {
+				return slices.ContainsFunc(step.Stored, func(name string) bool { return strings.EqualFold(name, c.Name()) })
+			})
+		}
 		if i < 0 {
 			return nil
 		}

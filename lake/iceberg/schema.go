@@ -181,7 +181,7 @@ func (m *fieldMaker) field(raw fieldJSON, parents []string) (*field, error) {
 		return nil, err
 	}
 	f := &field{parts: parts, nanos: strings.HasSuffix(raw.Type.name, "_ns")}
-	f.Field = format.Field{Name: raw.Name, Type: t, Identity: m.identity(raw.ID, parts), ID: int32(raw.ID), HasID: true, Stored: m.stored[raw.ID]}
+	f.Field = format.Field{Name: raw.Name, Type: t, Identity: m.identity(raw.ID), ID: int32(raw.ID), HasID: true, Stored: m.stored[raw.ID]}
 	for _, part := range parts {
 		f.Type.Fields = append(f.Type.Fields, types.Field{Name: part.Name, Type: part.Type})
 		f.Children = append(f.Children, part.Field)
@@ -196,15 +196,12 @@ func (m *fieldMaker) field(raw fieldJSON, parents []string) (*field, error) {
 	return f, nil
 }
 
-// identity is a field's ID and the identities of its parts. A rename adds to the names in
-// the name mapping, but may also take one from another field, which then reads other values.
-func (m *fieldMaker) identity(id int, parts []*field) string {
+// identity is a field's ID, unless the name mapping has taken its first name away. A rename adds a
+// name there, but takes it from any other field, which then reads other values from files without IDs.
+func (m *fieldMaker) identity(id int) string {
 	identity := strconv.Itoa(id)
 	if names, mapped := m.stored[id]; mapped && (len(names) == 0 || names[0] != m.firstNames[id]) {
 		identity += fmt.Sprintf("%q", names[:min(len(names), 1)])
-	}
-	for _, part := range parts {
-		identity += "(" + part.Identity + ")"
 	}
 	return identity
 }

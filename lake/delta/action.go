@@ -62,7 +62,7 @@ type checkpointMark struct {
 func parseActions(data []byte) ([]action, error) {
 	var actions []action
 	line := 0
-	for text := range bytes.Lines(data) {
+	for text := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
 		if line++; len(bytes.TrimSpace(text)) == 0 {
 			continue
 		}

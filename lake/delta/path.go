@@ -16,16 +16,16 @@ func resolvePath(uri, location string) (string, error) {
 	if err != nil || name == "" || strings.ContainsRune(name, 0) {
 		return "", damaged("%q is not a valid path", uri)
 	}
-	store := ""
+	ownStore, folder := splitStore(location)
+	store := ownStore
 	if origin.MatchString(uri) {
 		store, name = splitStore(name)
 	}
 	if name = path.Clean(name); !path.IsAbs(name) && !strings.HasPrefix(name, "../") {
 		return name, nil
 	}
-	ownStore, folder := splitStore(location)
 	if !path.IsAbs(name) {
-		store, name = ownStore, path.Join(folder, name)
+		name = path.Join(folder, name)
 	}
 	if inside, ok := strings.CutPrefix(name, strings.TrimSuffix(folder, "/")+"/"); ok && store == ownStore {
 		return inside, nil

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
+	"slices"
 
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/types"
 )
 
 // FileWriter writes one data file, and keeps its size and checksum.
@@ -15,6 +17,7 @@ type FileWriter struct {
 	file *File
 	// inTail is set by BeginTail.
 	inTail bool
+	blocks blockSums
 }
 
 // CreateFile begins a data file in a bucket. It is part of the index only if it is given to Commit.
@@ -34,6 +37,8 @@ func (w *FileWriter) Write(p []byte) (int, error) {
 	w.file.Checksum = crc32.Update(w.file.Checksum, castagnoli, p[:n])
 	if tail := &w.file.Tail; w.inTail {
 		*tail = Tail{tail.Bytes + int64(n), crc32.Update(tail.Checksum, castagnoli, p[:n])}
+	} else {
+		w.blocks.add(p[:n])
 	}
 	return n, writeError(w.file.Key, err)
 }
@@ -54,12 +59,27 @@ type verdict struct {
 
 // Check returns an error, fit to be a warning, unless the files of ix are
 // present and undamaged. It reads a file once, and again only if its stamp changes.
+// On a remote store it looks only at files in which a reader has found damage.
 func (r *Repository) Check(ctx context.Context, ix *Snapshot, files []*File) error {
+	if r.Remote() {
+		files = slices.DeleteFunc(slices.Clone(files), func(f *File) bool { _, doubted := r.doubted.Load(f.Key); return !doubted })
+	}
+	return r.CheckWhole(ctx, ix, files)
+}
+
+// CheckWhole is Check as it is on a local store.
+func (r *Repository) CheckWhole(ctx context.Context, ix *Snapshot, files []*File) error {
 	for _, f := range files {
 		if err := r.checkFile(ctx, f); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
+			if r.Remote() && types.CodeOf(err) == types.IndexCorrupted {
+				r.doubted.Store(f.Key, nil)
+			}
 			return unusable(ix.Name, err)
+		}
+		if r.Remote() {
+			r.doubted.Delete(f.Key)
 		}
 	}
 	return nil
@@ -89,9 +109,9 @@ func (r *Repository) checkFile(ctx context.Context, f *File) error {
 }
 
 func (r *Repository) checksum(ctx context.Context, f *File) (uint32, error) {
-	in, err := r.store.Open(ctx, f.Key)
+	in, err := r.OpenWhole(ctx, f)
 	if err != nil {
-		return 0, readError(f.Key, err)
+		return 0, err
 	}
 	defer in.Close()
 	var sum uint32

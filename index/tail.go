@@ -2,6 +2,8 @@ package index
 
 import (
 	"context"
+	"encoding/base64"
+	"encoding/binary"
 	"hash/crc32"
 
 	"github.com/dowser/dowser/lake"
@@ -14,8 +16,35 @@ type Tail struct {
 	Checksum uint32 `json:"checksum"`
 }
 
-// BeginTail makes all that is written from now on the file's Tail.
-func (w *FileWriter) BeginTail() { w.inTail = true }
+// BlocksKey names, in a data file's key-value metadata, the checksums of the blocks before its tail.
+// Parquet's own leave out the headers of pages, which the engine trusts.
+const BlocksKey = "dowser.blocks"
+
+const blockSize = 16 << 10
+
+// BeginTail makes all that is written from now on the file's Tail, and returns the value of BlocksKey.
+func (w *FileWriter) BeginTail() (blocks string) {
+	w.inTail = true
+	return base64.StdEncoding.EncodeToString(w.blocks.sums)
+}
+
+// blockSums has the checksum of each block so far. The last block may be short.
+type blockSums struct {
+	sums []byte
+	// room is what the last block lacks.
+	room int
+}
+
+func (b *blockSums) add(p []byte) {
+	for len(p) > 0 {
+		if b.room == 0 {
+			b.sums, b.room = binary.LittleEndian.AppendUint32(b.sums, 0), blockSize
+		}
+		last, n := b.sums[len(b.sums)-crc32.Size:], min(len(p), b.room)
+		binary.LittleEndian.PutUint32(last, crc32.Update(binary.LittleEndian.Uint32(last), castagnoli, p[:n]))
+		p, b.room = p[n:], b.room-n
+	}
+}
 
 // Stamp returns a text that changes whenever a data file does.
 func (r *Repository) Stamp(ctx context.Context, f *File) (string, error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
+	"github.com/dowser/dowser/lake/cache"
 	"github.com/dowser/dowser/lake/footer"
 	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/types"
@@ -44,6 +45,8 @@ type Snapshot struct {
 	schema *schema
 	// doubt tells the lake that one of the files has changed.
 	doubt func()
+	// convert is set if the files are not Parquet. It returns a copy of all of one, laid out as its Layout says.
+	convert func(ctx context.Context, f *File) (*cache.File, error)
 }
 
 // Path returns the absolute path or the URL of one of the snapshot's files.
@@ -52,15 +55,6 @@ func (s *Snapshot) Path(f *File) string {
 		return f.Path
 	}
 	return join(s.Root, f.Path)
-}
-
-// open opens one of the snapshot's files on its volume.
-func (s *Snapshot) open(ctx context.Context, f *File) (object, error) {
-	v, err := s.lake.roots.volumeOf(s.Path(f))
-	if err != nil {
-		return nil, err
-	}
-	return v.open(ctx, s.Path(f), f.version)
 }
 
 // Changed returns one of the given files that has been written or removed
@@ -175,8 +169,9 @@ func (l *Layout) Part(i int) Part {
 type Part struct {
 	// Position is its place among the fields that the file stores beside it, or Absent.
 	Position int
-	// Default is the value of an absent field.
-	Default types.Value
+	// Constant is set on an absent column whose value is in File.Partition. Any other absent field has its Default.
+	Constant bool
+	Default  types.Value
 	// Parts is nil if the fields within go by name.
 	Parts []Part
 	// Bare is set on a struct whose only stored field is read in its place, as in the older layouts of lists.

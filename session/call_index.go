@@ -174,6 +174,9 @@ func (s *Session) purgeIndex(ctx context.Context, call indexCall) error {
 	if err := s.services.Indexes.Sweep(ctx, 0); err != nil {
 		return err
 	}
+	if err := s.services.Lake.Cache().Clear(); err != nil {
+		return types.Errorf(types.IOError, "could not empty the disk cache: %w", err)
+	}
 	if remove := s.services.RemoveAbandonedSpills; remove != nil {
 		if err := remove(); err != nil {
 			return types.Errorf(types.IOError, "could not remove what a crashed server had spilled: %w", err)

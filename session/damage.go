@@ -31,14 +31,18 @@ func (s *Session) findDamage(ctx context.Context, table *lake.Snapshot, files []
 		names[i] = fmt.Sprint("c", i)
 	}
 	for _, file := range files {
-		source := emit.Source(ctx, table, []*lake.File{file}, ordinals, names)
+		staged, release, err := table.Stage(ctx, []*lake.File{file}, lake.Need{Columns: ordinals})
+		if err != nil {
+			return ctx.Err()
+		}
+		source := emit.Source(ctx, table, staged, ordinals, names)
 		sql := fmt.Sprintf("SELECT CAST(max(hash(%s)) AS VARCHAR) FROM (%s)", strings.Join(names, ", "), source)
 		rows, err := s.services.Engine.Query(ctx, duckdb.Query{SQL: sql, Types: []types.Type{types.Of(types.Text)}})
 		if err == nil {
 			_, err = rows.Next()
 			rows.Close()
 		}
-		if ctx.Err() != nil {
+		if release(); ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if mayBeDamage(err) {

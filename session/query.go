@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,8 +11,8 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/exec/duckdb"
-	"github.com/dowser/dowser/exec/emit"
 	"github.com/dowser/dowser/exec/pgfunc"
+	"github.com/dowser/dowser/exec/stage"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner"
@@ -83,7 +84,8 @@ type queryRun struct {
 	query          *boundQuery
 	tables         []*lake.Snapshot
 	decision       *planner.Decision
-	// sql is empty until the plan's seeks, if it has any, are settled. sought tells what came of them.
+	stage          *stage.Stage
+	// sql is empty until the plan's seeks are settled and its copies made, if it has any. sought tells what came of them.
 	sql    string
 	sought map[*plan.Scan]*explain.Sought
 	// looked has a plan in place of decision and sql if the engine is not needed.
@@ -144,8 +146,9 @@ func (r *queryRun) plan(ctx context.Context) error {
 		return err
 	}
 	r.decision.Plan.Lend = pgfunc.Lender(ctx)
-	if r.sql, r.sought = "", nil; len(r.decision.Seeks) == 0 {
-		r.sql, err = emit.Plan(ctx, r.decision.Plan)
+	r.stage = stage.New(s.services.Indexes, r.decision)
+	if r.sql, r.sought = "", nil; len(r.decision.Seeks) == 0 && !r.stage.Needed() {
+		err = r.print(ctx)
 	}
 	r.planned = time.Now()
 	return err
@@ -208,12 +211,15 @@ func (r *queryRun) start(ctx context.Context) (types.Rows, error) {
 			return r.looked.rows, nil
 		}
 		rows, err := r.open(ctx)
+		if err != nil {
+			r.stage.Release()
+		}
 		switch {
 		case err == nil || ctx.Err() != nil || types.CodeOf(err) == types.SnapshotTooOld:
 			return rows, err
-		case errors.Is(err, errFileChanged) && restarts < maxRestarts:
+		case errors.Is(err, lake.ErrChanged) && restarts < maxRestarts:
 			restarts++
-		case !r.dropDamagedIndex(ctx, err):
+		case !r.dropDamagedIndex(ctx, err) && !r.dropFailedIndex(err):
 			return nil, err
 		}
 	}
@@ -227,6 +233,11 @@ func (r *queryRun) open(ctx context.Context) (types.Rows, error) {
 	defer leave()
 	if err := r.seek(ctx); err != nil {
 		return nil, err
+	}
+	if r.sql == "" {
+		if err := r.print(ctx); err != nil {
+			return nil, err
+		}
 	}
 	chosen := r.decision.Plan
 	query := duckdb.Query{SQL: r.sql, Profile: r.profile}
@@ -243,31 +254,36 @@ func (r *queryRun) open(ctx context.Context) (types.Rows, error) {
 		return nil, err
 	}
 	check := func(outcome error) error { return r.checkFiles(ctx, outcome) }
-	return &checkedRows{Rows: rows, check: check, first: first, ended: first == nil}, nil
+	return &checkedRows{Rows: rows, check: check, stage: r.stage, first: first, ended: first == nil}, nil
 }
-
-var errFileChanged = errors.New("changed while it was being read")
 
 // checkFiles returns an error if a file that the plan reads has changed, and otherwise outcome.
 // The engine verifies no checksums, so it may have read such a file without complaint.
 func (r *queryRun) checkFiles(ctx context.Context, outcome error) error {
+	if err := cmp.Or(r.findChange(ctx), r.lostCopy(outcome)); err != nil {
+		return err
+	}
+	return r.blameFile(ctx, outcome)
+}
+
+func (r *queryRun) findChange(ctx context.Context) error {
 	if err := r.checkAge(); err != nil {
 		return err
 	}
 	for scan, access := range r.decision.Plan.Access {
 		if file, changed := scan.Table.Changed(access.SourceFiles()); changed {
-			return types.Errorf(types.SerializationFailure, `file "%s" of table "%s" %w`, file.Path, scan.Table.Table.Name, errFileChanged).
+			return types.Errorf(types.SerializationFailure, `file "%s" of table "%s" %w`, file.Path, scan.Table.Table.Name, lake.ErrChanged).
 				WithHint("Run the statement again.")
 		}
 		if read := access.Index; read != nil && access.Found == nil {
 			if damage := r.session.services.Indexes.Check(ctx, read.Index, read.Files); damage != nil && ctx.Err() == nil {
-				return types.Errorf(types.SerializationFailure, `index "%s" %w`, read.Index.Name, errFileChanged).
+				return types.Errorf(types.SerializationFailure, `index "%s" %w`, read.Index.Name, lake.ErrChanged).
 					WithDetail(damage.Error()).
 					WithHint("Run the statement again.")
 			}
 		}
 	}
-	return r.blameFile(ctx, outcome)
+	return nil
 }
 
 // checkedRows is a stream whose first batch is already read, and which ends
@@ -275,8 +291,15 @@ func (r *queryRun) checkFiles(ctx context.Context, outcome error) error {
 type checkedRows struct {
 	types.Rows
 	check func(outcome error) error
+	// stage holds the copies that the engine may yet open.
+	stage *stage.Stage
 	first types.Batch
 	ended bool
+}
+
+func (r *checkedRows) Close() {
+	r.Rows.Close()
+	r.stage.Release()
 }
 
 func (r *checkedRows) Next() (types.Batch, error) {

@@ -21,9 +21,9 @@ type seeking struct {
 	failed map[*plan.Scan]bool
 }
 
-// seek settles each plan.Seek of the plan, drivers first, and prints the plan that results.
+// seek settles each plan.Seek of the plan, drivers first.
 // What is found stays in memory until ctx ends.
-func (r *queryRun) seek(ctx context.Context) (err error) {
+func (r *queryRun) seek(ctx context.Context) error {
 	if len(r.decision.Seeks) == 0 {
 		return nil
 	}
@@ -44,8 +44,7 @@ func (r *queryRun) seek(ctx context.Context) (err error) {
 			}
 		}
 	}
-	r.sql, err = emit.Plan(ctx, r.decision.Plan)
-	return err
+	return nil
 }
 
 // find returns nil if the choice's other way must be taken.
@@ -132,7 +131,11 @@ func (s seeking) run(ctx context.Context, probe *plan.Probe) ([]types.Batch, boo
 		return nil, false
 	}
 	s.failed[probe.Scan] = true
-	sql, err := emit.Probe(ctx, s.decision.Plan, probe, planner.MaxProbeKeys+1)
+	staged, err := s.stage.Plan(ctx, probe.Rows)
+	if err != nil {
+		return nil, false
+	}
+	sql, err := emit.Probe(ctx, staged, probe, planner.MaxProbeKeys+1)
 	if err != nil {
 		return nil, false
 	}

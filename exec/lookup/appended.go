@@ -33,12 +33,12 @@ func (e *Executor) appendedLimit() int64 { return e.cache.limit / 2 }
 func (s *search) appendedFiles(limit int64) (files []*lake.File, ok bool) {
 	var size int64
 	for _, f := range s.Drift.Appended {
-		if f.Rows == 0 || !s.mayMatch(f) {
+		if f.Live() == 0 || !s.mayMatch(f) {
 			continue
 		}
 		files = append(files, f)
 		for _, c := range s.Columns {
-			size += max(f.Rows*valueBytes, f.Stats[c.Ordinal].Bytes)
+			size += max(f.Live()*valueBytes, f.Stats[c.Ordinal].Bytes)
 		}
 	}
 	return files, size <= limit && len(files) <= maxAppendedFiles
@@ -69,7 +69,12 @@ func shapeOf(l *plan.Lookup) string {
 // loadAppended has the engine read and sort a file, so that its values are
 // exactly those that a query would see. If they turn out too large, the segment has no columns.
 func (e *Executor) loadAppended(ctx context.Context, l *plan.Lookup, f *lake.File) (*segment, error) {
-	rows, err := e.engine.Query(ctx, appendedQuery(ctx, l, f))
+	staged, release, err := l.Scan.Table.Stage(ctx, []*lake.File{f}, needOf(l))
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	rows, err := e.engine.Query(ctx, appendedQuery(ctx, l, staged))
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +110,26 @@ func (e *Executor) loadAppended(ctx context.Context, l *plan.Lookup, f *lake.Fil
 	return &segment{size: bareSize}, nil
 }
 
-func appendedQuery(ctx context.Context, l *plan.Lookup, f *lake.File) (q duckdb.Query) {
+func needOf(l *plan.Lookup) (need lake.Need) {
+	for _, c := range l.Columns {
+		need.Columns = append(need.Columns, c.Ordinal)
+	}
+	return need
+}
+
+// stageAhead has the files that are not in memory copied all at once, and not one by one as they are loaded.
+func (e *Executor) stageAhead(ctx context.Context, l *plan.Lookup, key segmentKey, files []*lake.File) (release func(), err error) {
+	var missing []*lake.File
+	for _, f := range files {
+		if key.appended, key.deleted = f.Identity, f.Deleted; !e.cache.has(key) {
+			missing = append(missing, f)
+		}
+	}
+	_, release, err = l.Scan.Table.Stage(ctx, missing, needOf(l))
+	return release, err
+}
+
+func appendedQuery(ctx context.Context, l *plan.Lookup, files []*lake.File) (q duckdb.Query) {
 	var ordinals []int
 	var names, order []string
 	for i, c := range l.Columns {
@@ -118,7 +142,7 @@ func appendedQuery(ctx context.Context, l *plan.Lookup, f *lake.File) (q duckdb.
 		}
 		order = append(order, term+" NULLS LAST")
 	}
-	source := emit.Source(ctx, l.Scan.Table, []*lake.File{f}, ordinals, names)
+	source := emit.Source(ctx, l.Scan.Table, files, ordinals, names)
 	q.SQL = fmt.Sprintf("SELECT * FROM (%s) ORDER BY %s", source, strings.Join(order, ", "))
 	return q
 }

@@ -23,6 +23,8 @@ type file struct {
 	owner *Executor
 	// stamp is the store's from before the file was opened.
 	stamp string
+	// remote, if set, takes the place of stamp and reader.
+	remote *index.RemoteFile
 
 	mu sync.RWMutex
 	// reader is nil once the cache has let go of the file.
@@ -34,6 +36,9 @@ type file struct {
 // open returns the segment of an index file.
 func (e *Executor) open(ctx context.Context, ix *index.Snapshot, f *index.File) (*segment, error) {
 	return e.cache.segment(ctx, segmentKey{file: f.Key}, func() (*segment, error) {
+		if e.indexes.Remote() {
+			return e.openRemote(ctx, ix, f)
+		}
 		stamp, err := e.indexes.Stamp(ctx, f)
 		if err != nil {
 			return nil, err
@@ -73,6 +78,9 @@ func (f *file) load(ctx context.Context, at *slot, l layout, kind format.PageTyp
 	if at.size <= 0 || at.offset < 0 || at.offset > f.Bytes-int64(at.size) {
 		return nil, errFooter
 	}
+	if f.remote != nil {
+		return f.loadRemote(ctx, at, l, kind, rows)
+	}
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	reader := f.reader
@@ -83,16 +91,16 @@ func (f *file) load(ctx context.Context, at *slot, l layout, kind format.PageTyp
 		}
 		defer reader.Close()
 	}
-	p, err := readPage(reader, at, l, kind, rows)
+	p, err := readPage(reader, at.offset, at, l, kind, rows)
 	if err == nil && f.reader != nil {
 		f.owner.cache.admit(cachedPage{at, f}, p)
 	}
 	return p, err
 }
 
-func readPage(reader io.ReaderAt, at *slot, l layout, kind format.PageType, rows int) (*page, error) {
+func readPage(reader io.ReaderAt, offset int64, at *slot, l layout, kind format.PageType, rows int) (*page, error) {
 	raw := padded(int(at.size))
-	if n, err := reader.ReadAt(raw, at.offset); n < len(raw) {
+	if n, err := reader.ReadAt(raw, offset); n < len(raw) {
 		return nil, err
 	}
 	body, err := pageBody(raw, kind, at.chunk.encoding)
@@ -107,6 +115,9 @@ func readPage(reader io.ReaderAt, at *slot, l layout, kind format.PageType, rows
 
 // confirm returns nil if the file is as it was when opened, so that all its pages belong together.
 func (f *file) confirm(ctx context.Context) error {
+	if f.remote != nil { // Each page was checked against the manifest.
+		return nil
+	}
 	stamp, err := f.owner.indexes.Stamp(ctx, f.File)
 	if err == nil && stamp != f.stamp {
 		return errChanged
@@ -128,6 +139,9 @@ func (e *Executor) blame(ctx context.Context, ix *index.Snapshot, f *index.File,
 	}
 	if errors.Is(failure, errChanged) {
 		return failure
+	}
+	if e.indexes.Remote() && types.CodeOf(failure) != types.InternalError { // The file is whole, and the store has failed.
+		return types.Errorf(types.IOError, `index "%s" cannot be used: %w`, ix.Name, failure)
 	}
 	return types.Errorf(types.IndexCorrupted, `index "%s" cannot be used: could not read %s: %w`, ix.Name, f.Key, failure).
 		WithHint("Rebuild it with REINDEX INDEX, or drop it.")

@@ -54,17 +54,18 @@ type Part struct {
 type Assembler struct {
 	cache *cache.Cache
 	// window bounds the bytes that are asked for and not yet written.
-	window *semaphore.Weighted
+	window   *semaphore.Weighted
+	outlines outlines
 }
 
 // New returns an Assembler that keeps its files in a cache.
 func New(c *cache.Cache) *Assembler {
-	return &Assembler{cache: c, window: semaphore.NewWeighted(windowBytes)}
+	return &Assembler{cache: c, window: semaphore.NewWeighted(windowBytes), outlines: outlines{known: map[string]*Outline{}}}
 }
 
-// End returns the last bytes of an object: its footer and trailer or, if it has none, enough to tell.
-func (a *Assembler) End(ctx context.Context, o Object) ([]byte, error) {
-	return a.cache.Bytes(ctx, "footer\x00"+o.Key, func() ([]byte, error) {
+// ReadEnd returns the last bytes of an object: its footer and trailer or, if it has none, enough to tell.
+func ReadEnd(ctx context.Context, c *cache.Cache, o Object) (End, error) {
+	bytes, err := c.Bytes(ctx, "footer\x00"+o.Key, func() ([]byte, error) {
 		guess := make([]byte, min(o.Size, footerGuess))
 		if len(guess) == 0 {
 			return nil, nil
@@ -84,6 +85,7 @@ func (a *Assembler) End(ctx context.Context, o Object) ([]byte, error) {
 		}
 		return end, o.Read(ctx, end[:missing], o.Size-size)
 	})
+	return End{bytes, o.Size}, err
 }
 
 // Copies are files that stay in the cache until they are released.
@@ -142,6 +144,14 @@ func (a *Assembler) copy(ctx context.Context, p *Part, keepChunks bool) (*cache.
 		defer in.close()
 		return (&writer{out: w, in: in}).file(p)
 	})
+}
+
+// Rows returns the number that the copy has.
+func (p *Part) Rows() (rows int64) {
+	for _, g := range p.Groups {
+		rows += p.Footer.Groups[g].Rows
+	}
+	return rows
 }
 
 // chunks yields those of the part, in the order in which they are written.

@@ -76,8 +76,8 @@ func footerSize(end []byte) int64 {
 	return int64(binary.LittleEndian.Uint32(end[len(end)-trailerSize:])) + trailerSize
 }
 
-// ParseFooter reads the footer in the last bytes of a file of the given size. It keeps them.
-func ParseFooter(end []byte, size int64) (*Footer, error) {
+func parseFooter(file End) (*Footer, error) {
+	end, size := file.Bytes, file.Size
 	length := footerSize(end)
 	if length == 0 || length > int64(len(end)) {
 		return nil, damaged("it has no Parquet footer")
@@ -163,9 +163,6 @@ func extentOf(meta record, dataEnd int64) extent {
 	}
 	return extent{start, min(start+min(max(meta.int(metaBytes), 0), dataEnd)+slack, dataEnd)}
 }
-
-// Columns returns the number of top-level columns.
-func (f *Footer) Columns() int { return len(f.columns) }
 
 // Value returns what the writer stored under a key, or nil.
 func (f *Footer) Value(key string) []byte {

@@ -35,15 +35,15 @@ func (w *writer) write(data []byte) {
 func (w *writer) file(p *Part) error {
 	w.write([]byte(magic))
 	var groups [][]byte
-	var rows int64
 	for _, g := range p.Groups {
 		group, err := w.group(p, &p.Footer.Groups[g])
 		if err != nil {
 			return err
 		}
-		groups, rows = append(groups, group.encode()), rows+p.Footer.Groups[g].Rows
+		groups = append(groups, group.encode())
 	}
-	footer := p.Footer.meta.without(fileKeyValues, fileOrders).with(append(schemaOf(p), i64(fileRows, rows), list(fileGroups, kindStruct, groups...))...).encode()
+	meta := p.Footer.meta.without(fileKeyValues, fileOrders).with(schemaOf(p)...)
+	footer := meta.with(i64(fileRows, p.Rows()), list(fileGroups, kindStruct, groups...)).encode()
 	w.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
 	return w.err
 }

@@ -1,6 +1,8 @@
 package build
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -28,6 +30,7 @@ func holdsUncuttable(g *rowGroup) bool {
 // fileWriter writes row groups as one Parquet file.
 type fileWriter struct {
 	out     *index.FileWriter
+	buffer  *bufio.Writer
 	parquet *parquet.GenericWriter[any]
 	// encodings has an entry for each leaf; extents and leafCounts have one for each column.
 	encodings  []encoding
@@ -43,7 +46,7 @@ func newFileWriter(op *index.Operation, first *rowGroup) (*fileWriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &fileWriter{out: out, extents: make([]extent, len(first.columns))}
+	w := &fileWriter{out: out, buffer: bufio.NewWriterSize(out, 256<<10), extents: make([]extent, len(first.columns))}
 	if !holdsUncuttable(first) {
 		w.boundBytes = pageBoundBytes
 	}
@@ -53,14 +56,14 @@ func newFileWriter(op *index.Operation, first *rowGroup) (*fileWriter, error) {
 	for _, c := range first.columns {
 		w.leafCounts = append(w.leafCounts, len(c.appendLeaves(nil)))
 	}
-	w.parquet = parquet.NewGenericWriter[any](out,
+	w.parquet = parquet.NewGenericWriter[any](w.buffer,
 		schemaOf(first.columns, w.encodings),
 		parquet.SortingWriterConfig(parquet.SortingColumns(sortingColumns(first)...)),
 		parquet.KeyValueMetadata("dowser.format", strconv.Itoa(index.Format)),
 		parquet.ColumnIndexSizeLimit(func([]string) int { return w.boundBytes }),
 		parquet.DataPageStatistics(false),     // The page index has them.
 		parquet.PageBufferSize(16*pageValues), // Large, so that writeLeaf decides where pages end.
-		parquet.WriteBufferSize(256<<10))
+		parquet.WriteBufferSize(-1))           // Its own buffer could not be flushed before the tail.
 	return w, nil
 }
 
@@ -164,8 +167,11 @@ func spread(page []parquet.Value, places []levels, defined uint8, present int) {
 // finish stores the file and describes it for the manifest.
 func (w *fileWriter) finish() (*index.File, error) {
 	defer w.out.Abort()
-	w.out.BeginTail() // Close writes the page index and the footer, after any pages that are still buffered.
-	if err := w.parquet.Close(); err != nil {
+	if err := w.buffer.Flush(); err != nil {
+		return nil, err
+	}
+	w.parquet.SetKeyValueMetadata(index.BlocksKey, w.out.BeginTail())
+	if err := cmp.Or(w.parquet.Close(), w.buffer.Flush()); err != nil { // Close writes the page index and the footer.
 		return nil, err
 	}
 	f, err := w.out.Finish()

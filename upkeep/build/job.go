@@ -61,7 +61,7 @@ var errOvertaken = errors.New("changed")
 func (j *Job) retry(work func() error) error {
 	for attempt := 1; ; attempt++ {
 		err := work()
-		if !errors.Is(err, errOvertaken) || attempt == attempts || j.Reload == nil && j.Table != nil {
+		if !errors.Is(err, errOvertaken) && !errors.Is(err, lake.ErrChanged) || attempt == attempts || j.Reload == nil && j.Table != nil {
 			return err
 		}
 		j.report("%s: starting again", err)

@@ -71,10 +71,10 @@ func admits(s *lake.ColumnStats, v types.Value) bool {
 
 // checkFooter tests a data file's pages against its own statistics and page
 // index, by which readers skip row groups and pages.
-func checkFooter(ctx context.Context, f *index.File, columns int) error {
-	in, err := os.Open(f.Path)
+func (b *Builder) checkFooter(ctx context.Context, f *index.File, columns int) error {
+	in, err := b.repo.OpenWhole(ctx, f)
 	if err != nil {
-		return types.Errorf(types.IOError, "could not read %s: %w", f.Key, err)
+		return err
 	}
 	defer in.Close()
 	err = types.Guard(func() error {
@@ -94,7 +94,7 @@ func checkFooter(ctx context.Context, f *index.File, columns int) error {
 		}
 		return nil
 	})
-	if _, ofSystem := errors.AsType[*os.PathError](err); ofSystem {
+	if _, ofSystem := errors.AsType[*os.PathError](err); ofSystem || b.repo.Remote() && types.CodeOf(err) != types.InternalError && err != nil {
 		return types.Errorf(types.IOError, "could not read %s: %w", f.Key, err)
 	}
 	if err == nil || ctx.Err() != nil {

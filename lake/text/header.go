@@ -130,11 +130,16 @@ func (h *head) headerRows(rows []*record, o *Options) (int, error) {
 		return 0, place{h.file, rows[0].line}.errorf(types.BadCopyFileFormat, "the row %s may be a header or data", excerpt(strings.Join(filled(rows[0]), h.Delimiter))).
 			WithHint("Set the table option header to 'true' or 'false'.")
 	}
-	if len(rows) > 3 {
-		if second := compareFirst(rows[1:]); second.typed == 0 && (second.namesTyped > 1 || second.namesTyped == 1 && second.namesText == 0 && len(rows[1].cells) > 1) {
-			return 0, place{h.file, rows[1].line}.errorf(types.BadCopyFileFormat, "the row %s looks like units, or a second row of the header", excerpt(strings.Join(filled(rows[1]), h.Delimiter))).
-				WithHint("Set the table option header to '2' to leave it out, or to 'true' to read it as data. If it holds the names, set skip.")
-		}
+	if len(rows) > 3 && looksLikeUnits(rows[1:]) {
+		return 0, place{h.file, rows[1].line}.errorf(types.BadCopyFileFormat, "the row %s looks like units, or a second row of the header", excerpt(strings.Join(filled(rows[1]), h.Delimiter))).
+			WithHint("Set the table option header to '2' to leave it out, or to 'true' to read it as data. If it holds the names, set skip.")
 	}
 	return 1, nil
+}
+
+// looksLikeUnits reports whether the first row has words or dashes where the others have numbers, and little else.
+func looksLikeUnits(rows []*record) bool {
+	v := compareFirst(rows)
+	dashes := !slices.ContainsFunc(filled(rows[0]), func(cell string) bool { return cell != "-" })
+	return len(rows[0].cells) > 1 && v.typed == 0 && (dashes || v.namesTyped > 1 || v.namesTyped == 1 && v.namesText == 0)
 }

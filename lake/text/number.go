@@ -122,12 +122,16 @@ func (n *number) readDigits(s string) bool {
 	var thousands rune
 	if len(n.whole) >= 1 && len(n.whole) <= 3 && n.whole[0] != '0' {
 		lead, rest, groups := n.whole, s, 0
-		if thousands, s, groups = n.readGroups(s); groups == 1 && s == "" && (thousands == '.' || thousands == ',') {
+		if thousands, s, groups = n.readGroups(s); groups > 0 && strings.ContainsAny(s, "eE") {
+			n.whole, s, thousands = lead, rest, 0 // Thousands are not marked before an exponent.
+		}
+		isMark := thousands == '.' || thousands == ','
+		if isMark && groups == 1 && s == "" {
 			n.whole, n.fraction, n.either = lead, rest[1:], marks[thousands]
 			return true
 		}
 		n.doubtful = n.doubtful || s == "" && (thousands == ' ' || thousands == '.')
-		if thousands == '.' || thousands == ',' {
+		if isMark {
 			n.needs = (point | comma) &^ marks[thousands]
 		}
 	}

@@ -1,8 +1,14 @@
 package text
 
 import (
+	"math"
+	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 )
 
 // cells returns a file of one column with these values, and what it must read as.
@@ -49,6 +55,36 @@ func TestInference(t *testing.T) {
 		cases = append(cases, cells(",", values, "text: "+values, nil))
 	}
 	check(t, CSV, cases)
+}
+
+// TestSpellingsKeepTheValue writes random amounts in each style, and compares with their plain digits.
+func TestSpellingsKeepTheValue(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, style := range []struct {
+		language        language.Tag
+		option, pattern string
+	}{
+		{language.English, ".", "%.*f"}, {language.German, ",", "%.*f"}, {language.French, ",", "%.*f €"},
+		{language.Hindi, ".", "₹%.*f"}, {language.MustParse("de-CH"), ".", "%.*f"}, {language.Und, ".", ""},
+	} {
+		for scale := range 5 {
+			var written, plain []string
+			for range 200 {
+				amount := float64(random.Int64N(1<<random.IntN(40))-random.Int64N(2000)) / math.Pow10(scale)
+				spelled := strconv.FormatFloat(amount, 'E', -1, 64)
+				if style.pattern != "" {
+					spelled = message.NewPrinter(style.language).Sprintf(strings.Replace(style.pattern, "*", strconv.Itoa(scale), 1), amount)
+				}
+				written, plain = append(written, spelled), append(plain, strconv.FormatFloat(amount, 'f', scale, 64))
+			}
+			for _, options := range []given{nil, {"decimal": style.option}} {
+				got, err := cells(";", strings.Join(written, "|"), "", options).read(t, CSV)
+				if _, rows, _ := strings.Cut(got, "\nx|"); err != nil || rows != strings.Join(plain, "\nx|") {
+					t.Errorf("%s with %d decimals and %v: %v\n%.200q\n%.200q", style.language, scale, options, err, written, got)
+				}
+			}
+		}
+	}
 }
 
 func TestAmbiguity(t *testing.T) {

@@ -118,6 +118,7 @@ func (d *declared) parse() (err error) {
 		}
 	}
 	name := strings.ToLower(d.Format)
+	name = cmp.Or(textAliases[name], name)
 	d.address = addressOf(d.lake.top, d.Location)
 	if isIcebergMetadata(path.Base(d.address)) && cmp.Or(name, "iceberg") == "iceberg" {
 		name, d.metadataFile, d.address = "iceberg", path.Base(d.address), parentOf(d.address)

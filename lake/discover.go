@@ -16,8 +16,13 @@ func (l *Lake) discover(ctx context.Context, root *entry, known map[TableName]*t
 	add := func(schema, name string, source *entry) {
 		key := TableName{Schema: schema, Name: name}
 		if first, taken := tables[key]; taken {
-			first.rival = source
-			return
+			switch firstIsText := holdsOnlyText(first.source); {
+			case firstIsText == holdsOnlyText(source):
+				first.rival = source
+				return
+			case !firstIsText:
+				return
+			}
 		}
 		tables[key] = &table{lake: l, name: key, location: source.path, source: source, top: root.abs, format: formatOf(source), declared: &l.undeclared}
 	}
@@ -60,7 +65,7 @@ func lakeIsTable(root *entry) bool {
 		return true
 	}
 	pieces, others := 0, 0
-	for _, e := range members(root) {
+	for _, e := range voters(root) {
 		switch {
 		case isPiece(e) && !isGoverned(e):
 			pieces++
@@ -83,10 +88,10 @@ func isSchema(ctx context.Context, e *entry) bool {
 	if slices.ContainsFunc(e.children, isGoverned) {
 		return true
 	}
-	if slices.ContainsFunc(e.children, func(c *entry) bool { return isPiece(c) && holdsData(c) }) {
+	held := voters(e)
+	if slices.ContainsFunc(held, isPiece) {
 		return false
 	}
-	held := members(e)
 	if e.name() == DefaultSchema {
 		return true
 	}
@@ -122,8 +127,9 @@ type sample struct {
 
 // sampleOf takes the columns of the first file that can be read.
 func sampleOf(ctx context.Context, member *entry) (sample, bool) {
+	isText := holdsOnlyText(member)
 	for e := range member.walk {
-		if e.kind != dataFile {
+		if e.kind != dataFile || e.format.isText != isText {
 			continue
 		}
 		if names := e.format.columns(ctx, e); names != nil {

@@ -31,8 +31,8 @@ const (
 	unreadable
 )
 
-// entry is a file or folder of the listing. Apart from its cached footer it
-// never changes.
+// entry is a file or folder of the listing. Apart from its cached footer or
+// names it never changes.
 type entry struct {
 	kind entryKind
 	// format is a dataFile's.
@@ -61,6 +61,8 @@ type entry struct {
 	recent bool
 
 	contents atomic.Pointer[contents]
+	// names are those of a text file's columns.
+	names atomic.Pointer[[]string]
 }
 
 // contents is a file's footer, or the fault in it, at one version.
@@ -115,7 +117,7 @@ func (e *entry) read(ctx context.Context) (*contents, error) {
 	}
 	defer file.Close()
 	c := &contents{version: file.version()}
-	source := &failingReader{ReaderAt: file}
+	source := &failingReader{ReaderAt: footerSource(ctx, e.volume, e.abs, file, e.version.etag)}
 	c.footer, err = footer.Read(source, file.Size())
 	switch {
 	case errors.Is(source.err, io.EOF):

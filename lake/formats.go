@@ -32,6 +32,8 @@ type tableFormat struct {
 	extension *regexp.Regexp
 	// columns names the columns of such a file, or none. They help to tell a table from a schema.
 	columns func(ctx context.Context, file *entry) []string
+	// isText is set on the formats that give way to all others in discovery.
+	isText bool
 }
 
 // tableReader reads the successive listings of one table, one at a time, and may remember what it has read.
@@ -53,7 +55,7 @@ func init() {
 		{name: "delta", governs: holds(deltaLog), newReader: newDeltaReader},
 		{name: "hudi", governs: holds(hudiLog), newReader: newHudiReader, options: []string{"view"}},
 		{name: "iceberg", governs: holdsIceberg, newReader: newIcebergReader, options: []string{"catalog", "table", "warehouse"}},
-		parquetFormat,
+		parquetFormat, csvFormat, jsonFormat,
 	}
 }
 
@@ -101,6 +103,9 @@ func formatOf(source *entry) *tableFormat {
 	found := formatWhere(func(f *tableFormat) bool {
 		return f.extension != nil && !source.visit(func(e *entry) bool { return e.format != f })
 	})
+	if found != nil && found.isText {
+		return commonerText(source)
+	}
 	return cmp.Or(found, parquetFormat)
 }
 

@@ -57,19 +57,29 @@ func (parquetReader) read(ctx context.Context, t *table, _ format.At, now time.T
 			r.fail(t.source.path, types.Errorf(types.UndefinedFile, "location %q of table %q has no Parquet file", t.location, t.name.Name).
 				WithHint("To have an empty table, declare its columns."))
 		default:
-			r.snapshot = &Snapshot{Root: t.root(), Columns: declaredColumns(t.declared.Columns).finish()}
+			r.describe(t, nil, t.declared.Columns)
 		}
 		return r
 	}
-	columns, faults := mergeColumns(pieces, t.declared.Columns)
+	r.describe(t, pieces, t.declared.Columns)
+	return r
+}
+
+// describe makes the snapshot of a table of plain files, unless they have faults.
+func (r *reading) describe(t *table, pieces []piece, declared []types.Field) {
+	if len(pieces) == 0 {
+		r.snapshot = &Snapshot{Root: t.root(), Columns: declaredColumns(declared).finish()}
+		return
+	}
+	columns, faults := mergeColumns(pieces, declared)
 	r.faults = append(r.faults, faults...)
 	if r.faults != nil {
-		return r
+		return
 	}
 	partitions, fault := findPartitions(pieces, columns)
 	if fault != nil {
 		r.faults = append(r.faults, *fault)
-		return r
+		return
 	}
 	r.snapshot = &Snapshot{Root: t.root(), Columns: columns.finish()}
 	for i, p := range pieces {
@@ -78,14 +88,12 @@ func (parquetReader) read(ctx context.Context, t *table, _ format.At, now time.T
 	for _, f := range r.leftOut {
 		r.snapshot.Warnings = append(r.snapshot.Warnings, f.err)
 	}
-	return r
 }
 
-// readPieces returns the files that can be read, sorted by path, and notes the others.
-func (r *reading) readPieces(ctx context.Context, t *table, now time.Time) []piece {
-	source := t.source
+// filesOf returns the files of a table without a log, sorted by path, and notes what cannot be looked at.
+func (r *reading) filesOf(t *table) []*entry {
 	var files []*entry
-	for e := range source.walk {
+	for e := range t.source.walk {
 		switch {
 		case t.reads(e):
 			files = append(files, e)
@@ -94,7 +102,20 @@ func (r *reading) readPieces(ctx context.Context, t *table, now time.Time) []pie
 		}
 	}
 	slices.SortFunc(files, func(a, b *entry) int { return strings.Compare(a.path, b.path) })
+	return files
+}
 
+// pathIn returns the path of one of those files from the table's root.
+func (t *table) pathIn(e *entry) string {
+	if e == t.source {
+		return path.Base(e.path)
+	}
+	return strings.TrimPrefix(e.path, t.source.path+"/")
+}
+
+// readPieces returns the files that can be read, sorted by path, and notes the others.
+func (r *reading) readPieces(ctx context.Context, t *table, now time.Time) []piece {
+	files := r.filesOf(t)
 	read, errs := make([]*contents, len(files)), make([]error, len(files))
 	var readers errgroup.Group
 	readers.SetLimit(footerReaders)
@@ -124,10 +145,8 @@ func (r *reading) readPieces(ctx context.Context, t *table, now time.Time) []pie
 			r.expireBy(now)
 		case read[i].err != nil:
 			r.reject(e.path, read[i], now)
-		case e == source:
-			pieces = append(pieces, piece{e.path, path.Base(e.path), read[i]})
 		default:
-			pieces = append(pieces, piece{e.path, strings.TrimPrefix(e.path, source.path+"/"), read[i]})
+			pieces = append(pieces, piece{e.path, t.pathIn(e), read[i]})
 		}
 	}
 	return pieces
@@ -135,8 +154,7 @@ func (r *reading) readPieces(ctx context.Context, t *table, now time.Time) []pie
 
 // reject notes a file whose footer is at fault.
 func (r *reading) reject(path string, c *contents, now time.Time) {
-	// The change time caps a modification time that lies in the future.
-	due := time.Unix(0, min(c.version.modified, c.version.changed)).Add(writingGrace)
+	due := c.version.settles()
 	if errors.Is(c.err, footer.ErrMissing) && now.Before(due) {
 		r.leftOut = append(r.leftOut, fault{path, types.Errorf(types.Warning,
 			"file %q is left out: it has no Parquet footer, and may still be being written", path)})

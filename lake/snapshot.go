@@ -70,7 +70,10 @@ func (s *Snapshot) Changed(files []*File) (*File, bool) {
 			if s.doubt != nil {
 				s.doubt()
 			}
-			return f, true
+			// A text file that has grown still has the snapshot's rows, as its copy's checksum will show.
+			if err != nil || s.convert == nil || !f.version.grewInto(versionOf(info)) {
+				return f, true
+			}
 		}
 	}
 	return nil, false

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"syscall"
+	"time"
 )
 
 // version tells one state of a file from another. A local file's change time
@@ -26,6 +27,15 @@ func (v version) stamp(checksum uint64) string {
 	}
 	return fmt.Sprintf("%x-%016x", v.modified, checksum)
 }
+
+// settles returns when a file that looks unfinished no longer counts as still being written.
+func (v version) settles() time.Time {
+	// The change time caps a modification time that lies in the future.
+	return time.Unix(0, min(v.modified, v.changed)).Add(writingGrace)
+}
+
+// grewInto reports whether a local file may only have been appended to.
+func (v version) grewInto(later version) bool { return later.inode == v.inode && later.size > v.size }
 
 func versionOf(info fs.FileInfo) version {
 	v := version{size: info.Size(), modified: info.ModTime().UnixNano()}

@@ -1,0 +1,60 @@
+package lake
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dowser/dowser/lake/text"
+)
+
+// holdsOnlyText reports whether all the data in a file or folder is CSV or JSON.
+func holdsOnlyText(e *entry) bool {
+	return e.visit(func(below *entry) bool {
+		return below.kind != unreadable && !isGoverned(below) && (below.kind != dataFile || below.format.isText)
+	})
+}
+
+// voters returns the members that decide whether a folder is one table. Text files have
+// a say only among themselves, so that a stray one changes no table of another format.
+func voters(parent *entry) []*entry {
+	all := members(parent)
+	if others := slices.DeleteFunc(slices.Clone(all), holdsOnlyText); len(others) > 0 {
+		return others
+	}
+	return all
+}
+
+// commonerText returns the text format of most of a folder's files or, failing that, of most of its bytes.
+func commonerText(source *entry) *tableFormat {
+	var files, bytes int64
+	for e := range source.walk {
+		switch e.format {
+		case csvFormat:
+			files, bytes = files+1, bytes+e.version.size
+		case jsonFormat:
+			files, bytes = files-1, bytes-e.version.size
+		}
+	}
+	if files > 0 || files == 0 && bytes >= 0 {
+		return csvFormat
+	}
+	return jsonFormat
+}
+
+// textColumns names the columns of a file in a text format.
+func textColumns(ctx context.Context, e *entry, format string) []string {
+	if known := e.names.Load(); known != nil {
+		return *known
+	}
+	file, err := e.volume.open(ctx, e.abs, e.version)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	data := &failingReader{ReaderAt: file}
+	names := text.Names(ctx, text.File{Name: e.path, Data: data, Size: file.Size(), Progress: text.Paused}, format)
+	if data.err == nil {
+		e.names.Store(&names)
+	}
+	return names
+}

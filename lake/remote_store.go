@@ -22,10 +22,10 @@ type Bucket interface {
 type Reach struct {
 	// Deep asks for the objects at any depth, and no folders.
 	Deep bool
-	// Stem is what their paths in the folder start with.
-	Stem string
-	// Enough, if not nil, is asked before each further page whether to stop.
-	Enough func(Scanned) bool
+	// After leaves out the paths in the folder that sort up to it.
+	After string
+	// OnePage asks for no more than a single request gives.
+	OnePage bool
 }
 
 // Scanned is what a folder was found to hold.
@@ -33,7 +33,7 @@ type Scanned struct {
 	// Objects are sorted by key, and Folders, which are names, likewise.
 	Objects []Object
 	Folders []string
-	// Partial is set if Reach.Enough stopped the listing.
+	// Partial is set if there is more than the one page that was asked for.
 	Partial bool
 }
 

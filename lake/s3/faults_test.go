@@ -144,7 +144,7 @@ func TestFaultsOfTheStore(t *testing.T) {
 		f.must(puts.Wait())
 		bucket.Put("paged/a b/folder/", nil)
 		f.lists("a b", keys...)
-		found, err := f.store.(*Store).Scan(f.Context(), "a b", lake.Reach{Enough: func(lake.Scanned) bool { return true }})
+		found, err := f.store.(*Store).Scan(f.Context(), "a b", lake.Reach{OnePage: true})
 		if err != nil || !found.Partial || len(found.Objects) != 1000 {
 			f.Errorf("one page has %d objects, partial %t, %v", len(found.Objects), found.Partial, err)
 		}

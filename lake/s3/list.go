@@ -34,10 +34,10 @@ func (s *Store) Scan(ctx context.Context, folder string, reach lake.Reach) (lake
 	if !reach.Deep {
 		input.Delimiter = new("/")
 	}
-	if reach.Stem != "" {
-		input.Prefix = &reach.Stem
-	}
 	below := s.below(folder)
+	if reach.After != "" {
+		input.StartAfter = new(below + reach.After)
+	}
 	err := s.pages(ctx, folder, input, func(page *s3.ListObjectsV2Output) bool {
 		for _, o := range page.Contents {
 			if !strings.HasSuffix(*o.Key, "/") { // Consoles and Hadoop mark a folder with an empty object.
@@ -47,7 +47,7 @@ func (s *Store) Scan(ctx context.Context, folder string, reach lake.Reach) (lake
 		for _, inner := range page.CommonPrefixes {
 			found.Folders = append(found.Folders, strings.TrimSuffix(strings.TrimPrefix(*inner.Prefix, below), "/"))
 		}
-		found.Partial = aws.ToBool(page.IsTruncated) && reach.Enough != nil && reach.Enough(found)
+		found.Partial = aws.ToBool(page.IsTruncated) && reach.OnePage
 		return !found.Partial
 	})
 	if err != nil {
@@ -59,10 +59,10 @@ func (s *Store) Scan(ctx context.Context, folder string, reach lake.Reach) (lake
 	return found, nil
 }
 
-// pages lists a folder for as long as more returns true. The Prefix of input, if any, starts from the folder.
+// pages lists a folder for as long as more returns true.
 func (s *Store) pages(ctx context.Context, folder string, input s3.ListObjectsV2Input, more func(*s3.ListObjectsV2Output) bool) error {
 	// Keys come escaped, because XML cannot hold every character that they can.
-	input.Bucket, input.Prefix, input.EncodingType = &s.bucket, new(s.below(folder)+aws.ToString(input.Prefix)), s3types.EncodingTypeUrl
+	input.Bucket, input.Prefix, input.EncodingType = &s.bucket, new(s.below(folder)), s3types.EncodingTypeUrl
 	for {
 		page, err := send(ctx, s, (*s3.Client).ListObjectsV2, func() *s3.ListObjectsV2Input { return new(input) })
 		if err == nil {

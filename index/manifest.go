@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
@@ -33,6 +36,9 @@ type storedSource struct {
 	lake.Identity
 	Rows int64 `json:"rows"`
 	Dead bool  `json:"dead,omitempty"`
+	// Absent and DeadRows are 64-bit Roaring bitmaps in the portable form.
+	Absent   []byte `json:"absent,omitempty"`
+	DeadRows []byte `json:"dead_rows,omitempty"`
 }
 
 type storedFile struct {
@@ -65,7 +71,7 @@ func storeManifest(id string, c Contents) *manifest {
 		Sources: make([]storedSource, len(c.Sources)), Files: make([]storedFile, len(c.Files)),
 	}
 	for i, s := range c.Sources {
-		m.Sources[i] = storedSource(s)
+		m.Sources[i] = storedSource{s.ID, s.Identity, s.Rows, s.Dead, storeRows(s.Absent), storeRows(s.DeadRows)}
 	}
 	for i, f := range c.Files {
 		m.Files[i] = storedFile{
@@ -97,7 +103,12 @@ func (m *manifest) fill(ix *Snapshot, ref manifestRef, store lake.Store) error {
 		ix.previous = m.Previous
 	}
 	for _, s := range m.Sources {
-		ix.Sources = append(ix.Sources, Source(s))
+		absent, absentErr := loadRows(s.Absent, s.Rows)
+		deadRows, deadErr := loadRows(s.DeadRows, s.Rows)
+		if err := cmp.Or(absentErr, deadErr); err != nil {
+			return fmt.Errorf("a bitmap of source %d: %w", s.ID, err)
+		}
+		ix.Sources = append(ix.Sources, Source{s.ID, s.Identity, s.Rows, s.Dead, absent, deadRows})
 	}
 	for _, f := range m.Files {
 		if !fs.ValidPath(f.Path) || f.Bucket < 0 || f.Bucket >= m.Buckets || len(f.Stats) != len(columns)+lineageColumns {
@@ -115,6 +126,37 @@ func (m *manifest) fill(ix *Snapshot, ref manifestRef, store lake.Store) error {
 	}
 	slices.SortStableFunc(ix.Files, func(a, b *File) int { return cmp.Compare(a.Bucket, b.Bucket) })
 	return nil
+}
+
+func storeRows(rows *roaring64.Bitmap) []byte {
+	if rows == nil {
+		return nil
+	}
+	rows = rows.Clone()
+	rows.RunOptimize()
+	data, _ := rows.ToBytes() // Memory takes every write.
+	return data
+}
+
+// loadRows reads the numbers of some rows of a file that has count in all.
+func loadRows(data []byte, count int64) (*roaring64.Bitmap, error) {
+	if len(data) == 0 {
+		return nil, nil
+	}
+	const leastPartBytes = 12 // The library allocates for as many parts as the first word claims.
+	if len(data) < 8 || binary.LittleEndian.Uint64(data) > uint64(len(data)/leastPartBytes) {
+		return nil, errors.New("it is cut short")
+	}
+	rows := roaring64.New()
+	switch err := rows.UnmarshalBinary(data); {
+	case err != nil:
+		return nil, err
+	case rows.IsEmpty():
+		return nil, nil
+	case rows.Maximum() >= uint64(count):
+		return nil, fmt.Errorf("it names row %d of %d", rows.Maximum(), count)
+	}
+	return rows, nil
 }
 
 func loadStats(stored []storedStats, keys []Column) ([]lake.ColumnStats, error) {

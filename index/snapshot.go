@@ -1,6 +1,7 @@
 package index
 
 import (
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -67,60 +68,29 @@ type Snapshot struct {
 // Columns returns the keys and then the included columns, which is their order in the index's files.
 func (d *Definition) Columns() []Column { return slices.Concat(d.Keys, d.Included) }
 
-// Drift is how a table's files differ from those that an index has read. An
-// overwritten file is in both lists. Callers share the lists and must not change them.
-type Drift struct {
-	Appended []*lake.File
-	// Deleted are the sources that have left the table, and are not marked Dead yet.
-	Deleted []Source
-	// Excluded are the IDs of the deleted sources and the dead, whose rows a reader must drop.
-	Excluded []int32
-}
-
-type tableDrift struct {
-	table *lake.Snapshot
-	Drift
-}
-
-// Drift compares the index's sources with a table's files, as sets. A dead
-// source matches nothing, so if its file comes back, that counts as appended.
-func (s *Snapshot) Drift(table *lake.Snapshot) Drift {
-	if last := s.lastDrift.Load(); last != nil && last.table == table {
-		return last.Drift
+// NamedAs returns the definition with the names that its columns have in a table, which may be nil. It is
+// for people to read: the data files keep the names of the last full build, and must all have the same.
+func (d *Definition) NamedAs(table *lake.Snapshot) Definition {
+	named, columns := *d, d.Columns()
+	if table == nil {
+		return named
 	}
-	unmatched := make(map[lake.Identity]bool, len(s.Sources))
-	for _, source := range s.Sources {
-		if !source.Dead {
-			unmatched[source.Identity] = true
+	for i, c := range columns {
+		if at := slices.IndexFunc(table.Columns, func(t lake.Column) bool { return t.ID == c.ID }); at >= 0 {
+			columns[i].Name = table.Columns[at].Name
 		}
 	}
-	var drift Drift
-	for _, f := range table.Files {
-		if !unmatched[f.Identity] {
-			drift.Appended = append(drift.Appended, f)
-		}
-		delete(unmatched, f.Identity)
-	}
-	for _, source := range s.Sources {
-		if source.Dead || unmatched[source.Identity] {
-			drift.Excluded = append(drift.Excluded, source.ID)
-			if !source.Dead {
-				drift.Deleted = append(drift.Deleted, source)
-			}
-		}
-	}
-	drift = Drift{slices.Clip(drift.Appended), slices.Clip(drift.Deleted), slices.Clip(drift.Excluded)}
-	s.lastDrift.Store(&tableDrift{table, drift})
-	return drift
+	named.Keys, named.Included = slices.Clip(columns[:len(d.Keys)]), columns[len(d.Keys):]
+	return named
 }
 
-// Source is a table file that an index has read.
-type Source struct {
-	ID int32
-	lake.Identity
-	Rows int64
-	// Dead is set once the file is known to have left the table. Its rows may still lie in data files.
-	Dead bool
+// Loss says that a table lacks the column, which may have been dropped and added again.
+func (c Column) Loss(table *lake.Snapshot) string {
+	loss := fmt.Sprintf(`is no longer in table "%s"`, table.Table.Name)
+	if slices.ContainsFunc(table.Columns, func(t lake.Column) bool { return t.Name == c.Name }) {
+		loss += ", though another has its name"
+	}
+	return loss
 }
 
 // File is a data file of an index: Parquet with the keys, the included columns
@@ -141,4 +111,6 @@ type File struct {
 
 	// verdict is what Check found when it last read the file.
 	verdict atomic.Pointer[verdict]
+	// listed is the stamp that CheckStored last saw.
+	listed atomic.Pointer[string]
 }

@@ -80,7 +80,7 @@ func (s *Snapshot) waste(table *lake.Snapshot) (rows float64) {
 		rows += float64(f.Rows)
 	}
 	for _, source := range drift.Deleted {
-		rows += excludedWeight * float64(source.Rows)
+		rows += excludedWeight * float64(source.Held())
 	}
-	return rows
+	return rows + excludedWeight*float64(drift.Excluded.RowCount)
 }

@@ -18,6 +18,8 @@ const (
 	valueCost    = 2e-6
 	// A value costs nullCost more in a column that has NULLs, and as much again in an index, whose order scatters them.
 	nullCost = 2e-6
+	// deletedCost is for each row that is looked for among deleted ones.
+	deletedCost = 4e-6
 	// An index scans no slower than a source of the same size. But it has other statistics, from
 	// which the engine may pick a worse order of joins. So indexPenalty gives near ties to the source.
 	indexPenalty = 1.1
@@ -54,10 +56,11 @@ func (d *Demand) estimate() {
 		d.places[col] = d.Scan.Ordinals[i]
 	}
 	for _, f := range d.Scan.Table.Files {
-		d.tableRows += float64(f.Rows)
+		live := float64(f.Live())
+		d.tableRows += live
 		for _, ordinal := range d.Scan.Ordinals {
 			if stats := &f.Stats[ordinal]; !stats.NoNulls && !stats.OnlyNulls {
-				d.nullable += float64(f.Rows)
+				d.nullable += live
 			}
 		}
 	}
@@ -69,7 +72,7 @@ func (d *Demand) estimate() {
 // matching estimates how many rows of the files that were not ruled out satisfy p.
 func (d *Demand) matching(p predicate.Predicate) (rows float64) {
 	for _, f := range d.files {
-		rows += float64(f.Rows) * p.Share(f, d.places)
+		rows += float64(f.Live()) * p.Share(f, d.places)
 	}
 	return rows
 }
@@ -118,6 +121,9 @@ func (d *Demand) addSourceCost(cost *Cost, files []*lake.File, order *rowOrder) 
 		}
 		order.rows += rows
 		cost.Source += fileCost + groups*rowGroupCost + share*d.decodeCost(rows, bytes)
+		if f.Deleted != nil {
+			cost.Source += share * rows * deletedCost
+		}
 		cost.Bytes += share * bytes
 	}
 }
@@ -165,8 +171,9 @@ func (d *Demand) addIndexCost(cost *Cost, read *plan.IndexRead, order *rowOrder)
 	}
 	order.rows += rows
 	cost.Index += files*fileCost + groups*rowGroupCost + share*indexPenalty*(d.decodeCost(rows, bytes)+rows*d.nullable*nullCost)
-	if len(read.Excluded) > 0 {
-		cost.Index += share * indexPenalty * rows * valueCost
+	cost.Index += share * indexPenalty * rows * float64(read.Excluded.LineageColumns()) * valueCost
+	if read.Excluded.RowCount > 0 {
+		cost.Index += share * indexPenalty * rows * deletedCost
 	}
 	cost.Bytes += share * bytes
 }

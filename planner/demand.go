@@ -74,7 +74,7 @@ func (d *Demand) Uncovered(ix *index.Snapshot) (missing, changed []lake.Column) 
 
 // Through meets the demand from a covering index, or returns nil and the
 // reason. It reads the index files that the predicate does not rule out, drops
-// the rows whose source file has left the table, and adds the table's files
+// the rows that have left the table, and adds the table's files
 // that the index has not seen.
 func (d *Demand) Through(ix *index.Snapshot) (*plan.Access, Reason) {
 	switch missing, changed := d.Uncovered(ix); {

@@ -171,7 +171,7 @@ func (e End) reach(files []*lake.File, place int) func(*lake.File) bool {
 	var witnesses []witness
 	for _, f := range files {
 		if _, far := bounds(f); f.Stats[place].NoNulls && !far.IsNull() {
-			witnesses = append(witnesses, witness{far, f.Rows})
+			witnesses = append(witnesses, witness{far, f.Live()})
 		}
 	}
 	slices.SortFunc(witnesses, func(a, b witness) int { return sign * types.Compare(a.far, b.far) })

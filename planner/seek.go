@@ -147,7 +147,7 @@ func (d *Demand) span(col *plan.Column) (float64, bool) {
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, f := range d.Scan.Table.Files {
 		switch stats := &f.Stats[d.places[col]]; {
-		case stats.OnlyNulls || f.Rows == 0:
+		case stats.OnlyNulls || f.Live() == 0:
 		case stats.Min.IsNull() || stats.Max.IsNull():
 			return 0, false
 		default:
@@ -186,16 +186,14 @@ func (d *Decision) MaxRows(c *Choice) int {
 // Stretches returns the parts of the table's files that hold the given rows of each source, which must be sorted.
 // It returns false if the choice's other way would be quicker.
 func (d *Decision) Stretches(c *Choice, rows map[int32][]int64) (stretches []plan.Stretch, ok bool) {
-	byFile := map[lake.Identity][]int64{}
-	for _, source := range c.Chosen.Access.Index.Index.Sources {
-		if found := rows[source.ID]; len(found) > 0 {
-			byFile[source.Identity] = found
-		}
+	byFile, matched := map[*lake.File][]int64{}, c.Chosen.Access.Index.Index.Drift(c.Scan.Table).Matched
+	for source, found := range rows {
+		byFile[matched[source]] = found
 	}
 	var cost float64
 	var whole []plan.Stretch
 	for _, f := range c.files {
-		found := byFile[f.Identity]
+		found := byFile[f]
 		if len(found) == 0 {
 			continue
 		}

@@ -32,12 +32,7 @@ func (OrderIndexRule) Apply(d *planner.Demand, ix *index.Snapshot) (*plan.Access
 	}
 	read := access.Index
 	// At worst, all the rows that are to be dropped lie at the very end of one file.
-	var dropped int64
-	for _, source := range ix.Sources {
-		if slices.Contains(read.Excluded, source.ID) {
-			dropped += source.Rows
-		}
-	}
+	dropped := read.Excluded.Most
 	for _, end := range d.Ends {
 		if end.Order[0].Descending {
 			read.Tail = max(read.Tail, end.Rows+dropped)

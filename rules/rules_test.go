@@ -189,8 +189,8 @@ func reads(d *planner.Decision) string {
 		text := fmt.Sprintf("%s %d/%d", c.Scan.Table.Table.Name, len(access.Files), len(c.Scan.Table.Files))
 		if read := access.Index; read != nil {
 			text = fmt.Sprintf("%s %d/%d by %s", read.Index.Name, len(read.Files), len(read.Index.Files), c.Chosen.Rule.Name())
-			if len(access.Files)+len(read.Excluded) > 0 {
-				text += fmt.Sprintf(" +%d -%d", len(access.Files), len(read.Excluded))
+			if len(access.Files)+len(read.Excluded.Sources) > 0 {
+				text += fmt.Sprintf(" +%d -%d", len(access.Files), len(read.Excluded.Sources))
 			}
 		}
 		parts = append(parts, text)

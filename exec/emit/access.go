@@ -56,10 +56,11 @@ func (p *printer) indexSQL(scan *plan.Scan, access *plan.Access, files []*index.
 		place := plan.IndexPlace(read.Index, scan.Table.Columns[scan.Ordinals[i]])
 		values[i] = IndexColumn("i"+strconv.Itoa(place), col.Type) + " AS " + ColumnName(col)
 	}
+	kept := notExcluded(p.ctx, read.Excluded)
 	if read.Head > 0 || read.Tail > 0 {
-		return selectEnds(values, read, files)
+		return selectEnds(values, read, files, kept)
 	}
-	return selectFromIndex(values, indexFiles(read.Index, files, indexHints(scan, access, files)), read.Excluded)
+	return selectFromIndex(values, indexFiles(read.Index, files, indexHints(scan, access, files)), kept)
 }
 
 // bucketJoinSQL returns a UNION ALL of the columns of both scans, joined on the

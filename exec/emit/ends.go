@@ -16,13 +16,11 @@ const tailStep = 1 << 14
 
 // selectEnds selects at least the rows at the ends of an index's files, and none twice.
 // The engine skips row groups by a condition on the row's number.
-func selectEnds(values []string, read *plan.IndexRead, files []*index.File) string {
+func selectEnds(values []string, read *plan.IndexRead, files []*index.File, conditions []string) string {
 	var arms []string
 	addArm := func(files []*index.File, op string, row int64) {
-		arm := fmt.Sprintf("SELECT %s FROM %s WHERE i.file_row_number %s %d", strings.Join(values, ", "), indexFiles(read.Index, files, ""), op, row)
-		if len(read.Excluded) > 0 {
-			arm += " AND source NOT IN (" + idList(read.Excluded) + ")"
-		}
+		end := fmt.Sprintf("i.file_row_number %s %d", op, row)
+		arm := selectFromIndex(values, indexFiles(read.Index, files, ""), append([]string{end}, conditions...))
 		// Without OFFSET the engine tries to fetch columns late, by row number, and fails.
 		arms = append(arms, "SELECT * FROM ("+arm+" OFFSET 0)")
 	}

@@ -28,7 +28,8 @@ func sourceHints(r sourceRead, layout *lake.Layout, members []int) string {
 	for i, distinct := range r.distinct {
 		ordinal := r.ordinals[i]
 		if place := layout.Position[ordinal]; place != lake.Absent && layout.Fields[place].Type.Kind.IsInteger() {
-			mayBeNull := slices.ContainsFunc(members, func(m int) bool { return !r.files[m].Stats[ordinal].NoNulls })
+			// Statistics say nothing of deleted rows, which the engine reads too.
+			mayBeNull := slices.ContainsFunc(members, func(m int) bool { return !r.files[m].Stats[ordinal].NoNulls || r.files[m].Deleted != nil })
 			hints = append(hints, keyHint{place, distinct, !mayBeNull})
 		}
 	}

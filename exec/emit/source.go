@@ -141,7 +141,7 @@ func (r sourceRead) scan(layout *lake.Layout, members []int) string {
 		if file := r.files[member]; file.Copy != nil {
 			paths[i] = file.Copy.Path
 		} else {
-			paths[i] = stampedPath(r.table.Root, file.Identity)
+			paths[i] = stampedPath(r.table.Path(file), file.Stamp)
 		}
 	}
 	aliases := make([]string, len(layout.Fields))
@@ -213,11 +213,11 @@ const stampBits = 40
 // The engine caches footers by path and misses an overwrite that keeps the
 // size and the second, so the stamp is written in, in binary, with steps that
 // lead nowhere: "./" for 1 and "/" for 0.
-func stampedPath(root string, file lake.Identity) string {
+func stampedPath(address, stamp string) string {
 	hash := fnv.New64a()
-	hash.Write([]byte(file.Stamp))
+	hash.Write([]byte(stamp))
 	bits := hash.Sum64()
-	folder, name := path.Split(path.Join(filepath.ToSlash(root), file.Path))
+	folder, name := path.Split(filepath.ToSlash(address))
 	spelled := []byte(folder)
 	for i := range stampBits {
 		if bits>>i&1 == 1 {

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
@@ -53,6 +55,8 @@ type segmentKey struct {
 	index    *index.Snapshot
 	shape    string
 	appended lake.Identity
+	// deleted are the rows of that file which the segment lacks.
+	deleted *roaring64.Bitmap
 }
 
 type entry struct {
@@ -89,6 +93,12 @@ func (c *cache) segment(ctx context.Context, key segmentKey, load func() (*segme
 			return nil, ctx.Err()
 		}
 	}
+}
+
+func (c *cache) has(key segmentKey) bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.segments[key] != nil
 }
 
 // claim returns a new entry for the caller to fill, or nil if there is one already.

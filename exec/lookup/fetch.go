@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"sort"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -95,7 +96,7 @@ func newFetch(e *Executor, req Request) *fetch {
 		}
 		f.filters = append(f.filters, filter{slices.Index(places, place), setOf(bounds[place])})
 	}
-	f.reading = newReading(ix, places, req.Read.Excluded)
+	f.reading = newReading(ix, places, &req.Read.Excluded)
 	return f
 }
 
@@ -117,7 +118,9 @@ func (f *fetch) splitByBucket(ix *index.Snapshot) {
 // eachFile works on all cores.
 func (f *fetch) eachFile(ctx context.Context, work func(ctx context.Context, i int) error) error {
 	workers, inner := errgroup.WithContext(ctx)
-	workers.SetLimit(runtime.GOMAXPROCS(0))
+	if workers.SetLimit(runtime.GOMAXPROCS(0)); f.executor.indexes.Remote() {
+		workers.SetLimit(remoteReaders)
+	}
 	for i, file := range f.Read.Files {
 		workers.Go(func() error {
 			if err := types.Guard(func() error { return work(inner, i) }); err != nil {
@@ -145,6 +148,12 @@ func (f *fetch) find(ctx context.Context, file *index.File) (spans []span, err e
 	in, err := f.executor.open(ctx, f.Read.Index, file)
 	if err != nil {
 		return nil, err
+	}
+	if in.file.remote != nil {
+		reached := first[:sort.Search(len(first), func(i int) bool { return !first[i:].mayMatch(stats) })]
+		if err := in.guessAhead(ctx, reached, f.reading.places); err != nil {
+			return nil, err
+		}
 	}
 	spans = []span{{in, 0, 0}}
 	var search func(seek []interval) error
@@ -175,10 +184,15 @@ func (f *fetch) find(ctx context.Context, file *index.File) (spans []span, err e
 	return spans, err
 }
 
-// hold reads the spans of one file, less the rows that fail a filter or whose source has left the table.
+// hold reads the spans of one file, less the rows that fail a filter or have left the table.
 func (f *fetch) hold(ctx context.Context, spans []span) (batches []types.Batch, err error) {
 	if len(spans) == 0 {
 		return nil, nil
+	}
+	if spans[0].file.remote != nil {
+		if err := loadSpans(ctx, spans, f.reading.places); err != nil {
+			return nil, err
+		}
 	}
 	const step = 64
 	r := &f.reading
@@ -219,7 +233,7 @@ func (f *fetch) keeps(row []types.Value) bool {
 			return false
 		}
 	}
-	return len(row) == f.reading.width || !f.reading.excludes(row[f.reading.width])
+	return !f.reading.excludes(row[f.reading.width:])
 }
 
 // setOf takes nil for every value.

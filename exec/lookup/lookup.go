@@ -101,7 +101,7 @@ func (e *Executor) Run(ctx context.Context, l *plan.Lookup, params []types.Value
 		places[i] = l.Columns[i].Place
 	}
 	memory := buffers.Get().(*buffer)
-	found, err := e.read(ctx, newReading(l.Index, places, l.Drift.Excluded), s.spans, s.rows, memory)
+	found, err := e.read(ctx, newReading(l.Index, places, &l.Drift.Excluded), s.spans, s.rows, memory)
 	if err != nil {
 		return nil, false, unlessDeclined(ctx, err)
 	}

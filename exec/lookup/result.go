@@ -10,29 +10,31 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// reading says which columns of spans to read, and whose rows to drop.
+// reading says which columns of spans to read, and which rows to drop.
 type reading struct {
 	index *index.Snapshot
-	// places ends with that of the source's ID, if any is excluded.
-	places []int
-	width  int
-	// excluded is sorted.
-	excluded []int32
+	// places has the width that was asked for, and then as much of the lineage as tells the excluded rows.
+	places   []int
+	width    int
+	excluded *index.Exclusion
 }
 
-func newReading(ix *index.Snapshot, places []int, excluded []int32) reading {
+func newReading(ix *index.Snapshot, places []int, excluded *index.Exclusion) reading {
 	r := reading{index: ix, places: places, width: len(places), excluded: excluded}
-	if len(excluded) > 0 {
-		r.places = append(slices.Clip(places), sourcePlace(ix))
-	}
-	if !slices.IsSorted(excluded) {
-		r.excluded = slices.Sorted(slices.Values(excluded))
+	if n := excluded.LineageColumns(); n > 0 {
+		source, row := ix.LineagePlaces()
+		r.places = slices.Concat(places, []int{source, row}[:n])
 	}
 	return r
 }
 
 // read returns the rows of spans that have count in all. They lie in the buffer.
 func (e *Executor) read(ctx context.Context, r reading, spans []span, count int, into *buffer) (types.Table, error) {
+	if e.indexes.Remote() {
+		if err := e.readAhead(ctx, r.index, spans, r.places); err != nil {
+			return nil, err
+		}
+	}
 	rows, values := into.reserve(count, len(r.places))
 	files := make([]*file, 0, 8)
 	for _, s := range spans {
@@ -52,7 +54,7 @@ func (e *Executor) read(ctx context.Context, r reading, spans []span, count int,
 			return nil, err
 		}
 		for range s.len() {
-			if len(places) == r.width || !r.excludes(values[r.width]) {
+			if len(places) == r.width || !r.excludes(values[r.width:len(places)]) {
 				rows = append(rows, values[:r.width:r.width])
 			}
 			values = values[len(places):]
@@ -66,9 +68,13 @@ func (e *Executor) read(ctx context.Context, r reading, spans []span, count int,
 	return rows, nil
 }
 
-func (r *reading) excludes(source types.Value) bool {
-	_, found := slices.BinarySearch(r.excluded, int32(source.Int()))
-	return found
+// excludes takes what was read of a row's lineage.
+func (r *reading) excludes(lineage []types.Value) bool {
+	var row int64
+	if len(lineage) > 1 {
+		row = lineage[1].Int()
+	}
+	return len(lineage) > 0 && r.excluded.Has(int32(lineage[0].Int()), row)
 }
 
 // finish makes the query's result of the rows that were found.

@@ -70,7 +70,7 @@ func (s *search) prepare(params []types.Value) bool {
 	s.planSeeks()
 	s.enough = math.MaxInt
 	if s.endsEarly() {
-		s.enough = s.offset + s.count
+		s.enough = s.offset + s.count + int(s.Drift.Excluded.Most)
 	}
 	s.budget = s.engineCost()
 	return countKnown && offsetKnown
@@ -116,9 +116,9 @@ func (s *search) planSeeks() {
 	}
 }
 
-// endsEarly reports whether every row that is found counts, and each span has them in the query's order or its reverse.
+// endsEarly reports whether every row that is found counts unless it is excluded, and each span has them in the query's order or its reverse.
 func (s *search) endsEarly() bool {
-	if s.Count == nil || len(s.Totals) > 0 || len(s.filters) > s.depth || len(s.Drift.Excluded) > 0 {
+	if s.Count == nil || len(s.Totals) > 0 || len(s.filters) > s.depth {
 		return false
 	}
 	// A span is in the order of its last key, and the others do not vary. Nor does that one, where it is NULL.
@@ -191,6 +191,11 @@ func (s *search) find(ctx context.Context, in *segment, seek []interval) error {
 
 // findIndexed finds the search's rows in the index's files.
 func (e *Executor) findIndexed(ctx context.Context, s *search) error {
+	if e.indexes.Remote() {
+		if err := e.guessAhead(ctx, s); err != nil {
+			return err
+		}
+	}
 	for seek := range slices.Chunk(s.seeks, s.depth) {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -215,8 +220,15 @@ func (e *Executor) findIndexed(ctx context.Context, s *search) error {
 // If one cannot be read, the engine is left to say why.
 func (e *Executor) findAppended(ctx context.Context, s *search, files []*lake.File) error {
 	key, size := segmentKey{index: s.Index, shape: shapeOf(s.Lookup)}, int64(0)
+	if s.Scan.Table.Copied(files) {
+		release, err := e.stageAhead(ctx, s.Lookup, key, files)
+		if err != nil {
+			return errUnsuited
+		}
+		defer release()
+	}
 	for _, f := range files {
-		key.appended = f.Identity
+		key.appended, key.deleted = f.Identity, f.Deleted
 		in, err := e.cache.segment(ctx, key, func() (*segment, error) { return e.loadAppended(ctx, s.Lookup, f) })
 		if err != nil || in.columns == nil {
 			return errUnsuited

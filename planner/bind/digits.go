@@ -178,7 +178,7 @@ func (b *binder) columnDigits(col *plan.Column) int {
 		digits = b.wholeDigits(from.expr)
 	case from.table != nil:
 		for _, f := range from.table.Files {
-			if stats := &f.Stats[from.ordinal]; !stats.OnlyNulls && f.Rows > 0 {
+			if stats := &f.Stats[from.ordinal]; !stats.OnlyNulls && f.Live() > 0 {
 				digits = max(digits, valueDigits(stats.Min), valueDigits(stats.Max))
 			}
 		}

@@ -114,7 +114,7 @@ func outranked(c *planner.Choice, loser *planner.Candidate) unused {
 		u.Code, u.Remedy = planner.TooStale, reindex(c, ix)
 		u.Detail += fmt.Sprintf(", with %s and %s", count(len(drift.Appended), "appended file"), count(len(drift.Deleted), "deleted file"))
 	case c.Chosen == c.Source:
-		u.Remedy = "a narrower filter on " + parser.Quote(ix.Keys[0].Name) + ", or SET dowser.indexes = force"
+		u.Remedy = "a narrower filter on " + firstKey(c, ix) + ", or SET dowser.indexes = force"
 	default:
 		u.Remedy = "none is needed"
 	}
@@ -123,7 +123,7 @@ func outranked(c *planner.Choice, loser *planner.Candidate) unused {
 
 func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason planner.Reason) unused {
 	u := unused{Index: ix.Name, Code: reason}
-	key := parser.Quote(ix.Keys[0].Name)
+	key := firstKey(c, ix)
 	missing, changed := c.Uncovered(ix)
 	if (reason == planner.NoFilterOnKey || reason == planner.NoJoinOnKey) && !inTable(c, ix.Keys[0]) {
 		return unused{ix.Name, planner.ColumnChanged, "its first key, " + key + ", is no longer in the table", recreate(c, ix, nil)}
@@ -195,11 +195,16 @@ func recreate(c *planner.Choice, ix *index.Snapshot, more []lake.Column) string 
 		}
 		return spelled
 	}
-	drop, keys := "DROP INDEX "+qualified(c.Scan.Table.Table.Schema, ix.Name), remaining(ix.Keys)
+	named := ix.NamedAs(c.Scan.Table)
+	drop, keys := "DROP INDEX "+qualified(c.Scan.Table.Table.Schema, ix.Name), remaining(named.Keys)
 	if len(keys) == 0 {
 		return drop
 	}
-	return drop + "; " + createIndex(parser.Quote(ix.Name)+" ", c.Scan.Table.Table, keys, append(remaining(ix.Included), names(more)...))
+	return drop + "; " + createIndex(parser.Quote(ix.Name)+" ", c.Scan.Table.Table, keys, append(remaining(named.Included), names(more)...))
+}
+
+func firstKey(c *planner.Choice, ix *index.Snapshot) string {
+	return parser.Quote(ix.NamedAs(c.Scan.Table).Keys[0].Name)
 }
 
 func inTable(c *planner.Choice, col index.Column) bool {

@@ -104,8 +104,15 @@ func (l *lines) body(n *node, indent int) {
 	if n.Tail > 0 {
 		reads = append(reads, "Last: "+count(int(n.Tail), "row")+" of each")
 	}
+	var excluded []string
 	if n.Excluded > 0 {
-		reads = append(reads, "Excluding: "+count(n.Excluded, "deleted source file"))
+		excluded = append(excluded, count(n.Excluded, "deleted source file"))
+	}
+	if n.DeletedRows > 0 {
+		excluded = append(excluded, count(int(n.DeletedRows), "deleted row"))
+	}
+	if len(excluded) > 0 {
+		reads = append(reads, "Excluding: "+strings.Join(excluded, " and "))
 	}
 	if len(reads) > 0 {
 		l.addf(indent, "%s", strings.Join(reads, "   "))

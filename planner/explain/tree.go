@@ -36,8 +36,10 @@ type node struct {
 	Buckets  *part    `json:"Buckets,omitempty"`
 	Files    *part    `json:"Files,omitempty"`
 	Excluded int      `json:"Deleted Source Files,omitempty"`
-	Head     int64    `json:"First Rows,omitempty"`
-	Tail     int64    `json:"Last Rows,omitempty"`
+	// DeletedRows are those of the whole index, or of the table's files that are read.
+	DeletedRows int64 `json:"Deleted Rows,omitempty"`
+	Head        int64 `json:"First Rows,omitempty"`
+	Tail        int64 `json:"Last Rows,omitempty"`
 	// FileBytes is the whole size of the appended files that are read.
 	FileBytes int64 `json:"File Bytes,omitempty"`
 
@@ -181,7 +183,7 @@ func (b *builder) operator(n plan.Node) *node {
 func (b *builder) scan(n *plan.Scan) *node {
 	choice := b.decision.Choice(n)
 	access, cost := choice.Chosen.Access, choice.Chosen.Cost
-	out := &node{Type: "Seq Scan", Files: &part{len(access.Files), len(n.Table.Files)}}
+	out := &node{Type: "Seq Scan", Files: &part{len(access.Files), len(n.Table.Files)}, DeletedRows: deletedRows(access.Files)}
 	if access.Counted {
 		out = &node{Type: "Footer Count"}
 	}
@@ -196,7 +198,7 @@ func (b *builder) scan(n *plan.Scan) *node {
 		}
 		if len(drift.Appended) > 0 {
 			appended := &node{Type: appendedScan, Files: &part{len(access.Files), len(drift.Appended)}, Cost: roundCost(cost.Source)}
-			appended.Rows = math.Ceil(choice.Rows) - out.Inputs[0].Rows
+			appended.Rows, appended.DeletedRows = math.Ceil(choice.Rows)-out.Inputs[0].Rows, deletedRows(access.Files)
 			for _, f := range access.Files {
 				appended.FileBytes += f.Size
 			}
@@ -209,11 +211,18 @@ func (b *builder) scan(n *plan.Scan) *node {
 	return out
 }
 
+func deletedRows(files []*lake.File) (rows int64) {
+	for _, f := range files {
+		rows += f.Rows - f.Live()
+	}
+	return rows
+}
+
 // rowShare is the share of a table's rows that some of its files hold.
 func rowShare(files []*lake.File, table *lake.Snapshot) float64 {
 	rows := func(files []*lake.File) (sum float64) {
 		for _, f := range files {
-			sum += float64(f.Rows)
+			sum += float64(f.Live())
 		}
 		return sum
 	}
@@ -227,7 +236,8 @@ func indexNode(read *plan.IndexRead) *node {
 	}
 	ix := read.Index
 	return &node{
-		Type: indexScan, Index: ix.Name, Version: ix.Version, Excluded: len(read.Excluded), Head: read.Head, Tail: read.Tail,
+		Type: indexScan, Index: ix.Name, Version: ix.Version, Head: read.Head, Tail: read.Tail,
+		Excluded: len(read.Excluded.Sources), DeletedRows: read.Excluded.RowCount,
 		Buckets: &part{len(buckets), ix.Buckets}, Files: &part{len(read.Files), len(ix.Files)},
 	}
 }

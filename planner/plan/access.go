@@ -39,8 +39,8 @@ type Access struct {
 type IndexRead struct {
 	Index *index.Snapshot
 	Files []*index.File
-	// Excluded are the IDs of the index's sources that have left the table. Their rows are dropped.
-	Excluded []int32
+	// Excluded are the index's rows that have left the table.
+	Excluded index.Exclusion
 	// If either is not zero, only the first Head and the last Tail rows of each file are needed.
 	Head, Tail int64
 }

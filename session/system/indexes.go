@@ -21,7 +21,7 @@ var indexesView = view{
 		field("version", types.Int8), field("buckets", types.Int8), field("files", types.Int8), field("rows", types.Int8), field("bytes", types.Int8),
 		field("appended_files", types.Int8), field("deleted_files", types.Int8), field("problem", types.Text),
 		field("refresh", types.Text), field("dead_rows", types.Int8), field("appended_bytes", types.Int8),
-		field("changed_at", types.TimestampTZ), field("changed_by", types.Text), field("id", types.Text),
+		field("changed_at", types.TimestampTZ), field("changed_by", types.Text), field("id", types.Text), field("deleted_rows", types.Int8),
 	},
 	rows: indexRows,
 }
@@ -33,17 +33,18 @@ func indexRows(ctx context.Context, from model.Sources) (types.Table, error) {
 	}
 	rows := make(types.Table, len(statuses))
 	for i, status := range statuses {
-		lag := measureLag(ctx, from.Lake, status)
+		table, problem := from.Lake.Snapshot(ctx, status.Table)
+		lag, named := measureLag(status, table, problem), status.NamedAs(table)
 		refresh := "auto"
 		if status.Manual {
 			refresh = "manual"
 		}
 		rows[i] = slices.Concat([]types.Value{
 			types.NewText(status.Name), textOrNull(status.Table.Schema), textOrNull(status.Table.Name),
-			textOrNull(status.Kind), textOrNull(string(status.State)), columnNames(status.Keys), columnNames(status.Included),
+			textOrNull(status.Kind), textOrNull(string(status.State)), columnNames(named.Keys), columnNames(named.Included),
 		}, indexSize(status.Snapshot), []types.Value{
 			lag.appendedFiles, lag.deletedFiles, lag.problem, model.Text(refresh), lag.deadRows, lag.appendedBytes,
-			model.Time(status.Time), textOrNull(status.User), model.Text(status.ID),
+			model.Time(status.Time), textOrNull(status.User), model.Text(status.ID), lag.deletedRows,
 		})
 	}
 	return rows, ctx.Err()
@@ -70,11 +71,11 @@ func indexSize(ix *index.Snapshot) []types.Value {
 
 // lag is how far an index is behind its table, and what keeps it there. What is not known is NULL.
 type lag struct {
-	appendedFiles, appendedBytes, deletedFiles, deadRows, problem types.Value
+	appendedFiles, appendedBytes, deletedFiles, deletedRows, deadRows, problem types.Value
 }
 
-func measureLag(ctx context.Context, tables *lake.Lake, ix index.Status) (l lag) {
-	table, problem := tables.Snapshot(ctx, ix.Table)
+// measureLag takes the index's table, or else why that cannot be read.
+func measureLag(ix index.Status, table *lake.Snapshot, problem error) (l lag) {
 	if problem == nil {
 		problem = jobs.Obstacle(ix, table)
 	}
@@ -95,6 +96,7 @@ func measureLag(ctx context.Context, tables *lake.Lake, ix index.Status) (l lag)
 			bytes += file.Size
 		}
 		l.appendedFiles, l.appendedBytes, l.deletedFiles = bigint(len(drift.Appended)), bigint(bytes), bigint(len(drift.Deleted))
+		l.deletedRows = bigint(drift.DeletedRows)
 	}
 	return l
 }

@@ -33,7 +33,9 @@ type manifest struct {
 type source struct {
 	ID int32
 	identity
-	Dead bool
+	Dead     bool
+	Absent   []byte
+	DeadRows []byte `json:"dead_rows"`
 }
 
 type identity struct {
@@ -84,14 +86,19 @@ func identify(path string) identity {
 	return identity{Path: filepath.Base(path), Size: len(data), Stamp: stamp}
 }
 
-func TestThePageIsEnoughToReadTheSample(t *testing.T) {
-	root := serveSample(t).Root
+// openManifest returns the folder of a lake's one index, and its manifest in force.
+func openManifest(t *testing.T, root string) (string, manifest) {
 	log := must(filepath.Glob(filepath.Join(root, "_indexes", "*", "log", "*.json")))
 	folder, newest := filepath.Dir(filepath.Dir(log[0])), openEnvelope[logEntry](t, log[len(log)-1])
 	if newest.State != "ACTIVE" {
 		t.Fatalf("the index is %s", newest.State)
 	}
-	m := openEnvelope[manifest](t, filepath.Join(folder, newest.Manifest.Path))
+	return folder, openEnvelope[manifest](t, filepath.Join(folder, newest.Manifest.Path))
+}
+
+func TestThePageIsEnoughToReadTheSample(t *testing.T) {
+	root := serveSample(t).Root
+	folder, m := openManifest(t, root)
 
 	matched := map[int32]string{}
 	for _, path := range must(filepath.Glob(filepath.Join(root, "pets", "*.parquet"))) {

@@ -77,6 +77,13 @@ func (d *domain) literal(text string) string {
 	return "CAST('" + strings.ReplaceAll(text, "'", "''") + "' AS " + d.sqlType + ")"
 }
 
+func (d *domain) literalOrNull(text *string) string {
+	if text == nil {
+		return "NULL"
+	}
+	return d.literal(*text)
+}
+
 func signed(bits int) storage {
 	return storage{parquet.Int(bits), func(text string) (parquet.Value, bool) {
 		n, err := strconv.ParseInt(text, 10, bits)

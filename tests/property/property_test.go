@@ -68,9 +68,9 @@ func TestIndexesKeepAnswers(t *testing.T) {
 	}
 }
 
-// check runs a query in every mode, and counts the features of its forced plan.
-func (w *world) check(q *query, seen map[string]int) {
-	want := w.askOracle(q.inlined())
+// agrees runs a query in every mode, ending with force, and reports whether it gave the oracle's rows and some at all.
+func (w *world) agrees(q *query, forOracle string) bool {
+	want := w.askOracle(forOracle)
 	for _, mode := range []string{"off", "on", "force"} {
 		_, err := w.client.Exec(w.Context(), "SET dowser.indexes = "+mode)
 		w.must(err)
@@ -78,16 +78,24 @@ func (w *world) check(q *query, seen map[string]int) {
 		if err != nil || !slices.Equal(got, want) {
 			w.Errorf("after step %d, with dowser.indexes = %s:\n%s\nparameters: %q\nerror: %v\nmissing: %s\nextra: %s\n%s",
 				len(w.history), mode, q.text, q.params, err, lacking(got, want), lacking(want, got), w.explain("", q))
-			return
+			return false
 		}
+	}
+	return len(want) > 0
+}
+
+// check runs a query in every mode, and counts the features of its forced plan.
+func (w *world) check(q *query, seen map[string]int) {
+	if !w.agrees(q, q.inlined()) {
+		return
 	}
 	plan := w.explain("", q)
 	for _, feature := range features {
-		if len(want) > 0 && strings.Contains(plan, feature) {
+		if strings.Contains(plan, feature) {
 			seen[feature]++
 		}
 	}
-	if len(want) == 0 || !strings.Contains(plan, "[KeyProbeRule]") && !strings.Contains(plan, "[FetchRule]") {
+	if !strings.Contains(plan, "[KeyProbeRule]") && !strings.Contains(plan, "[FetchRule]") {
 		return
 	}
 	// A stale index's scan has no table in its title, which the Hybrid Scan above it has.

@@ -63,7 +63,7 @@ type world struct {
 	history []string
 }
 
-func newWorld(t *testing.T, seed uint64) *world {
+func newEmptyWorld(t *testing.T, seed uint64) *world {
 	w := &world{T: t, dice: dice{rand.New(rand.NewPCG(seed, 0))}, lake: t.TempDir()}
 	var err error
 	w.oracle, err = sql.Open("duckdb", "?threads=1")
@@ -72,14 +72,24 @@ func newWorld(t *testing.T, seed uint64) *world {
 	w.oracle.SetMaxOpenConns(1)
 	// Without its optimizer the oracle shares fewer faults with the server's engine.
 	w.tellOracle("SET TimeZone = 'UTC'; PRAGMA disable_optimizer")
+	return w
+}
 
+func newWorld(t *testing.T, seed uint64) *world {
+	w := newEmptyWorld(t, seed)
 	// Seeds take the types in turn, so that a few seeds cover all as keys.
 	n := int(seed % uint64(len(domains)))
 	shared := []*domain{domains[2*n%len(domains)], domains[(2*n+1)%len(domains)], pick(w.dice, integerDomain, textDomain)}
 	for i := range 3 {
 		w.addTable(fmt.Sprint("t", i), append(slices.Clone(shared), pick(w.dice, domains...), pick(w.dice, partitionDomains...)))
 	}
+	w.serve()
+	return w
+}
 
+// serve starts the server, and indexes the tables.
+func (w *world) serve() {
+	t := w.T
 	running, err := server.Start(server.Config{Lake: w.lake, Listen: "127.0.0.1:0", State: t.TempDir()})
 	w.must(err)
 	t.Cleanup(func() { w.must(running.Close()) })
@@ -91,7 +101,6 @@ func newWorld(t *testing.T, seed uint64) *world {
 		w.addIndex(table, table.columns[1])
 		w.addIndex(table, pick(w.dice, table.columns[2:]...))
 	}
-	return w
 }
 
 func (w *world) must(err error) {
@@ -120,7 +129,15 @@ func (w *world) tellServer(statement string) {
 }
 
 func (w *world) addTable(name string, types []*domain) {
-	t := &table{name: name, partitioned: w.oneIn(2)}
+	t := w.declareTable(name, types)
+	t.partitioned = w.oneIn(2)
+	for range 2 + w.IntN(4) {
+		w.appendFile(t)
+	}
+}
+
+func (w *world) declareTable(name string, types []*domain) *table {
+	t := &table{name: name}
 	definition := "CREATE TABLE " + name + " (file text, id integer"
 	for i, d := range types {
 		t.columns = append(t.columns, column{"abcdp"[i : i+1], d})
@@ -129,9 +146,7 @@ func (w *world) addTable(name string, types []*domain) {
 	w.history = append(w.history, definition+")")
 	w.tellOracle(definition + ")")
 	w.tables = append(w.tables, t)
-	for range 2 + w.IntN(4) {
-		w.appendFile(t)
-	}
+	return t
 }
 
 func (w *world) addIndex(t *table, first column) {
@@ -240,11 +255,7 @@ func (w *world) write(t *table, f file) {
 			texts = stored[c.name].texts
 		}
 		for i, text := range texts {
-			if text == nil {
-				tuples[i] += ", NULL"
-			} else {
-				tuples[i] += ", " + c.literal(*text)
-			}
+			tuples[i] += ", " + c.literalOrNull(text)
 		}
 	}
 	if count > 0 {

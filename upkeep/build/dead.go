@@ -2,7 +2,6 @@ package build
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/dowser/dowser/exec/duckdb"
@@ -11,54 +10,85 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// census tells which of an index's files hold dead rows: those of sources that have left the table.
-type census map[*index.File]deadRows
+// census tells which of an index's files hold dead rows: those that have left the table.
+type census struct {
+	// counted are the rows that were looked for.
+	counted index.Exclusion
+	in      map[*index.File]deadRows
+}
 
 type deadRows struct {
 	rows    int64
 	sources []int32
 }
 
-// takeCensus finds the rows of the given sources by reading the lineage in the index's files.
-func (b *Builder) takeCensus(ctx context.Context, ix *index.Snapshot, sources []int32) (census, error) {
-	dead := census{}
-	if len(sources) == 0 || len(ix.Files) == 0 {
+// takeCensus finds the given rows by reading the lineage in the index's files.
+func (b *Builder) takeCensus(ctx context.Context, ix *index.Snapshot, left index.Exclusion) (census, error) {
+	dead := census{left, map[*index.File]deadRows{}}
+	if left.IsEmpty() || len(ix.Files) == 0 {
 		return dead, nil
 	}
-	columns := slices.Repeat([]types.Type{types.Of(types.Int8)}, 3)
-	err := b.eachRow(ctx, Job{}, duckdb.Query{SQL: emit.IndexCensus(ix, ix.Files, sources), Types: columns}, func(row []types.Value) error {
-		f := ix.Files[row[0].Int()]
-		dead[f] = deadRows{rows: dead[f].rows + row[2].Int(), sources: append(dead[f].sources, int32(row[1].Int()))}
-		return nil
-	})
-	return dead, err
-}
-
-// sources returns the dead sources that have rows in the files, in order.
-func (c census) sources(files []*index.File) []int32 {
-	found := map[int32]bool{}
-	for _, f := range files {
-		for _, id := range c[f].sources {
-			found[id] = true
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	source, row := ix.LineagePlaces()
+	need := index.Need{Places: []int{source, row}[:left.LineageColumns()]}
+	for _, files := range b.repo.Batches(ix.Files, need) {
+		if err := b.count(ctx, dead, ix, files, need); err != nil {
+			return dead, err
 		}
 	}
-	return slices.Sorted(maps.Keys(found))
+	return dead, nil
 }
 
-// keep returns base with only the given files. The sources that have left
-// are marked dead while those files hold rows of theirs, and otherwise forgotten.
-func (c census) keep(base *index.Snapshot, files []*index.File, left []int32) index.Contents {
-	contents, lingering := markDead(base, left), setOf(c.sources(files))
+// count adds some files, which can be staged at once, to a census.
+func (b *Builder) count(ctx context.Context, dead census, ix *index.Snapshot, files []*index.File, need index.Need) error {
+	staged, release, err := b.repo.Stage(ctx, ix, files, need)
+	if err != nil {
+		return err
+	}
+	defer release()
+	byKey := make(map[string]*index.File, len(files))
+	for _, f := range files {
+		byKey[f.Key] = f
+	}
+	columns := slices.Repeat([]types.Type{types.Of(types.Int8)}, 3)
+	return b.eachRow(ctx, Job{}, duckdb.Query{SQL: emit.IndexCensus(ctx, ix, staged, dead.counted), Types: columns}, func(row []types.Value) error {
+		f := byKey[staged[row[0].Int()].Key]
+		dead.in[f] = deadRows{rows: dead.in[f].rows + row[2].Int(), sources: append(dead.in[f].sources, int32(row[1].Int()))}
+		return nil
+	})
+}
+
+// wholeSources leaves out single rows. A source must say exactly which of its rows
+// the index holds, so those are dropped only by work that rewrites every file that has one.
+func wholeSources(left index.Exclusion) index.Exclusion {
+	return index.Exclusion{Sources: left.Sources}
+}
+
+// keep returns base with only the given files, which hold none of the single rows that were counted. The
+// sources that have left are marked dead while those files hold rows of theirs, and otherwise forgotten.
+func (c census) keep(base *index.Snapshot, files []*index.File, left index.Exclusion) index.Contents {
+	contents, lingering := markDead(base, left), map[int32]bool{}
+	for _, f := range files {
+		for _, id := range c.in[f].sources {
+			lingering[id] = true
+		}
+	}
 	contents.Files = files
 	contents.Sources = slices.DeleteFunc(contents.Sources, func(s index.Source) bool { return s.Dead && !lingering[s.ID] })
+	for i, s := range contents.Sources {
+		if c.counted.Rows[s.ID] != nil {
+			contents.Sources[i] = s.WithoutDeadRows()
+		}
+	}
 	return contents
 }
 
-// markDead returns base with the given sources dead, and no others.
-func markDead(base *index.Snapshot, left []int32) index.Contents {
-	sources, dead := slices.Clone(base.Sources), setOf(left)
-	for i := range sources {
-		sources[i].Dead = dead[sources[i].ID]
+// markDead returns base with the given sources and rows dead, and no others.
+func markDead(base *index.Snapshot, left index.Exclusion) index.Contents {
+	sources, dead := slices.Clone(base.Sources), setOf(left.Sources)
+	for i, s := range sources {
+		sources[i].Dead, sources[i].DeadRows = dead[s.ID], left.Rows[s.ID]
 	}
 	return index.Contents{Definition: base.Definition, Buckets: base.Buckets, Sources: sources, Files: base.Files}
 }

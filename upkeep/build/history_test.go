@@ -126,7 +126,7 @@ func (f *fixture) wantRight() {
 	f.must(err)
 	hybrid := "SELECT c0, c1 FROM (" + emit.Source(f.Context(), job.Table, drift.Appended, ordinals, names) + ")"
 	if len(ix.Files) > 0 {
-		hybrid += " UNION ALL SELECT c0, c1 FROM (" + emit.IndexWithLineage(ix, ix.Files, drift.Excluded, names) + ")"
+		hybrid += " UNION ALL SELECT c0, c1 FROM (" + emit.IndexWithLineage(f.Context(), ix, ix.Files, drift.Excluded, names) + ")"
 	}
 	f.wantSame(hybrid, "SELECT k, v FROM read_parquet("+emit.String(f.path("**/*.parquet"))+", union_by_name = true)")
 }

@@ -15,7 +15,7 @@ type OptimizeMode string
 const (
 	// OptimizeQuick merges each bucket's small files.
 	OptimizeQuick OptimizeMode = "quick"
-	// OptimizeFull merges all of each bucket's files.
+	// OptimizeFull merges all of each bucket's files, and drops the dead rows of living sources too.
 	OptimizeFull OptimizeMode = "full"
 )
 
@@ -31,13 +31,12 @@ func (b *Builder) Optimize(ctx context.Context, ix index.Status, mode OptimizeMo
 		if err != nil {
 			return nil, err
 		}
-		var left []int32
-		for _, s := range base.Sources {
-			if s.Dead {
-				left = append(left, s.ID)
-			}
+		left := base.Dead()
+		dropped := left
+		if mode == OptimizeQuick {
+			dropped = wholeSources(left)
 		}
-		dead, err := b.takeCensus(ctx, base, left)
+		dead, err := b.takeCensus(ctx, base, dropped)
 		if err != nil {
 			return nil, err
 		}
@@ -55,13 +54,13 @@ func (b *Builder) Optimize(ctx context.Context, ix index.Status, mode OptimizeMo
 func (b *Builder) worthMerging(base *index.Snapshot, mode OptimizeMode, dead census) map[*index.File]bool {
 	buckets := make([][]*index.File, base.Buckets)
 	for _, f := range base.Files {
-		if mode == OptimizeFull || b.sizes.small(f) || dead[f].rows == f.Rows {
+		if mode == OptimizeFull || b.sizes.small(f) || dead.in[f].rows == f.Rows {
 			buckets[f.Bucket] = append(buckets[f.Bucket], f)
 		}
 	}
 	chosen := map[*index.File]bool{}
 	for _, files := range buckets {
-		if slices.ContainsFunc(files, func(f *index.File) bool { return dead[f].rows > 0 || path.Dir(f.Key) != path.Dir(files[0].Key) }) {
+		if slices.ContainsFunc(files, func(f *index.File) bool { return dead.in[f].rows > 0 || path.Dir(f.Key) != path.Dir(files[0].Key) }) {
 			for _, f := range files {
 				chosen[f] = true
 			}
@@ -70,8 +69,8 @@ func (b *Builder) worthMerging(base *index.Snapshot, mode OptimizeMode, dead cen
 	return chosen
 }
 
-// rewrite plans to merge the chosen files, less the rows of the sources that have left.
-func rewrite(base *index.Snapshot, chosen func(*index.File) bool, dead census, left []int32) *revision {
+// rewrite plans to merge the chosen files, less the rows that the census counted.
+func rewrite(base *index.Snapshot, chosen func(*index.File) bool, dead census, left index.Exclusion) *revision {
 	var kept, merged []*index.File
 	for _, f := range base.Files {
 		if chosen(f) {
@@ -80,5 +79,5 @@ func rewrite(base *index.Snapshot, chosen func(*index.File) bool, dead census, l
 			kept = append(kept, f)
 		}
 	}
-	return &revision{Contents: dead.keep(base, kept, left), merge: indexInput(base, merged, dead)}
+	return &revision{Contents: dead.keep(base, kept, left), merge: &merge{base, merged, dead}}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// Purge erases from an index's folder all that came from files that have left its
+// Purge erases from an index's folder all that came from files and rows that have left its
 // table, whatever the retention. The job's Table is nil if the table is gone.
 //
 // A dropped index can still be restored afterwards. No source is read unless the index
@@ -69,7 +69,7 @@ func (b *Builder) planPurge(ctx context.Context, base *index.Snapshot, table *la
 	if base == nil {
 		return nil, nil
 	}
-	if err := b.repo.Check(ctx, base, base.Files); types.CodeOf(err) == types.IndexCorrupted {
+	if err := b.repo.CheckWhole(ctx, base, base.Files); types.CodeOf(err) == types.IndexCorrupted {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -79,5 +79,5 @@ func (b *Builder) planPurge(ctx context.Context, base *index.Snapshot, table *la
 	if err != nil {
 		return nil, err
 	}
-	return rewrite(base, func(f *index.File) bool { return dead[f].rows > 0 }, dead, left), nil
+	return rewrite(base, func(f *index.File) bool { return dead.in[f].rows > 0 }, dead, left), nil
 }

@@ -16,10 +16,10 @@ const (
 	// Full builds the index again from the whole table, with the types that its columns
 	// have now. It never finds nothing to do, since it is the remedy for any damage.
 	Full RefreshMode = "full"
-	// Incremental reads the table's new files, and marks the sources that have left as dead.
+	// Incremental reads the table's new files, and marks the sources and rows that have left as dead.
 	// It does the work of Full if the index is damaged, or a column's type has changed.
 	Incremental RefreshMode = "incremental"
-	// Quick only marks the sources that have left as dead. Queries go on reading new files from the table.
+	// Quick only marks the sources and rows that have left as dead. Queries go on reading new files from the table.
 	Quick RefreshMode = "quick"
 )
 
@@ -54,7 +54,7 @@ func (b *Builder) fromScratch(ix index.Status, table *lake.Snapshot) (*revision,
 	if rev.Buckets == 0 {
 		var rows int64
 		for _, f := range table.Files {
-			rows += f.Rows
+			rows += f.Live()
 		}
 		rev.Buckets = b.sizes.buckets(rows)
 	}
@@ -79,14 +79,14 @@ func (b *Builder) planIncremental(ctx context.Context, ix index.Status, job Job)
 		return rev, err
 	}
 	drift := base.Drift(job.Table)
-	if len(drift.Appended)+len(drift.Deleted) == 0 {
+	if drift.IsEmpty() {
 		return nil, nil
 	}
-	dead, err := b.takeCensus(ctx, base, drift.Excluded)
+	dead, err := b.takeCensus(ctx, base, wholeSources(drift.Excluded))
 	if err != nil {
 		return nil, err
 	}
-	kept := slices.DeleteFunc(slices.Clone(base.Files), func(f *index.File) bool { return dead[f].rows == f.Rows })
+	kept := slices.DeleteFunc(slices.Clone(base.Files), func(f *index.File) bool { return dead.in[f].rows == f.Rows })
 	return &revision{Contents: dead.keep(base, kept, drift.Excluded), read: drift.Appended}, nil
 }
 
@@ -99,7 +99,7 @@ func planQuick(ix index.Status, job Job) (*revision, error) {
 	if len(drift.Appended) > 0 {
 		job.report("index %q: a quick refresh leaves %s unread", ix.Name, count(len(drift.Appended), "new file"))
 	}
-	if len(drift.Deleted) == 0 {
+	if len(drift.Deleted) == 0 && drift.DeletedRows+drift.RestoredRows == 0 {
 		return nil, nil
 	}
 	return &revision{Contents: markDead(base, drift.Excluded)}, nil

@@ -84,7 +84,7 @@ func locate(def index.Definition, table *lake.Snapshot) ([]int, error) {
 	for _, c := range def.Columns() {
 		ordinal := slices.IndexFunc(table.Columns, func(t lake.Column) bool { return t.ID == c.ID })
 		if ordinal < 0 {
-			return nil, types.Errorf(types.UndefinedColumn, "column %q of index %q is no longer in table %q", c.Name, def.Name, table.Table.Name).
+			return nil, types.Errorf(types.UndefinedColumn, "column %q of index %q %s", c.Name, def.Name, c.Loss(table)).
 				WithHint("Drop the index, and create it again without that column.")
 		}
 		ordinals = append(ordinals, ordinal)

@@ -15,9 +15,15 @@ type revision struct {
 	// Contents is what the version holds before anything is written.
 	index.Contents
 	// read are the table's files to add.
-	read []*lake.File
-	// merge gives the rows of the index files that are written again.
-	merge input
+	read  []*lake.File
+	merge *merge
+}
+
+// merge is the files of an index that are written again, less their dead rows.
+type merge struct {
+	base  *index.Snapshot
+	files []*index.File
+	dead  census
 }
 
 type (
@@ -95,19 +101,22 @@ func (b *Builder) intact(ctx context.Context, ix index.Status, verb string) (*in
 	if err != nil {
 		return nil, err
 	}
-	return base, b.repo.Check(ctx, base, base.Files)
+	return base, b.repo.CheckStored(ctx, base)
 }
 
 // carryOut writes the revision's new files and commits it.
 func (b *Builder) carryOut(op *index.Operation, rev *revision, job Job) (err error) {
-	c, in := rev.Contents, rev.merge
+	c, in := rev.Contents, input{}
+	if m := rev.merge; m != nil {
+		in = b.indexInput(m.base, m.files, m.dead)
+	}
 	if len(rev.read) > 0 {
 		ids := make([]int32, len(rev.read))
 		for i, f := range rev.read {
 			ids[i] = op.FirstSource() + int32(i)
-			c.Sources = append(c.Sources, index.Source{ID: ids[i], Identity: f.Identity, Rows: f.Rows})
+			c.Sources = append(c.Sources, index.Source{ID: ids[i], Identity: f.Identity, Rows: f.Rows, Absent: f.Deleted})
 		}
-		if in, err = tableInput(op.Context(), c.Definition, job.Table, rev.read, ids); err != nil {
+		if in, err = tableInput(c.Definition, job.Table, rev.read, ids); err != nil {
 			return err
 		}
 		job.report("index %q: sorting %s from %s into %s", c.Definition.Name,
@@ -148,6 +157,12 @@ func (b *Builder) write(op *index.Operation, c index.Contents, in input, job Job
 	if err := job.pause(op.Context()); err != nil {
 		return nil, err
 	}
+	sql, release, err := b.gather(op.Context(), in.batches)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	in.sql = sql
 	var done, reported int64
 	step := max(in.rows/4, int64(b.sizes.fileRows))
 	files, err := b.writeFiles(op, c, in, func(rows int64) error {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/dowser/dowser/exec/duckdb"
-	"github.com/dowser/dowser/exec/emit"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
@@ -17,8 +16,9 @@ import (
 
 // input is the rows to be indexed.
 type input struct {
-	// sql selects the index's columns, named by columnNames, and their lineage.
-	sql string
+	// sql selects the index's columns, named by columnNames, and their lineage. It is made of the batches.
+	sql     string
+	batches []batch
 	// noNulls marks the columns known to hold no NULL, which are quicker to write and to read.
 	noNulls []bool
 	// rows is how many there should be.
@@ -33,12 +33,12 @@ func (in *input) admit(source int32, rows int64) {
 }
 
 // tableInput reads some of a table's files, of which files[i] becomes the source ids[i].
-func tableInput(ctx context.Context, def index.Definition, table *lake.Snapshot, files []*lake.File, ids []int32) (input, error) {
+func tableInput(def index.Definition, table *lake.Snapshot, files []*lake.File, ids []int32) (input, error) {
 	ordinals, err := locate(def, table)
 	if err != nil {
 		return input{}, err
 	}
-	in := input{sql: emit.SourceWithLineage(ctx, table, files, ids, ordinals, columnNames(def))}
+	in := input{batches: tableBatches(table, files, ids, ordinals, columnNames(def))}
 	for _, ordinal := range ordinals {
 		mayBeNull := slices.ContainsFunc(files, func(f *lake.File) bool { return !f.Stats[ordinal].NoNulls })
 		in.noNulls = append(in.noNulls, !mayBeNull)
@@ -51,14 +51,14 @@ func tableInput(ctx context.Context, def index.Definition, table *lake.Snapshot,
 }
 
 // indexInput reads the live rows of some of an index's own files.
-func indexInput(ix *index.Snapshot, files []*index.File, dead census) input {
-	in := input{sql: emit.IndexWithLineage(ix, files, dead.sources(files), columnNames(ix.Definition))}
+func (b *Builder) indexInput(ix *index.Snapshot, files []*index.File, dead census) input {
+	in := input{batches: b.indexBatches(ix, files, dead.counted)}
 	for place := range ix.Columns() {
 		mayBeNull := slices.ContainsFunc(files, func(f *index.File) bool { return !f.Stats[place].NoNulls })
 		in.noNulls = append(in.noNulls, !mayBeNull)
 	}
 	for _, f := range files {
-		in.rows += f.Rows - dead[f].rows
+		in.rows += f.Rows - dead.in[f].rows
 	}
 	for _, s := range ix.Sources {
 		in.admit(s.ID, s.Rows)

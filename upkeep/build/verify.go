@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/dowser/dowser/exec/duckdb"
-	"github.com/dowser/dowser/exec/emit"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
@@ -87,6 +86,8 @@ func newVerifier(b *Builder, ix *index.Snapshot, job Job) *verifier {
 }
 
 func (v *verifier) run(ctx context.Context) error {
+	ctx, end := context.WithCancel(ctx)
+	defer end()
 	for _, f := range v.ix.Files {
 		err := v.readIndexFile(ctx, f)
 		if code := types.CodeOf(err); code == types.IndexCorrupted || code == types.DataCorrupted {
@@ -118,15 +119,15 @@ func (v *verifier) run(ctx context.Context) error {
 	return nil
 }
 
-// shared returns the table's files that the index stands in for, and their IDs as sources.
+// shared returns the table's files that the index stands in for, and their IDs as sources. Each has
+// the rows that the index should hold, deleted since or not: a query of a past version reads those too.
 func (v *verifier) shared() (files []*lake.File, ids []int32) {
-	live := map[lake.Identity]*lake.File{}
-	for _, f := range v.job.Table.Files {
-		live[f.Identity] = f
-	}
+	matched := v.ix.Drift(v.job.Table).Matched
 	for _, s := range v.ix.Sources {
-		if f := live[s.Identity]; f != nil && !s.Dead {
-			files, ids = append(files, f), append(ids, s.ID)
+		if f := matched[s.ID]; f != nil {
+			held := *f
+			held.Deleted = s.Absent
+			files, ids = append(files, &held), append(ids, s.ID)
 		}
 	}
 	return files, ids
@@ -134,16 +135,21 @@ func (v *verifier) shared() (files []*lake.File, ids []int32) {
 
 func (v *verifier) readIndexFile(ctx context.Context, f *index.File) error {
 	files := []*index.File{f}
-	if err := v.repo.Check(ctx, v.ix, files); err != nil {
+	if err := v.repo.CheckWhole(ctx, v.ix, files); err != nil {
 		return err
 	}
-	if err := checkFooter(ctx, f, len(v.ix.Columns())+lineageColumns); err != nil {
+	if err := v.checkFooter(ctx, f, len(v.ix.Columns())+lineageColumns); err != nil {
 		return err
 	}
-	q := duckdb.Query{SQL: emit.IndexWithLineage(v.ix, files, nil, columnNames(v.ix.Definition)), Types: typesOf(fileColumns(v.ix.Definition))}
+	sql, release, err := v.gather(ctx, v.indexBatches(v.ix, files, index.Exclusion{}))
+	if err != nil {
+		return err
+	}
+	defer release()
+	q := duckdb.Query{SQL: sql, Types: typesOf(fileColumns(v.ix.Definition))}
 	layout := newLayoutCheck(v.ix, f)
 	var compared []types.Value
-	err := v.eachRow(ctx, v.job, q, func(row []types.Value) error {
+	err = v.eachRow(ctx, v.job, q, func(row []types.Value) error {
 		compared = compared[:0]
 		for _, place := range v.places {
 			compared = append(compared, row[place])
@@ -164,14 +170,20 @@ func (v *verifier) readTable(ctx context.Context, files []*lake.File, ids []int3
 	for _, ordinal := range v.ordinals {
 		columns = append(columns, v.job.Table.Columns[ordinal].Type)
 	}
-	q := duckdb.Query{
-		SQL:   emit.SourceWithLineage(ctx, v.job.Table, files, ids, v.ordinals, columnNames(v.ix.Definition)[:len(columns)]),
-		Types: slices.Concat(columns, []types.Type{types.Of(types.Int4), types.Of(types.Int8)}),
+	q := duckdb.Query{Types: slices.Concat(columns, []types.Type{types.Of(types.Int4), types.Of(types.Int8)})}
+	for _, batch := range tableBatches(v.job.Table, files, ids, v.ordinals, columnNames(v.ix.Definition)[:len(columns)]) {
+		err := batch.use(ctx, func(sql string) error {
+			q.SQL = sql
+			return v.eachRow(ctx, v.job, q, func(row []types.Value) error {
+				v.add(v.inTable, row)
+				return nil
+			})
+		})
+		if err != nil {
+			return err
+		}
 	}
-	return v.eachRow(ctx, v.job, q, func(row []types.Value) error {
-		v.add(v.inTable, row)
-		return nil
-	})
+	return nil
 }
 
 // add counts a row, which ends with its lineage, towards its source's digest, and reports whether there is one.

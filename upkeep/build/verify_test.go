@@ -59,7 +59,7 @@ func TestVerifyFindsForgeries(t *testing.T) {
 			if c.rows == "" {
 				c.rows = "FROM honest"
 			}
-			contents := markDead(op.Base(), nil)
+			contents := markDead(op.Base(), index.Exclusion{})
 			in := input{sql: "WITH honest AS (" + honest + ") " + c.rows, noNulls: []bool{false, false}, lastSource: math.MaxInt32, sourceRows: math.MaxInt64}
 			contents.Files, err = f.writeFiles(op, contents, in, func(int64) error { return nil })
 			f.must(err)

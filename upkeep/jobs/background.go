@@ -144,7 +144,7 @@ func (w *watch) observe(ix index.Status, table *lake.Snapshot, now time.Time) {
 	stale := table != nil
 	if stale && ix.Snapshot != nil {
 		drift := ix.Snapshot.Drift(table)
-		stale = len(drift.Appended)+len(drift.Deleted) > 0
+		stale = !drift.IsEmpty()
 	}
 	if !stale {
 		w.staleSince = time.Time{}

@@ -60,7 +60,7 @@ func Obstacle(ix index.Status, table *lake.Snapshot) error {
 	}
 	for _, c := range ix.Columns() {
 		if !slices.ContainsFunc(table.Columns, func(t lake.Column) bool { return t.ID == c.ID }) {
-			return types.Errorf(types.UndefinedColumn, `column "%s" is no longer in table "%s"`, c.Name, ix.Table.Name)
+			return types.Errorf(types.UndefinedColumn, `column "%s" %s`, c.Name, c.Loss(table))
 		}
 	}
 	if change := typeChange(ix, table); change != "" && ix.Manual {
@@ -71,7 +71,8 @@ func Obstacle(ix index.Status, table *lake.Snapshot) error {
 
 // typeChange names the first column whose type in the table is not the index's, if there is one.
 func typeChange(ix index.Status, table *lake.Snapshot) string {
-	for _, c := range ix.Columns() {
+	named := ix.NamedAs(table)
+	for _, c := range named.Columns() {
 		if slices.ContainsFunc(table.Columns, func(t lake.Column) bool { return t.ID == c.ID && !t.Type.Equal(c.Type) }) {
 			return fmt.Sprintf(`column "%s" has another type`, c.Name)
 		}
@@ -94,8 +95,16 @@ func choose(ix index.Status, table *lake.Snapshot, damaged bool, a age) (plan, b
 		return plan{}, false
 	}
 	drift := ix.Snapshot.Drift(table)
-	if appended, deleted := len(drift.Appended), len(drift.Deleted); appended+deleted > 0 && ripe && (a.stale >= lingering || pays(drift, table)) {
-		return plan{Task{Refresh, string(build.Incremental)}, fmt.Sprintf("files appended: %d, deleted: %d", appended, deleted)}, true
+	if !drift.IsEmpty() && ripe && (a.stale >= lingering || pays(drift, table)) {
+		reason := fmt.Sprintf("files appended: %d, deleted: %d", len(drift.Appended), len(drift.Deleted))
+		if drift.DeletedRows+drift.RestoredRows > 0 {
+			reason += fmt.Sprintf("; rows deleted: %d, restored: %d", drift.DeletedRows, drift.RestoredRows)
+		}
+		return plan{Task{Refresh, string(build.Incremental)}, reason}, true
+	}
+	// Dropping a dead row that a rollback has brought back would cost the index its whole file.
+	if drift.RestoredRows > 0 {
+		return plan{}, false
 	}
 	return optimization(ix.Snapshot)
 }
@@ -118,28 +127,28 @@ func rebuildReason(ix index.Status, table *lake.Snapshot, damaged bool) string {
 
 func tableRows(table *lake.Snapshot) (rows int64) {
 	for _, f := range table.Files {
-		rows += f.Rows
+		rows += f.Live()
 	}
 	return rows
 }
 
 func pays(drift index.Drift, table *lake.Snapshot) bool {
-	var rows, bytes int64
+	rows, bytes := drift.DeletedRows+drift.RestoredRows, int64(0)
 	for _, f := range drift.Appended {
-		rows, bytes = rows+f.Rows, bytes+f.Size
+		rows, bytes = rows+f.Live(), bytes+f.Size
 	}
 	for _, source := range drift.Deleted {
-		rows += source.Rows
+		rows += source.Held()
 	}
 	return len(drift.Appended)+len(drift.Deleted) >= staleFiles || bytes >= staleBytes || float64(rows) >= staleShare*float64(tableRows(table))
 }
 
-// DeadRows counts the rows that an index still stores of files that a refresh found deleted.
+// DeadRows counts the rows that an index still stores, and a refresh found deleted.
 func DeadRows(ix *index.Snapshot) int64 {
-	dead := storedRows(ix)
+	dead := storedRows(ix) + ix.Dead().RowCount
 	for _, source := range ix.Sources {
 		if !source.Dead {
-			dead -= source.Rows
+			dead -= source.Held()
 		}
 	}
 	return max(dead, 0)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
@@ -38,6 +40,15 @@ func (w *world) refresh(rows, bytes int64) {
 	ix.Files = append(ix.Files, &index.File{Key: f.Path + "/part", Rows: rows, Bytes: bytes})
 }
 
+func firstRows(count uint64) *roaring64.Bitmap {
+	if count == 0 {
+		return nil
+	}
+	rows := roaring64.New()
+	rows.AddRange(0, count)
+	return rows
+}
+
 func TestChoose(t *testing.T) {
 	refreshes := func(n int, bytes int64) func(*world) {
 		return func(w *world) {
@@ -50,6 +61,12 @@ func TestChoose(t *testing.T) {
 		return func(w *world) {
 			w.refresh(rows, 1)
 			w.table.Files, w.ix.Snapshot.Sources[1].Dead = w.table.Files[:1], true
+		}
+	}
+	// thinned has the table's file lose its first rows, of which the index has noted some as dead.
+	thinned := func(deleted, noted uint64) func(*world) {
+		return func(w *world) {
+			w.table.Files[0].Deleted, w.ix.Snapshot.Sources[0].DeadRows = firstRows(deleted), firstRows(noted)
 		}
 	}
 	tiny, large := func(w *world) { w.append(1) }, func(w *world) { w.append(10_000) }
@@ -77,6 +94,12 @@ func TestChoose(t *testing.T) {
 		"piled up":               {refreshes(3, 4<<20), settled, Task{Optimize, "quick"}},
 		"not worth rewriting":    {refreshes(10, 1<<10), settled, Task{}},
 		"many tiny files":        {refreshes(32, 1<<10), settled, Task{Optimize, "quick"}},
+		"one row deleted":        {thinned(1, 0), settled, Task{}},
+		"one row, lingering":     {thinned(1, 0), age{quiet: lingering, stale: lingering}, incremental},
+		"many rows deleted":      {thinned(4000, 0), settled, incremental},
+		"few rows noted":         {thinned(4000, 4000), age{quiet: 100}, Task{}},
+		"many rows noted":        {thinned(80_000, 80_000), settled, Task{Optimize, "full"}},
+		"a noted row is back":    {thinned(79_999, 80_000), settled, Task{}},
 		"few dead rows":          {dead(50_000), settled, Task{}},
 		"many dead rows":         {dead(100_000), settled, Task{Optimize, "full"}},
 	} {

@@ -111,9 +111,10 @@ func (r *Relation) IndexDefinition(pretty bool) string {
 	if pretty {
 		table = r.Table.ShortestName()
 	}
-	text := fmt.Sprintf("CREATE INDEX %s ON %s USING btree (%s)", parser.Quote(r.Name), table, list(r.Index.Keys))
-	if len(r.Index.Included) > 0 {
-		text += " INCLUDE (" + list(r.Index.Included) + ")"
+	named := r.Index.NamedAs(r.Table.Snapshot())
+	text := fmt.Sprintf("CREATE INDEX %s ON %s USING btree (%s)", parser.Quote(r.Name), table, list(named.Keys))
+	if len(named.Included) > 0 {
+		text += " INCLUDE (" + list(named.Included) + ")"
 	}
 	if options := r.IndexOptions(true); options != nil {
 		text += " WITH (" + strings.Join(options, ", ") + ")"
@@ -148,7 +149,8 @@ func (r *Relation) tableFields() []types.Field {
 
 func (r *Relation) indexFields() []types.Field {
 	var fields []types.Field
-	for _, c := range r.Index.Columns() {
+	named := r.Index.NamedAs(r.Table.Snapshot())
+	for _, c := range named.Columns() {
 		fields = append(fields, types.Field{Name: c.Name, Type: c.Type})
 	}
 	return fields

@@ -21,11 +21,26 @@ type activeSet struct {
 	warnings []*types.Error
 }
 
+func newActiveSet(heads []*head) *activeSet {
+	set := &activeSet{}
+	for _, h := range heads {
+		if h.snapshot != nil {
+			set.usable = append(set.usable, h.snapshot)
+		} else if h.problem != nil && h.entry.stable() != Deleted {
+			set.warnings = append(set.warnings, unusable(h.definition.Name, h.problem))
+		}
+	}
+	return set
+}
+
 // Active returns the indexes that queries may use, with every commit made
 // before the call, and a warning for each index that cannot be read. Among many
 // dropped indexes, one that another process restores may be left out for a second.
 // Callers share the lists and must not change them.
 func (r *Repository) Active(ctx context.Context) ([]*Snapshot, []*types.Error, error) {
+	if r.news != nil {
+		return r.ActiveSince(ctx, time.Now())
+	}
 	last := r.surveyed.Load()
 	due := last == nil || time.Since(*last) > surveyInterval
 	if due {
@@ -46,14 +61,8 @@ func (r *Repository) Active(ctx context.Context) ([]*Snapshot, []*types.Error, e
 		r.active.Store(nil)
 		return nil, []*types.Error{types.AsError(err)}, nil
 	}
-	set := &activeSet{epoch: epoch}
-	for _, h := range heads {
-		if h.snapshot != nil {
-			set.usable = append(set.usable, h.snapshot)
-		} else if h.problem != nil && h.entry.stable() != Deleted {
-			set.warnings = append(set.warnings, unusable(h.definition.Name, h.problem))
-		}
-	}
+	set := newActiveSet(heads)
+	set.epoch = epoch
 	if r.watched(heads) {
 		r.active.Store(set)
 	} else {

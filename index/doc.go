@@ -17,6 +17,8 @@
 // machine, log.go says why the log can be trimmed under sleeping writers, and
 // retention.go why files can be removed without a lock.
 //
+// On a bucket, news.go spares readers from looking at every log.
+//
 // Leaving an index out of a query costs time, and trusting a wrong one costs
 // the answer. So whatever cannot be read and checked is left out, with a warning.
 //

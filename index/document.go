@@ -128,6 +128,8 @@ func writeError(key string, cause error) error {
 	switch {
 	case cause == nil || errors.Is(cause, context.Canceled):
 		return cause
+	case errors.As(cause, new(*types.Error)):
+		return cause // A bucket has worded it.
 	case errors.Is(cause, syscall.ENOSPC):
 		return types.Errorf(types.DiskFull, "could not write %s: %w", key, cause)
 	}

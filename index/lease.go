@@ -25,8 +25,8 @@ type lease struct {
 	Namespace string `json:"namespace,omitempty"`
 }
 
-// watchInterval is how soon a writer learns that it has been cancelled.
-const watchInterval = 200 * time.Millisecond
+// watchInterval is how soon a writer learns that it has been cancelled. On a bucket each look takes two requests.
+const watchInterval, remoteWatchInterval = 200 * time.Millisecond, time.Second
 
 // These are empty if the system will not tell them. Containers may share a host name, but not a namespace.
 var (
@@ -59,6 +59,9 @@ func processRuns(pid int) bool {
 // keepLease renews the lease often enough that one renewal may fail, and ends the operation if it is rolled back.
 func (op *Operation) keepLease(term time.Duration) {
 	renewals, watch := time.NewTicker(max(term/3, time.Millisecond)), time.NewTicker(watchInterval)
+	if op.news != nil {
+		watch.Reset(remoteWatchInterval)
+	}
 	defer renewals.Stop()
 	defer watch.Stop()
 	for {

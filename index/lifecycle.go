@@ -231,7 +231,7 @@ func (r *Repository) rollBack(ctx context.Context, h *head, user string) error {
 
 // takeOver returns the operation at h, for user to end.
 func (r *Repository) takeOver(h *head, user string) *Operation {
-	op := &Operation{store: r.store, id: h.id, began: h.entry.Began, last: h.entry}
+	op := &Operation{store: r.store, news: r.news, id: h.id, began: h.entry.Began, last: h.entry}
 	op.last.User = user
 	return op
 }
@@ -242,7 +242,7 @@ func (r *Repository) open(ctx context.Context, h *head, a action, user string, e
 	if err != nil {
 		return nil, err
 	}
-	op := &Operation{store: r.store, id: h.id, began: h.entry.Number + 1, firstSource: h.entry.NextSource, last: h.entry}
+	op := &Operation{store: r.store, news: r.news, id: h.id, began: h.entry.Number + 1, firstSource: h.entry.NextSource, last: h.entry}
 	return op, op.append(ctx, func(e *entry) {
 		e.Action, e.Mode, e.Began, e.User, e.RolledBack = a, "", op.began, user, false
 		if t.during != atOnce {

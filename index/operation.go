@@ -17,6 +17,7 @@ import (
 // stable one. It renews its lease until Commit or Abort.
 type Operation struct {
 	store       lake.Store
+	news        *news
 	id          string
 	began       int64
 	firstSource int32
@@ -151,7 +152,11 @@ func (op *Operation) append(ctx context.Context, edit func(*entry)) error {
 	e.Number++
 	e.Time, e.Host, e.Process = time.Now().UTC(), hostname, os.Getpid()
 	edit(&e)
-	if err := appendEntry(ctx, op.store, op.id, &e); err != nil {
+	err := appendEntry(ctx, op.store, op.id, &e)
+	if e.Lease == nil && !errors.Is(err, errTaken) {
+		op.news.announce(context.WithoutCancel(ctx), op.store, op.id, e.Number)
+	}
+	if err != nil {
 		return err
 	}
 	op.last = e

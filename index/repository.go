@@ -4,10 +4,15 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/lake/assemble"
+	"github.com/dowser/dowser/lake/cache"
 	"github.com/dowser/dowser/types"
 )
 
@@ -24,7 +29,17 @@ type Repository struct {
 	watch    *lake.Watch
 	// active is the last answer of Active, if watch vouches for it.
 	active atomic.Pointer[activeSet]
+	// news is nil unless the store is a bucket.
+	news *news
+
+	cache     *cache.Cache
+	assembler *assemble.Assembler
+	// doubted holds the keys of the remote data files that have shown damage, until they pass a check.
+	doubted sync.Map
 }
+
+// headReaders is how many logs on a bucket are read at once.
+const headReaders = 16
 
 // DefaultLease is the lease of a repository whose Options name none.
 const DefaultLease = 15 * time.Second
@@ -35,6 +50,8 @@ type Options struct {
 	Lease time.Duration
 	// Watch, if not nil, is on the store, and spares Active from reading it while nothing changes.
 	Watch *lake.Watch
+	// Cache holds what is read of the data files, if the store is remote.
+	Cache *cache.Cache
 }
 
 // Open returns the repository in a store. It reads and writes nothing yet.
@@ -43,7 +60,11 @@ func Open(store lake.Store) *Repository { return OpenWith(store, Options{}) }
 // OpenWith is Open with options.
 func OpenWith(store lake.Store, options Options) *Repository {
 	r := &Repository{store: store, lease: cmp.Or(options.Lease, DefaultLease), watch: options.Watch}
+	r.cache, r.assembler = options.Cache, assemble.New(options.Cache)
 	r.known.Store(&map[string]*head{})
+	if lake.IsURL(store.Path("")) {
+		r.news = &news{}
+	}
 	return r
 }
 
@@ -127,38 +148,72 @@ func (h *head) status() Status {
 // heads returns the current head of every index, sorted by schema and name.
 func (r *Repository) heads(ctx context.Context) ([]*head, error) { return r.headsOf(ctx, true) }
 
-// headsOf is heads, but unless all is set it leaves out most indexes that were last seen dropped.
+// headsOf is heads, but unless all is set it does not look at most indexes that were last seen dropped.
 func (r *Repository) headsOf(ctx context.Context, all bool) ([]*head, error) {
-	ids, err := r.store.Folders(ctx, "")
+	ids, err := r.ids(ctx)
 	if err != nil {
-		return nil, types.Errorf(types.IOError, "could not list the indexes: %w", err)
+		return nil, err
 	}
-	known := *r.known.Load()
-	changed := len(ids) != len(known)
-	var heads, skipped []*head
+	known, trusted := *r.known.Load(), map[string]*head{}
 	dropped := 0
 	for _, id := range ids {
-		old := known[id]
-		if !all && old != nil && old.entry.State == Deleted {
+		if old := known[id]; !all && old != nil && old.entry.State == Deleted {
 			if dropped++; dropped > manyDropped {
-				skipped = append(skipped, old)
-				continue
+				trusted[id] = old
 			}
 		}
-		h := r.head(ctx, id)
-		heads, changed = append(heads, h), changed || h != old
 	}
-	if changed {
+	heads := r.readHeads(ctx, ids, trusted)
+	if r.news != nil && ctx.Err() == nil {
+		r.news.compare(heads)
+	}
+	return slices.DeleteFunc(heads, func(h *head) bool { return trusted[h.id] != nil }), ctx.Err()
+}
+
+// ids returns the names of the folders that may hold an index.
+func (r *Repository) ids(ctx context.Context) ([]string, error) {
+	names, err := r.store.Folders(ctx, "")
+	if err != nil {
+		return nil, listError(err)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == newsFolder }), nil
+}
+
+func listError(cause error) error {
+	return types.Errorf(types.IOError, "could not list the indexes: %w", cause)
+}
+
+// readHeads returns the heads of all indexes, sorted, and remembers them. It reads those that are not trusted.
+func (r *Repository) readHeads(ctx context.Context, ids []string, trusted map[string]*head) []*head {
+	heads := make([]*head, len(ids))
+	var readers errgroup.Group
+	readers.SetLimit(headReaders)
+	for i, id := range ids {
+		switch heads[i] = trusted[id]; {
+		case heads[i] != nil:
+		case r.news != nil:
+			readers.Go(func() error { heads[i] = r.head(ctx, id); return nil })
+		default:
+			heads[i] = r.head(ctx, id)
+		}
+	}
+	_ = readers.Wait()
+	known := *r.known.Load()
+	if len(ids) != len(known) || slices.ContainsFunc(heads, func(h *head) bool { return h != known[h.id] }) {
 		byID := make(map[string]*head, len(ids))
-		for _, h := range slices.Concat(heads, skipped) {
+		for _, h := range heads {
 			byID[h.id] = h
 		}
 		r.known.Store(&byID)
 	}
-	slices.SortStableFunc(heads, func(a, b *head) int {
-		return cmp.Or(cmp.Compare(a.definition.Table.Schema, b.definition.Table.Schema), cmp.Compare(a.definition.Name, b.definition.Name))
+	return sortHeads(heads)
+}
+
+func sortHeads(heads []*head) []*head {
+	slices.SortFunc(heads, func(a, b *head) int {
+		return cmp.Or(cmp.Compare(a.definition.Table.Schema, b.definition.Table.Schema), cmp.Compare(a.definition.Name, b.definition.Name), cmp.Compare(a.id, b.id))
 	})
-	return heads, ctx.Err()
+	return heads
 }
 
 func (r *Repository) head(ctx context.Context, id string) *head {

@@ -113,7 +113,7 @@ func (r *Repository) Sweep(ctx context.Context, retention time.Duration) error {
 	if err != nil {
 		return err
 	}
-	var errs []error
+	errs := []error{r.sweepMarks(ctx)}
 	for _, h := range heads {
 		switch {
 		case h.obstacle() != nil:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -23,6 +24,8 @@ type resolver struct {
 	system  system.Catalog
 	// moment is taken when the first table is looked for.
 	moment lake.Moment
+	// planning is the queryRun's, if the names are resolved for one.
+	planning time.Time
 	// pinned[i] is the answer to asked[i].
 	asked  []tableAt
 	pinned []*lake.Snapshot
@@ -123,6 +126,7 @@ func (r *resolver) pin(name lake.TableName, at format.At) (bind.Relation, bool, 
 		if r.moment == (lake.Moment{}) {
 			r.moment = r.session.services.Lake.Now()
 		}
+		r.askAhead(name)
 		table, err := r.session.snapshot(r.ctx, r.moment, wanted)
 		if errors.Is(err, lake.ErrNoTable) {
 			return bind.Relation{}, false, nil

@@ -81,6 +81,8 @@ type queryRun struct {
 
 	// These are of the latest plan.
 	began, planned time.Time
+	// planning is from before the tables were pinned. It is zero unless the indexes are on a bucket.
+	planning time.Time
 	query          *boundQuery
 	tables         []*lake.Snapshot
 	decision       *planner.Decision
@@ -106,6 +108,10 @@ func (r *queryRun) bind(ctx context.Context) (err error) {
 	s, st := r.session, r.statement
 	s.queried = true
 	tables := s.newResolver(ctx)
+	if s.services.Indexes.Remote() {
+		r.planning = time.Now()
+		tables.planning = r.planning
+	}
 	if st.template != nil {
 		r.query, r.params, err = s.bindTemplate(tables, st)
 		r.stmt = st.syntax.Tree.GetSelectStmt()
@@ -156,7 +162,7 @@ func (r *queryRun) plan(ctx context.Context) error {
 
 // activeIndexes never fails, because every query can do without indexes.
 func (r *queryRun) activeIndexes(ctx context.Context) []*index.Snapshot {
-	indexes, warnings, err := r.session.services.Indexes.Active(ctx)
+	indexes, warnings, err := r.session.services.Indexes.ActiveSince(ctx, r.indexesSince())
 	if err != nil && ctx.Err() == nil {
 		warnings = append(warnings, types.Errorf(types.IOError, "indexes cannot be read and are not used: %w", err))
 	}

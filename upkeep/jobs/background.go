@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/dowser/dowser/index"
@@ -46,23 +48,36 @@ func (r *Runner) patrol(ctx context.Context) {
 	defer close(r.done)
 	var sweepAt time.Time
 	for sleep(ctx, max(r.cfg.Settle/2, minInterval)) == nil {
-		if !r.cfg.Writable() {
-			continue
+		writable := r.cfg.Writable()
+		if writable {
+			r.survey(ctx)
 		}
-		r.survey(ctx)
 		if now := time.Now(); now.After(sweepAt) {
-			sweepAt = now.Add(lingering * r.cfg.Settle)
-			if err := r.cfg.Indexes.Sweep(ctx, r.cfg.Retention); err != nil && ctx.Err() == nil {
-				slog.Warn("cannot clear up after interrupted index operations", "error", err)
-				sweepAt = now.Add(r.backOff(maxDoublings))
-			}
+			sweepAt = now.Add(r.sweep(ctx, writable))
 		}
 	}
 }
 
+// sweep clears up after interrupted operations, and returns how long the next sweep can wait.
+func (r *Runner) sweep(ctx context.Context, writable bool) time.Duration {
+	remote := r.cfg.Indexes.Remote()
+	if writable {
+		if err := r.cfg.Indexes.Sweep(ctx, r.cfg.Retention); err != nil && ctx.Err() == nil {
+			slog.Warn("cannot clear up after interrupted index operations", "error", err)
+			return r.backOff(maxDoublings)
+		}
+	} else if remote {
+		_, _ = r.cfg.Indexes.List(ctx) // Reading every log finds a commit whose writer died before it told of it.
+	}
+	if remote {
+		return overdue * r.cfg.Settle
+	}
+	return lingering * r.cfg.Settle
+}
+
 // survey looks at every index, and runs at most one job on each. What it cannot read, queries and dowser.indexes report.
 func (r *Runner) survey(ctx context.Context) {
-	all, err := r.cfg.Indexes.List(ctx)
+	all, err := r.cfg.Indexes.ListSince(ctx, time.Now().Add(-lingering*r.cfg.Settle))
 	if err != nil {
 		return
 	}
@@ -84,6 +99,9 @@ func (r *Runner) survey(ctx context.Context) {
 		}
 	}
 	r.watches = watches
+	maps.DeleteFunc(r.sightings, func(table lake.TableName, _ *sighting) bool {
+		return !slices.ContainsFunc(all, func(ix index.Status) bool { return ix.Table == table })
+	})
 }
 
 // tend runs the job that an index needs, and reports whether it did.
@@ -118,7 +136,7 @@ func (r *Runner) consider(ctx context.Context, ix index.Status, w *watch) (plan,
 	// A failed verification is for a person to look into.
 	if !ix.Manual && (ix.Problem == nil || !r.cfg.Indexes.Condemned(ctx, ix.ID)) {
 		// A table that cannot be read may be a mount that will come back, so its index stays as it is.
-		table, err := r.cfg.Lake.Snapshot(ctx, ix.Table)
+		table, err := r.tableOf(ctx, ix)
 		if w.observe(ix, table, now); err == nil {
 			if r.takeSuspicion(ix.ID) && ix.Snapshot != nil {
 				w.damaged = types.CodeOf(r.cfg.Indexes.Check(ctx, ix.Snapshot, ix.Snapshot.Files)) == types.IndexCorrupted
@@ -203,7 +221,7 @@ func (r *Runner) perform(ctx context.Context, j *job, ix index.Status, w *watch)
 	}()
 	job := build.Job{Table: w.table, User: BackgroundUser, Progress: func(message string) { r.setProgress(j, message) }, Pause: r.pauser(j)}
 	job.Reload = func(ctx context.Context) (*lake.Snapshot, error) {
-		table, err := r.cfg.Lake.Snapshot(ctx, ix.Table)
+		table, err := r.cfg.Lake.Latest(ctx, ix.Table)
 		if err != nil {
 			return nil, err
 		}

@@ -70,7 +70,7 @@ func (r *Runner) insist(ctx context.Context, j *job, c Command) error {
 	if c.Action == Create {
 		return c.Work(ctx, c.Index, job)
 	}
-	job.Reload = func(ctx context.Context) (*lake.Snapshot, error) { return r.cfg.Lake.Snapshot(ctx, c.Index.Table) }
+	job.Reload = func(ctx context.Context) (*lake.Snapshot, error) { return r.cfg.Lake.Latest(ctx, c.Index.Table) }
 	var refusal error
 	for began := time.Now(); ; {
 		ix, err := r.cfg.Indexes.Get(ctx, c.Index)

@@ -49,8 +49,9 @@ type Runner struct {
 	cfg  Config
 	stop context.CancelFunc
 	done chan struct{}
-	// watches, by index ID, belong to the background goroutine.
-	watches map[string]*watch
+	// watches, by index ID, and sightings belong to the background goroutine.
+	watches   map[string]*watch
+	sightings map[lake.TableName]*sighting
 
 	mu     sync.Mutex
 	jobs   []*job
@@ -62,7 +63,7 @@ type Runner struct {
 // Start begins background work, which goes on until Close.
 func Start(cfg Config) *Runner {
 	ctx, stop := context.WithCancel(context.Background())
-	r := &Runner{cfg: cfg, stop: stop, done: make(chan struct{}), suspects: map[string]bool{}}
+	r := &Runner{cfg: cfg, stop: stop, done: make(chan struct{}), suspects: map[string]bool{}, sightings: map[lake.TableName]*sighting{}}
 	go r.patrol(ctx)
 	return r
 }

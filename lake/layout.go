@@ -138,7 +138,7 @@ func (s *Snapshot) layoutOf(f *File, own *footer.Footer) (*Layout, error) {
 	}
 	layout := &Layout{Fields: own.Fields}
 	for i, field := range s.schema.fields {
-		part := Part{Position: Absent}
+		part := Part{Position: Absent, Constant: true}
 		if _, constant := f.constants[s.schema.places[i]]; !constant {
 			var err error
 			if part, err = locate(field, field.Name, own.Fields, own.IDs); err != nil {

@@ -122,13 +122,10 @@ func (r sourceRead) scan(layout *lake.Layout, members []int) string {
 	}
 	values := make([]string, len(r.ordinals))
 	for i, ordinal := range r.ordinals {
-		switch column, position := r.table.Columns[ordinal], layout.Position[ordinal]; {
-		case column.Partition:
+		if column := r.table.Columns[ordinal]; column.Partition || layout.Part(ordinal).Constant {
 			values[i] = byFile(column.Type, func(m int) types.Value { return r.files[m].Partition[ordinal] })
-		case position == lake.Absent:
-			values[i] = castTo("NULL", column.Type)
-		default:
-			values[i] = widen("f.f"+strconv.Itoa(position), layout.Fields[position].Type, column.Type, 0)
+		} else {
+			values[i] = storedColumn(layout, ordinal, column.Type)
 		}
 	}
 	if r.lineage {

@@ -9,11 +9,6 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// widen converts a value as a file holds it to the table's type, matching fields by name.
-func widen(sql string, from, to types.Type, depth int) string {
-	return convert(sql, lake.Part{}, from, to, depth)
-}
-
 // storedColumn reads a column of type t from the files of a layout, whose own columns are f.f0, f.f1 and so on.
 func storedColumn(layout *lake.Layout, ordinal int, t types.Type) string {
 	part := layout.Part(ordinal)

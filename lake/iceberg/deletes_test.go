@@ -99,6 +99,9 @@ func TestEqualityDeletesFollowTheSchema(t *testing.T) {
 		f.meta["properties"] = object{nameMappingProperty: `[{"field-id": 1, "names": ["old"]}]`}
 		f.save()
 		f.wantDeleted([]uint64{1})
+		f.meta["properties"] = object{nameMappingProperty: `[{"field-id": 1, "names": ["OLD", "k"]}]`}
+		f.save()
+		f.wantDeleted([]uint64{1})
 	})
 	t.Run("a nested field is NULL when its struct is", func(t *testing.T) {
 		type inner struct {

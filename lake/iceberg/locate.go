@@ -217,7 +217,7 @@ func (s *folderSource) checkRivals(ctx context.Context, files []candidate, chose
 		when, known := s.updated[id]
 		if !known {
 			rival, err := s.read(ctx, file)
-			if errors.Is(err, errCutShort) || rival == nil && err == nil {
+			if errors.Is(err, errCutShort) && !tied || rival == nil && err == nil {
 				continue
 			} else if err != nil {
 				return err

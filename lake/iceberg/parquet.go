@@ -17,7 +17,7 @@ import (
 
 const (
 	// readBuffer is large, since each read may be a request to a store.
-	readBuffer = 1 << 20
+	readBuffer = 256 << 10
 	// scanValues is how many values of a column are decoded at once.
 	scanValues = 1024
 )
@@ -57,7 +57,7 @@ func (b *builder) withParquet(ctx context.Context, e *entry, work func(*parquetF
 	object := &watchedObject{Object: opened}
 	err = types.Guard(func() error {
 		file, err := parquet.OpenFile(object, object.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true),
-			parquet.SkipMagicBytes(true), parquet.OptimisticRead(true), parquet.ReadBufferSize(int(min(readBuffer, max(object.Size(), 1)))))
+			parquet.SkipMagicBytes(true), parquet.OptimisticRead(true), parquet.ReadBufferSize(readBuffer))
 		if err != nil {
 			return err
 		}
@@ -80,20 +80,28 @@ func (b *builder) withParquet(ctx context.Context, e *entry, work func(*parquetF
 func (f *parquetFile) find(key keyField) *parquet.Column {
 	column := f.Root()
 	for _, step := range key {
-		i := slices.IndexFunc(column.Columns(), func(c *parquet.Column) bool {
-			return f.hasIDs && c.ID() == step.id() || !f.hasIDs && slices.Contains(step.Stored, c.Name())
-		})
-		if i < 0 && !f.hasIDs {
-			i = slices.IndexFunc(column.Columns(), func(c *parquet.Column) bool {
-				return slices.ContainsFunc(step.Stored, func(name string) bool { return strings.EqualFold(name, c.Name()) })
-			})
-		}
+		i := f.place(step, column.Columns())
 		if i < 0 {
 			return nil
 		}
 		column = column.Columns()[i]
 	}
 	return column
+}
+
+// place finds a field among sibling columns: by its ID, or else by the first of its stored names, exactly if possible.
+func (f *parquetFile) place(wanted *field, siblings []*parquet.Column) int {
+	if f.hasIDs {
+		return slices.IndexFunc(siblings, func(c *parquet.Column) bool { return c.ID() == wanted.id() })
+	}
+	for _, same := range [...]func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+		for _, name := range wanted.Stored {
+			if i := slices.IndexFunc(siblings, func(c *parquet.Column) bool { return same(name, c.Name()) }); i >= 0 {
+				return i
+			}
+		}
+	}
+	return -1
 }
 
 // scan visits the values of some columns in each row. They live until visit returns.

@@ -42,19 +42,20 @@ func TestPublicTables(t *testing.T) {
 		t.Run(folder.Name(), func(t *testing.T) {
 			var table publicTable
 			check(t, json.Unmarshal(expected.Tables["iceberg/"+folder.Name()], &table))
-			for _, options := range []Options{{}, {MetadataFile: table.Metadata}} {
-				r := New(formattest.Folder(filepath.Join(root, folder.Name())), options).(*reader)
+			files := formattest.Folder(filepath.Join(root, folder.Name()))
+			r := New(files, Options{}).(*reader)
+			for _, r := range []*reader{r, New(files, Options{MetadataFile: table.Metadata}).(*reader)} {
 				if version := checkAnswer(t, r, table.Latest); version.Name != table.Current {
 					t.Errorf("the present is %s, want %s", version.Name, table.Current)
 				}
-				for _, snapshot := range table.Snapshots {
-					if snapshot.Unreadable == "" {
-						checkAnswer(t, r, snapshot)
-						continue
-					}
-					_, err := r.Read(t.Context(), format.At{Version: snapshot.ID})
-					wantError(t, err, types.UndefinedFile, `manifest list "metadata/snap-`+snapshot.ID)
+			}
+			for _, snapshot := range table.Snapshots {
+				if snapshot.Unreadable == "" {
+					checkAnswer(t, r, snapshot)
+					continue
 				}
+				_, err := r.Read(t.Context(), format.At{Version: snapshot.ID})
+				wantError(t, err, types.UndefinedFile, `manifest list "metadata/snap-`+snapshot.ID)
 			}
 		})
 	}

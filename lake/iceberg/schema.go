@@ -98,6 +98,9 @@ type field struct {
 	parts []*field
 	// nanos says that the field's exact values count nanoseconds.
 	nanos bool
+	// remapped says that the name mapping no longer starts with the field's first name, as when a rename has given
+	// that to another field. It may now read other values from files without IDs than indexes and manifests describe.
+	remapped bool
 	// initial is Default as an exact value.
 	initial types.Value
 }
@@ -181,7 +184,10 @@ func (m *fieldMaker) field(raw fieldJSON, parents []string) (*field, error) {
 		return nil, err
 	}
 	f := &field{parts: parts, nanos: strings.HasSuffix(raw.Type.name, "_ns")}
-	f.Field = format.Field{Name: raw.Name, Type: t, Identity: m.identity(raw.ID), ID: int32(raw.ID), HasID: true, Stored: m.stored[raw.ID]}
+	f.Field = format.Field{Name: raw.Name, Type: t, Identity: strconv.Itoa(raw.ID), ID: int32(raw.ID), HasID: true, Stored: m.stored[raw.ID]}
+	if names, mapped := m.stored[raw.ID]; mapped && (len(names) == 0 || names[0] != m.firstNames[raw.ID]) {
+		f.remapped, f.Identity = true, fmt.Sprintf("%d%q", raw.ID, names[:min(len(names), 1)])
+	}
 	for _, part := range parts {
 		f.Type.Fields = append(f.Type.Fields, types.Field{Name: part.Name, Type: part.Type})
 		f.Children = append(f.Children, part.Field)
@@ -194,16 +200,6 @@ func (m *fieldMaker) field(raw fieldJSON, parents []string) (*field, error) {
 	}
 	f.Default = f.toSQL(f.initial)
 	return f, nil
-}
-
-// identity is a field's ID, unless the name mapping has taken its first name away. A rename adds a
-// name there, but takes it from any other field, which then reads other values from files without IDs.
-func (m *fieldMaker) identity(id int) string {
-	identity := strconv.Itoa(id)
-	if names, mapped := m.stored[id]; mapped && (len(names) == 0 || names[0] != m.firstNames[id]) {
-		identity += fmt.Sprintf("%q", names[:min(len(names), 1)])
-	}
-	return identity
 }
 
 // keyField is a field that equality deletes compare, after the structs that hold it.

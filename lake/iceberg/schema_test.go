@@ -82,6 +82,7 @@ func TestIdentityFollowsValues(t *testing.T) {
 		}
 		return all
 	}
+	f.commit(data(f, 1, key{1}).with(between(1, 1)))
 	first := identities("", "1 a int", "2 b int")
 	if got := identities(`[{"field-id": 1, "names": ["a", "c"]}, {"field-id": 2, "names": ["b"]}]`, "1 c long", "2 b int"); !slices.Equal(got, first) {
 		t.Errorf("a rename made %q of %q", got, first)
@@ -91,6 +92,9 @@ func TestIdentityFollowsValues(t *testing.T) {
 	}
 	if got := identities(`[{"field-id": 1, "names": ["c"]}, {"field-id": 3, "names": ["a"]}]`, "1 c long", "3 a int"); slices.Contains(first, got[0]) || slices.Contains(first, got[1]) {
 		t.Errorf("a column that lost its stored name, and a new one, are %q after %q", got, first)
+	}
+	if bounds := f.present().Files[0].Bounds[0]; !bounds.Min.IsNull() || bounds.NoNulls {
+		t.Errorf("it keeps the bounds %+v", bounds)
 	}
 }
 

@@ -49,6 +49,7 @@ func newSchema(logged []format.Field, declared []types.Field, earlier ...*schema
 		if fault != nil {
 			return nil, fault
 		}
+		field.Narrows = field.Narrows && t.Equal(field.Type)
 		field.Name, field.Type, field.Default = column.Name, t, widenValue(field.Default, t)
 		s.fields, s.places = append(s.fields, field), append(s.places, place)
 	}
@@ -183,7 +184,7 @@ func fit(field format.Field, path string, at int, stored types.Type, id footer.F
 		stored, id = types.StructOf(types.Field{Name: id.Name, Type: stored}), footer.FieldID{Children: []footer.FieldID{id}}
 	}
 	switch {
-	case stored.Kind == types.Unknown, !field.Type.Kind.IsNested() && readsAs(stored, field.Type):
+	case stored.Kind == types.Unknown, !field.Type.Kind.IsNested() && readsAs(stored, field.Type), field.Narrows && narrows(stored, field.Type):
 		return part, nil
 	case stored.Kind != field.Type.Kind || !stored.Kind.IsNested():
 		return part, types.Errorf(types.DatatypeMismatch, "column %q is %s in the table but %s in the file", path, field.Type, stored)
@@ -222,6 +223,8 @@ func (s *Snapshot) statsOf(f *File, layout *Layout, own []footer.Stats) []Column
 	stats := make([]ColumnStats, len(s.Columns))
 	for i, position := range layout.Position {
 		switch t := s.Columns[i].Type; {
+		case position != Absent && narrows(layout.Fields[position].Type, t):
+			stats[i] = narrowStats(own[position], layout.Fields[position].Type, t)
 		case position != Absent:
 			stats[i] = widenStats(own[position], t)
 		case f.Partition != nil && !f.Partition[i].IsNull():

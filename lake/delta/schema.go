@@ -152,7 +152,8 @@ func (m mapping) shape(t *dataType, path []string) (format.Field, error) {
 	if !known {
 		return format.Field{}, unsupported("column %q has a Delta type that is not supported: %s", strings.Join(path, "."), t.Name)
 	}
-	return format.Field{Type: simple}, nil
+	// An UPDATE by delta-rs writes a column in the type of its expression, such as bigint for k + 1.
+	return format.Field{Type: simple, Narrows: true}, nil
 }
 
 func (m mapping) structShape(fields []structField, path []string) (format.Field, error) {

@@ -100,15 +100,11 @@ func (c column) bound(raw json.RawMessage, s side) types.Value {
 }
 
 func (c column) floatMinimum(text string) types.Value {
-	size := 64
-	if c.t.Kind == types.Float4 || c.widened {
-		size = 32
-	}
-	f, err := strconv.ParseFloat(text, size)
+	f, err := strconv.ParseFloat(text, 64)
 	if err != nil {
 		return types.Null
 	}
-	if c.widened { // The text may stand for a float or for a double.
+	if c.t.Kind == types.Float4 || c.widened { // The text may stand for a float or for a double.
 		f = float64(math.Nextafter32(float32(f), float32(math.Inf(-1))))
 	}
 	return types.NewFloat(c.t.Kind, f)
@@ -121,12 +117,8 @@ func decimalBound(text string, t types.Type, s side) types.Value {
 		return types.Null
 	}
 	f *= math.Pow10(t.Scale)
-	// Values are whole multiples of the last digit, so the widened bound may be rounded inwards.
-	if slack := math.Abs(f) * doubleError; s == lower {
-		f = math.Ceil(f - slack)
-	} else {
-		f = math.Floor(f + slack)
-	}
+	// Values are whole multiples of the last digit, or are rounded to those when they are read.
+	f = math.Round(f + float64(s)*math.Abs(f)*doubleError)
 	if !(math.Abs(f) < math.Pow10(t.Precision)) {
 		return types.Null
 	}

@@ -32,6 +32,7 @@ func TestBoundsAreConservative(t *testing.T) {
 		{"double", `"NaN"`, `"NaN"`, "- -"},
 		{"float", "null", "0.1", "- -"},
 		{"decimal(5,2)", "-1.1", "999.99", "-1.10 999.99"},
+		{"decimal(5,2)", "1.254", "1.256", "1.25 1.26"},
 		{"decimal(38,0)", "-9223372036854775808", "9223372036854775807", "- -"},
 		{"decimal(38,0)", "1e999999999", "1e38", "- -"},
 		{"string", `"apple"`, `"pear"`, "apple pear"},

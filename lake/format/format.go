@@ -87,6 +87,8 @@ type Field struct {
 	Stored []string
 	// Default is the value in files that lack the field.
 	Default types.Value
+	// Narrows is set if files may hold a number in a wider type of its kind, which is to be cast down.
+	Narrows bool
 	// Children has an entry for each of Type.Fields.
 	Children []Field
 }

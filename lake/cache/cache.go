@@ -90,6 +90,7 @@ type File struct {
 func (f *File) Release() { f.released.Do(func() { f.cache.unpin(f.entry) }) }
 
 // Get returns the file of a key. If there is none, fill writes it, while others who ask for the key wait.
+// It is called a second time if another process clears the cache meanwhile.
 // A write that does not fit beside the pinned files fails with TooSmall.
 func (c *Cache) Get(ctx context.Context, key string, fill func(io.Writer) error) (*File, error) {
 	e, err := c.claim(ctx, digestOf(key), true)
@@ -99,7 +100,11 @@ func (c *Cache) Get(ctx context.Context, key string, fill func(io.Writer) error)
 	sound := false
 	defer func() { c.settle(e, sound) }()
 	if !e.check() {
-		if err := c.fill(e, fill); err != nil {
+		err := c.fill(e, fill)
+		if _, cleared := errors.AsType[clearedError](err); cleared {
+			err = c.fill(e, fill)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

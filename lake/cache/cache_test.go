@@ -182,3 +182,20 @@ func TestProcessesKeepApartUntilAClear(t *testing.T) {
 	one.use("a", "")
 	other.use("c", "c")
 }
+
+func TestFillOutlastsAnothersClear(t *testing.T) {
+	folder := t.TempDir()
+	one, other := newFixture(t, folder, 1), newFixture(t, folder, 1)
+	file, err := one.Get(t.Context(), "a", func(w io.Writer) error {
+		if one.fills.Add(1) == 1 {
+			_ = other.Clear()
+		}
+		_, err := w.Write(contents("a"))
+		return err
+	})
+	if err != nil || one.fills.Load() != 2 {
+		t.Fatalf("got %v after %d fills", err, one.fills.Load())
+	}
+	file.Release()
+	one.use("a", "")
+}

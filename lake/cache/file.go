@@ -95,12 +95,19 @@ func (c *Cache) fill(e *entry, write func(io.Writer) error) error {
 	}
 	info, err := out.Stat()
 	path := filepath.Join(c.part.path, fmt.Sprintf("%x-%08x-%s", e.digest, e.checksum, filepath.Base(e.path)))
-	if err := cmp.Or(err, out.Close(), os.Rename(e.path, path)); err != nil {
+	if err := cmp.Or(err, out.Close(), os.Rename(e.path, path)); errors.Is(err, fs.ErrNotExist) {
+		return clearedError{writeError(err)}
+	} else if err != nil {
 		return writeError(err)
 	}
 	e.path, e.vouched = path, info.ModTime()
 	return nil
 }
+
+// clearedError says that a file was removed while it was being filled.
+type clearedError struct{ error }
+
+func (e clearedError) Unwrap() error { return e.error }
 
 // filling takes room for bytes before it writes them.
 type filling struct {

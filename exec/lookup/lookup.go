@@ -93,6 +93,9 @@ func (e *Executor) Run(ctx context.Context, l *plan.Lookup, params []types.Value
 	if err == nil && len(appended) > 0 {
 		err = e.findAppended(ctx, &s, appended)
 	}
+	if err == nil && e.indexes.Remote() {
+		err = e.readAhead(ctx, &s)
+	}
 	if err != nil {
 		return nil, false, unlessDeclined(ctx, err)
 	}

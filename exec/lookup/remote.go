@@ -165,13 +165,18 @@ func (e *Executor) openRemote(ctx context.Context, ix *index.Snapshot, f *index.
 	return s, nil
 }
 
-// guessAhead opens the files of a search, and loads the pages that it will probably want.
-func (e *Executor) guessAhead(ctx context.Context, s *search) error {
-	ix, places := s.Index, make([]int, len(s.Columns))
+// placesRead returns those of the search's columns, and of the lineage that it needs.
+func (s *search) placesRead() []int {
+	places := make([]int, len(s.Columns))
 	for i, c := range s.Columns {
 		places[i] = c.Place
 	}
-	places = newReading(ix, places, &s.Drift.Excluded).places
+	return newReading(s.Index, places, &s.Drift.Excluded).places
+}
+
+// guessAhead opens the files of a search, and loads the pages that it will probably want.
+func (e *Executor) guessAhead(ctx context.Context, s *search) error {
+	ix, places := s.Index, s.placesRead()
 	seeks := map[*index.File][]interval{}
 	for seek := range slices.Chunk(s.seeks, s.depth) {
 		for _, f := range filesIn(ix, s.bucketOf(seek)) {
@@ -197,16 +202,15 @@ func (s *segment) guessAhead(ctx context.Context, keys []interval, places []int)
 	return s.file.loadAll(ctx, pages)
 }
 
-// readAhead loads the pages of the spans that lie in remote files.
-func (e *Executor) readAhead(ctx context.Context, ix *index.Snapshot, spans []span, of []int) error {
-	// With its own copy of the places, those of a local lookup need not be on the heap.
-	byFile, places := map[*index.File][]span{}, slices.Clone(of)
-	for _, s := range spans {
-		if s.file != nil {
-			byFile[s.file.File] = append(byFile[s.file.File], s)
+// readAhead loads the pages of the rows that a search has found in remote files.
+func (e *Executor) readAhead(ctx context.Context, s *search) error {
+	byFile, places := map[*index.File][]span{}, s.placesRead()
+	for _, found := range s.spans {
+		if found.file != nil {
+			byFile[found.file.File] = append(byFile[found.file.File], found)
 		}
 	}
-	return eachRemote(ctx, e, ix, byFile, func(ctx context.Context, _ *index.File, spans []span) error {
+	return eachRemote(ctx, e, s.Index, byFile, func(ctx context.Context, _ *index.File, spans []span) error {
 		return loadSpans(ctx, spans, places)
 	})
 }

@@ -30,11 +30,6 @@ func newReading(ix *index.Snapshot, places []int, excluded *index.Exclusion) rea
 
 // read returns the rows of spans that have count in all. They lie in the buffer.
 func (e *Executor) read(ctx context.Context, r reading, spans []span, count int, into *buffer) (types.Table, error) {
-	if e.indexes.Remote() {
-		if err := e.readAhead(ctx, r.index, spans, r.places); err != nil {
-			return nil, err
-		}
-	}
 	rows, values := into.reserve(count, len(r.places))
 	files := make([]*file, 0, 8)
 	for _, s := range spans {

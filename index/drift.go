@@ -141,19 +141,17 @@ func (s *Snapshot) Drift(table *lake.Snapshot) Drift {
 	return drift
 }
 
-// match pairs files with sources one to one, since a table's log may list a file twice.
 func (s *Snapshot) match(files []*lake.File) Drift {
-	candidates := make(map[lake.Identity][]*Source, len(s.Sources))
+	living := make(map[lake.Identity]*Source, len(s.Sources))
 	for i := range s.Sources {
 		if source := &s.Sources[i]; !source.Dead {
-			candidates[source.Identity] = append(candidates[source.Identity], source)
+			living[source.Identity] = source
 		}
 	}
-	drift := Drift{Matched: make(map[int32]*lake.File, len(s.Sources))}
+	drift := Drift{Matched: make(map[int32]*lake.File, len(living))}
 	for _, f := range files {
-		same := candidates[f.Identity]
-		if i := slices.IndexFunc(same, func(s *Source) bool { return drift.Matched[s.ID] == nil && without(s.Absent, f.Deleted) == nil }); i >= 0 {
-			drift.Matched[same[i].ID] = f
+		if source := living[f.Identity]; source != nil && without(source.Absent, f.Deleted) == nil {
+			drift.Matched[source.ID] = f
 		} else {
 			drift.Appended = append(drift.Appended, f)
 		}

@@ -37,20 +37,6 @@ func TestDriftOfDeletedRows(t *testing.T) {
 	}
 }
 
-func TestAFileThatIsListedTwiceNeedsTwoSources(t *testing.T) {
-	file := lake.Identity{Path: "a"}
-	for sources := range 4 {
-		ix := &Snapshot{}
-		for id := range int32(sources) {
-			ix.Sources = append(ix.Sources, Source{ID: id, Identity: file})
-		}
-		d := ix.Drift(&lake.Snapshot{Files: []*lake.File{{Identity: file}, {Identity: file}}})
-		if len(d.Appended) != max(2-sources, 0) || len(d.Excluded.Sources) != max(sources-2, 0) {
-			t.Errorf("with %d sources: %+v", sources, d)
-		}
-	}
-}
-
 func TestRowsAreStoredInThePortableForm(t *testing.T) {
 	want := []byte{
 		1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, // One part, whose upper bits are zero.

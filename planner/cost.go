@@ -19,7 +19,7 @@ const (
 	// A value costs nullCost more in a column that has NULLs, and as much again in an index, whose order scatters them.
 	nullCost = 2e-6
 	// deletedCost is for each row that is looked for among deleted ones.
-	deletedCost = 4e-6
+	deletedCost = 9e-6
 	// An index scans no slower than a source of the same size. But it has other statistics, from
 	// which the engine may pick a worse order of joins. So indexPenalty gives near ties to the source.
 	indexPenalty = 1.1

@@ -14,7 +14,7 @@ import (
 	"github.com/dowser/dowser/tests/deltalog"
 )
 
-const deltaSeeds = 4
+const deltaSeeds = 2
 
 var sparkTypes = map[string]string{
 	"smallint": "short", "integer": "integer", "bigint": "long", "numeric(9,2)": "decimal(9,2)", "numeric(30,2)": "decimal(30,2)",

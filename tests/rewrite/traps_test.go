@@ -126,7 +126,14 @@ func TestJoinsWithNullKeysAndStaleSides(t *testing.T) {
 	l.Expect(inner, rows("A3|b3", "A4|B4", "a1|b1", "a2|B2"), "Bucket Join")
 }
 
-// The index still holds the rows of deleted files, on which these conditions would fail.
+// failingConditions hold where v = 1, s = '1' and k < 100. Each fails on some row with v = 0, s = 'x' and a k up to 199.
+var failingConditions = []string{
+	"1 / v > 0", "1.0 / v > 0", "1 % v = 0", "s::int = 1", "s::numeric(3, 1) = 1", "s::float8 = 1", "s::boolean", "ln(v) = 0",
+	"sqrt(v - 1) = 0", "(2147483647 - v) + 1 > 0", "1000 / (k - 150) < 0", "('2024-01-0' || s)::date > '2020-01-01'",
+	"s::int IN (SELECT v FROM t)", "s::jsonb IS NOT NULL", "s::json::text = '1'", "substr(s, 1, v - 1) = ''",
+}
+
+// The index still holds the rows of deleted files, on which the conditions would fail.
 func TestConditionsNeverSeeExcludedRows(t *testing.T) {
 	for _, deleted := range []int{1, 40} {
 		l := harness.NewLake(t)
@@ -139,11 +146,7 @@ func TestConditionsNeverSeeExcludedRows(t *testing.T) {
 		for i := range deleted {
 			l.Remove(fmt.Sprintf("t/%d.parquet", i))
 		}
-		for _, cond := range []string{
-			"1 / v > 0", "1.0 / v > 0", "1 % v = 0", "s::int = 1", "s::numeric(3, 1) = 1", "s::float8 = 1", "s::boolean", "ln(v) = 0",
-			"sqrt(v - 1) = 0", "(2147483647 - v) + 1 > 0", "1000 / (k - 150) < 0", "('2024-01-0' || s)::date > '2020-01-01'",
-			"s::int IN (SELECT v FROM t)", "s::jsonb IS NOT NULL", "s::json::text = '1'", "substr(s, 1, v - 1) = ''",
-		} {
+		for _, cond := range failingConditions {
 			l.Expect("SELECT count(*) FROM t WHERE k >= 90 AND "+cond, rows("10"), fmt.Sprintf("Excluding: %d deleted", deleted))
 		}
 		l.Expect("SELECT count(*) FROM t a JOIN t b ON a.k = b.k AND a.s::int = 1 / b.v", rows("100"), "Bucket Join")

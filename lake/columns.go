@@ -21,6 +21,7 @@ type columnSet struct {
 // shape is a schema that files share.
 type shape struct {
 	fields []types.Field
+	ids    []footer.FieldID
 	// position gives a column's place in fields, by its ID.
 	position map[string]int
 	// path is the first file with the schema, and files counts them.
@@ -40,7 +41,7 @@ func mergeColumns(pieces []piece, declared []types.Field) (*columnSet, []fault) 
 	for _, p := range pieces {
 		s := known[p.footer.Schema]
 		if s == nil {
-			s = &shape{fields: p.footer.Fields, path: p.path, position: map[string]int{}}
+			s = &shape{fields: p.footer.Fields, ids: p.footer.IDs, path: p.path, position: map[string]int{}}
 			for i, field := range s.fields {
 				s.position[footer.Fold(field.Name)] = i
 			}
@@ -155,16 +156,29 @@ func (set *columnSet) finish() []Column {
 		set.list[i].Type = settle(set.list[i].Type)
 	}
 	for _, s := range set.shapes {
-		s.layout = &Layout{Fields: settle(types.StructOf(s.fields...)).Fields}
+		s.layout = &Layout{Fields: s.fields}
 		for _, column := range set.list {
-			position, ok := s.position[column.ID]
-			if !ok || column.Partition {
-				position = Absent
+			part := Part{Position: Absent, Constant: column.Partition}
+			if at, ok := s.position[column.ID]; ok && !column.Partition {
+				part = partByName(column.Type, at, s.fields[at].Type, s.ids[at])
 			}
-			s.layout.Position = append(s.layout.Position, position)
+			s.layout.add(part)
 		}
 	}
 	return set.list
+}
+
+// partByName lays out a field of type t that a file stores at a position, in a type that widens to t.
+func partByName(t types.Type, at int, stored types.Type, id footer.FieldID) Part {
+	part := Part{Position: at, Int96: id.Int96}
+	for _, field := range t.Fields {
+		within := Part{Position: slices.IndexFunc(stored.Fields, func(f types.Field) bool { return footer.Fold(f.Name) == footer.Fold(field.Name) })}
+		if i := within.Position; i != Absent {
+			within = partByName(field.Type, i, stored.Fields[i].Type, id.Children[i])
+		}
+		part.Parts = append(part.Parts, within)
+	}
+	return part
 }
 
 // settle makes text of whatever has been NULL in every file.

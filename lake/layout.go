@@ -146,7 +146,7 @@ func (s *Snapshot) layoutOf(f *File, own *footer.Footer) (*Layout, error) {
 				return nil, err
 			}
 		}
-		layout.Position, layout.Parts = append(layout.Position, part.Position), append(layout.Parts, part)
+		layout.add(part)
 	}
 	s.schema.layouts[string(key)] = layout
 	return layout, nil
@@ -178,7 +178,7 @@ func locate(field format.Field, path string, stored []types.Field, ids []footer.
 
 // fit lays out a field that a file stores at a position, with a type.
 func fit(field format.Field, path string, at int, stored types.Type, id footer.FieldID) (Part, error) {
-	part := Part{Position: at, Bare: id.Bare && field.Type.Kind == types.Struct}
+	part := Part{Position: at, Bare: id.Bare && field.Type.Kind == types.Struct, Int96: id.Int96}
 	if part.Bare {
 		id.Bare = false
 		stored, id = types.StructOf(types.Field{Name: id.Name, Type: stored}), footer.FieldID{Children: []footer.FieldID{id}}
@@ -230,7 +230,7 @@ func (s *Snapshot) statsOf(f *File, layout *Layout, own []footer.Stats) []Column
 		case f.Partition != nil && !f.Partition[i].IsNull():
 			stats[i] = constantStats(f.Partition[i], t)
 		default:
-			stats[i] = constantStats(layout.Part(i).Default, t)
+			stats[i] = constantStats(layout.Parts[i].Default, t)
 		}
 	}
 	return stats

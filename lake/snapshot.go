@@ -9,7 +9,6 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/dowser/dowser/lake/cache"
-	"github.com/dowser/dowser/lake/footer"
 	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/types"
 )
@@ -156,16 +155,12 @@ type Layout struct {
 	Fields []types.Field
 	// Position gives each of Snapshot.Columns its place in Fields, or Absent.
 	Position []int
-	// Parts is nil if columns go by name. Otherwise it has the Part of each of Snapshot.Columns.
+	// Parts says the same of each, and of the fields within it.
 	Parts []Part
 }
 
-// Part returns where the i-th of Snapshot.Columns lies.
-func (l *Layout) Part(i int) Part {
-	if l.Parts == nil {
-		return Part{Position: l.Position[i]}
-	}
-	return l.Parts[i]
+func (l *Layout) add(part Part) {
+	l.Position, l.Parts = append(l.Position, part.Position), append(l.Parts, part)
 }
 
 // Part says where a column, or a field of a nested one, lies in a file.
@@ -175,19 +170,12 @@ type Part struct {
 	// Constant is set on an absent column whose value is in File.Partition. Any other absent field has its Default.
 	Constant bool
 	Default  types.Value
-	// Parts is nil if the fields within go by name.
+	// Parts has an entry for each field of a nested type that the file stores as one.
 	Parts []Part
 	// Bare is set on a struct whose only stored field is read in its place, as in the older layouts of lists.
 	Bare bool
-}
-
-// Within returns where the i-th field of a nested type lies, in a part that the file stores as another.
-func (p Part) Within(i int, t, stored types.Type) Part {
-	if p.Parts != nil {
-		return p.Parts[i]
-	}
-	name := footer.Fold(t.Fields[i].Name)
-	return Part{Position: slices.IndexFunc(stored.Fields, func(f types.Field) bool { return footer.Fold(f.Name) == name })}
+	// Int96 is set on a timestamp in Impala's encoding.
+	Int96 bool
 }
 
 // Absent is the Position of a field that is not read from a file. It reads as

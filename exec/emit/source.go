@@ -122,7 +122,7 @@ func (r sourceRead) scan(layout *lake.Layout, members []int) string {
 	}
 	values := make([]string, len(r.ordinals))
 	for i, ordinal := range r.ordinals {
-		if column := r.table.Columns[ordinal]; column.Partition || layout.Part(ordinal).Constant {
+		if column := r.table.Columns[ordinal]; layout.Parts[ordinal].Constant {
 			values[i] = byFile(column.Type, func(m int) types.Value { return r.files[m].Partition[ordinal] })
 		} else {
 			values[i] = storedColumn(layout, ordinal, column.Type)

@@ -11,7 +11,7 @@ import (
 
 // storedColumn reads a column of type t from the files of a layout, whose own columns are f.f0, f.f1 and so on.
 func storedColumn(layout *lake.Layout, ordinal int, t types.Type) string {
-	part := layout.Part(ordinal)
+	part := layout.Parts[ordinal]
 	if part.Position == lake.Absent {
 		return Literal(part.Default, t)
 	}
@@ -28,10 +28,13 @@ func convert(sql string, part lake.Part, from, to types.Type, depth int) string 
 	if castSuffices(part, from, to) {
 		return castTo(sql, to)
 	}
+	if part.Int96 && !to.Kind.IsNested() {
+		sql = checkInt96(sql)
+	}
 	item := "e" + strconv.Itoa(depth)
 	switch {
 	case to.Kind == types.Array:
-		element := convert(item, part.Within(0, to, from), from.Elem(), to.Elem(), depth+1)
+		element := convert(item, part.Parts[0], from.Elem(), to.Elem(), depth+1)
 		sql = fmt.Sprintf("list_transform(%s, lambda %s: %s)", sql, item, element)
 	case to.Kind == types.Map:
 		pair := convertFields(item, part, from, to, depth+1)
@@ -55,6 +58,13 @@ func convert(sql string, part lake.Part, from, to types.Type, depth int) string 
 	return castTo(sql, to)
 }
 
+// checkInt96 refuses the timestamps after the year 287,000 or so, which Spark writes with a day number that has
+// overflowed. The engine takes them for times before the first Julian day, which INT96 cannot otherwise hold.
+func checkInt96(sql string) string {
+	const refusal = "error('DOWSER:22008:a file holds an INT96 timestamp that is out of range')"
+	return fmt.Sprintf("CASE WHEN %s < TIMESTAMP '4714-11-24 (BC)' THEN %s ELSE %[1]s END", sql, refusal)
+}
+
 // castSuffices reports whether the engine's cast is the conversion that is wanted. That cast rounds
 // nanoseconds, escapes bytes, matches fields by name, and fails on those that are new or nameless.
 func castSuffices(part lake.Part, from, to types.Type) bool {
@@ -74,7 +84,7 @@ func castSuffices(part lake.Part, from, to types.Type) bool {
 		return false
 	}
 	for i, field := range to.Fields {
-		within := part.Within(i, to, from)
+		within := part.Parts[i]
 		if within.Position != i || from.Fields[i].Name != field.Name || !castSuffices(within, from.Fields[i].Type, field.Type) {
 			return false
 		}
@@ -86,7 +96,7 @@ func castSuffices(part lake.Part, from, to types.Type) bool {
 func convertFields(sql string, part lake.Part, from, to types.Type, depth int) string {
 	fields := make([]string, len(to.Fields))
 	for i, field := range to.Fields {
-		within := part.Within(i, to, from)
+		within := part.Parts[i]
 		if at := within.Position; at == lake.Absent {
 			fields[i] = Literal(within.Default, field.Type)
 		} else {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 // FieldID is what a table format knows a file's field by.
@@ -16,15 +17,19 @@ type FieldID struct {
 	Children []FieldID
 	// Bare is set on the element of a list of an older layout that is the only field of a struct, and is read without it.
 	Bare bool
+	// Int96 is set on a field of that physical type.
+	Int96 bool
 }
 
 func idsOf(nodes []*node) []FieldID {
 	ids := make([]FieldID, len(nodes))
 	for i, n := range nodes {
-		ids[i] = FieldID{Name: n.Name, ID: n.FieldID, Children: n.childIDs()}
+		ids[i] = FieldID{Name: n.Name, ID: n.FieldID, Children: n.childIDs(), Int96: n.isInt96()}
 	}
 	return ids
 }
+
+func (n *node) isInt96() bool { return n.Type.Valid && n.Type.V == format.Int96 }
 
 // childIDs takes the same turns as sqlType and itemType.
 func (n *node) childIDs() []FieldID {
@@ -46,7 +51,7 @@ func (n *node) childIDs() []FieldID {
 		ids = idsOf(n.children)
 	}
 	if n.repeated() {
-		return []FieldID{{Children: ids}}
+		return []FieldID{{Children: ids, Int96: n.isInt96()}}
 	}
 	return ids
 }

@@ -32,6 +32,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dowser/dowser/lake/assemble"
 	"github.com/dowser/dowser/lake/cache"
 	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/types"
@@ -66,6 +67,8 @@ type Lake struct {
 	now     func() time.Time
 	roots   *roots
 	tracker tracker
+	// assembler makes the copies of remote Parquet files.
+	assembler *assemble.Assembler
 	// undeclared stands for the declaration of every table that was discovered.
 	undeclared declared
 
@@ -82,7 +85,7 @@ func open(root string, opts Options, newWatcher func() *watcher) (*Lake, error) 
 	if err != nil {
 		return nil, err
 	}
-	l := &Lake{name: tableNameOf(path.Base(roots.lake)), options: opts, now: time.Now, roots: roots}
+	l := &Lake{name: tableNameOf(path.Base(roots.lake)), options: opts, now: time.Now, roots: roots, assembler: assemble.New(opts.Cache)}
 	l.declarations.Store(&map[TableName]*declared{})
 	v, err := roots.volumeOf(roots.lake)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dowser/dowser/lake/cache"
 	"github.com/dowser/dowser/types"
 )
 
@@ -20,10 +21,12 @@ type roots struct {
 	lake string
 	// allowed and private hold no links.
 	allowed, private []string
+	// cache keeps the footers of remote files.
+	cache *cache.Cache
 }
 
 func newRoots(lake string, opts Options, newWatcher func() *watcher) (*roots, error) {
-	r := &roots{}
+	r := &roots{cache: opts.Cache}
 	r.local = &localVolume{roots: r, newWatcher: newWatcher}
 	cwd, err := os.Getwd()
 	if err != nil {

@@ -30,6 +30,7 @@ func (cfg Config) startUpkeep(services *session.Services, folder string) (closer
 		store, options.Watch = cfg.WrapStore(disk), nil // Its answers may change though the disk does not.
 	}
 	services.Retention = cmp.Or(cfg.Retention, DefaultRetention)
+	options.Cache = services.Lake.Cache()
 	services.Indexes = index.OpenWith(store, options)
 	services.Builder = build.New(services.Indexes, services.Engine)
 	services.Jobs = jobs.Start(jobs.Config{

@@ -182,7 +182,7 @@ func (r *logReader) open(ctx context.Context, t *table, f *loggedFile) error {
 		return nil
 	}
 	f.contents = &contents{version: file.version()}
-	f.contents.footer, err = footer.Read(file, file.Size())
+	f.contents.footer, err = footer.Read(footerSource(ctx, v, f.address, file, f.logged.Stamp), file.Size())
 	return err
 }
 

@@ -162,8 +162,11 @@ func locate(field format.Field, path string, stored []types.Field, ids []footer.
 	if field.HasID && hasIDs(ids) {
 		at = slices.IndexFunc(ids, func(id footer.FieldID) bool { return id.ID == field.ID })
 	} else {
-		// Of two names that differ only in case, the exact one is meant.
-		at = slices.IndexFunc(ids, func(id footer.FieldID) bool { return slices.Contains(field.Stored, id.Name) })
+		// Of two names that differ only in case, the exact one is meant. Of a field's
+		// names the earliest is, since a later one may have been another column's.
+		for i := 0; i < len(field.Stored) && at < 0; i++ {
+			at = slices.IndexFunc(ids, func(id footer.FieldID) bool { return id.Name == field.Stored[i] })
+		}
 		if at < 0 {
 			at = slices.IndexFunc(ids, func(id footer.FieldID) bool {
 				return slices.ContainsFunc(field.Stored, func(name string) bool { return strings.EqualFold(name, id.Name) })

@@ -56,6 +56,8 @@ type Options struct {
 	Private []string
 	// Cache holds the local copies of what the engine cannot read where it lies.
 	Cache *cache.Cache
+	// OpenBucket returns the Bucket at an s3:// URL, without a request. If it is nil, there are none.
+	OpenBucket func(url string) (Bucket, error)
 }
 
 // Lake is a folder of tables. It is safe for concurrent use.
@@ -128,6 +130,11 @@ func (l *Lake) survey(ctx context.Context) (*survey, error) {
 // error wraps ErrNoTable.
 func (l *Lake) Snapshot(ctx context.Context, name TableName) (*Snapshot, error) {
 	table, err := l.Now().Snapshot(ctx, name)
+	if errors.Is(err, ErrNoTable) && l.Remote() {
+		if _, err = l.surveyNames(ctx); err == nil {
+			table, err = l.Now().Snapshot(ctx, name)
+		}
+	}
 	if errors.Is(err, ErrNoTable) {
 		return nil, types.Errorf(types.UndefinedTable, "relation %q %w", name.Schema+"."+name.Name, err)
 	}
@@ -136,6 +143,7 @@ func (l *Lake) Snapshot(ctx context.Context, name TableName) (*Snapshot, error) 
 
 // Snapshot is Lake.Snapshot, as of the moment or later. It returns ErrNoTable
 // bare, since every statement meets that on its way along the search path.
+// On a bucket it knows only the names that Tables or Lake.Snapshot has found.
 func (m Moment) Snapshot(ctx context.Context, name TableName) (*Snapshot, error) {
 	return m.SnapshotAt(ctx, name, format.At{})
 }
@@ -166,7 +174,7 @@ func (m Moment) table(ctx context.Context, name TableName) (*table, error) {
 		return d.table(ctx)
 	}
 	within := scope{name}
-	if name.Name == l.name {
+	if name.Name == l.name && !l.Remote() {
 		within = scope{}
 	}
 	present, err := l.tracker.survey(ctx, m.mark, within)
@@ -182,7 +190,7 @@ func (m Moment) table(ctx context.Context, name TableName) (*table, error) {
 // Tables returns the names of all tables, sorted. It includes those whose
 // Snapshot would fail.
 func (l *Lake) Tables(ctx context.Context) ([]TableName, error) {
-	present, err := l.survey(ctx)
+	present, err := l.surveyNames(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -2,19 +2,9 @@ package lake
 
 import (
 	"context"
-	"errors"
-	"io"
 	"strings"
-	"sync"
 
 	"github.com/dowser/dowser/lake/format"
-)
-
-const (
-	// endSize is the length and the magic that end a Parquet file.
-	endSize = 8
-	// footerGuess is how much of a file is fetched along with those, which spares most footers a second request.
-	footerGuess = 32 << 10
 )
 
 // remoteVolume is the volume of S3's buckets.
@@ -63,13 +53,13 @@ func (v *remoteVolume) open(ctx context.Context, address string, known version) 
 		return nil, err
 	}
 	if known != (version{}) {
-		return &remoteFile{Reader: bucket.Reopen(ctx, Object{Key: key, Size: known.size, Stamp: known.etag}), opened: known}, nil
+		return remoteFile{Reader: bucket.Reopen(ctx, Object{Key: key, Size: known.size, Stamp: known.etag}), opened: known}, nil
 	}
 	r, err := bucket.Open(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	return &remoteFile{Reader: r, opened: version{size: r.Size()}}, nil
+	return remoteFile{Reader: r, opened: version{size: r.Size()}}, nil
 }
 
 // versionOfObject leaves the change time zero, so a footerless object is an error at once: none is seen half written.
@@ -77,38 +67,9 @@ func versionOfObject(o Object) version {
 	return version{size: o.Size, modified: o.Modified.UnixNano(), etag: o.Stamp}
 }
 
-// remoteFile is an open object that reads ahead of whoever looks for a footer.
 type remoteFile struct {
 	Reader
 	opened version
-
-	mu   sync.Mutex
-	tail []byte
 }
 
-func (f *remoteFile) version() version { return f.opened }
-
-func (f *remoteFile) ReadAt(p []byte, offset int64) (int, error) {
-	tail, err := f.tailFor(len(p), offset)
-	if err != nil {
-		return 0, err
-	}
-	if inTail := offset - f.Size() + int64(len(tail)); inTail >= 0 && offset+int64(len(p)) <= f.Size() {
-		return copy(p, tail[inTail:]), nil
-	}
-	return f.Reader.ReadAt(p, offset)
-}
-
-// tailFor returns as much of the file's end as is at hand for a read.
-func (f *remoteFile) tailFor(length int, offset int64) ([]byte, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.tail == nil && length == endSize && offset == f.Size()-endSize {
-		tail := make([]byte, min(f.Size(), footerGuess))
-		if _, err := f.Reader.ReadAt(tail, f.Size()-int64(len(tail))); err != nil && !errors.Is(err, io.EOF) {
-			return nil, err
-		}
-		f.tail = tail
-	}
-	return f.tail, nil
-}
+func (f remoteFile) version() version { return f.opened }

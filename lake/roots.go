@@ -28,6 +28,9 @@ type roots struct {
 func newRoots(lake string, opts Options, newWatcher func() *watcher) (*roots, error) {
 	r := &roots{cache: opts.Cache}
 	r.local = &localVolume{roots: r, newWatcher: newWatcher}
+	if opts.OpenBucket != nil {
+		r.remote = &remoteVolume{roots: r, openBucket: opts.OpenBucket}
+	}
 	cwd, err := os.Getwd()
 	if err != nil {
 		return nil, accessError(".", err)

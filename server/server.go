@@ -29,7 +29,7 @@ const minHeavyQueries = 4
 
 // Config says what to serve, and how. Only Lake is required.
 type Config struct {
-	// Lake is a folder of tables, or one table.
+	// Lake is a folder of tables, or one table. It may be an s3:// URL, as may Indexes and Allow.
 	Lake string
 	// Listen must be a loopback address unless there is a Password. Empty is a free port on 127.0.0.1.
 	Listen string
@@ -110,26 +110,29 @@ func (s *Server) start(cfg Config) error {
 	}
 	copies := cache.New(cacheFolder, cfg.CacheSize)
 	s.closers = append(s.closers, copies.Close)
-	tables, err := lake.Open(cfg.Lake, lake.Options{Allow: cfg.Allow, Cache: copies})
+	var places places
+	root, err := places.folderOf(cfg.Lake)
+	if err != nil {
+		return err
+	}
+	indexes, err := places.openIndexes(cfg.Indexes, root)
+	if err != nil {
+		return err
+	}
+	tables, err := lake.Open(cfg.Lake, lake.Options{
+		Allow: cfg.Allow, Private: []string{cfg.State, indexes.Path("")}, Cache: copies, OpenBucket: places.openBucket,
+	})
 	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, tables.Close)
 
-	root := cfg.Lake
-	if info, err := os.Stat(root); err == nil && !info.IsDir() {
-		root = filepath.Dir(root)
-	}
-	indexFolder, err := filepath.Abs(cmp.Or(cfg.Indexes, filepath.Join(root, "_indexes")))
-	if err != nil {
-		return err
-	}
 	views, err := catalog.Open(context.Background(), cfg.State)
 	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, views.Close)
-	engine, err := s.startEngine(cfg, spill, append([]string{root, indexFolder, cacheFolder}, cfg.Allow...))
+	engine, err := s.startEngine(cfg, spill, append([]string{root, indexes.Path(""), cacheFolder}, cfg.Allow...))
 	if err != nil {
 		return err
 	}
@@ -143,7 +146,7 @@ func (s *Server) start(cfg Config) error {
 		return errors.Join(err, listener.Close())
 	}
 	services.RemoveAbandonedSpills = func() error { return removeAbandoned(cmp.Or(cfg.State, os.TempDir())) }
-	s.closers = append(s.closers, cfg.startUpkeep(services, indexFolder))
+	s.closers = append(s.closers, cfg.startUpkeep(services, indexes), warmUp(services))
 	services.Lookup = lookup.New(services.Indexes, engine, cfg.LookupMemory)
 	s.closers = append(s.closers, func() error { services.Lookup.Close(); return nil })
 	s.addr = listener.Addr().String()
@@ -158,8 +161,9 @@ func (cfg Config) queue() *session.Queue {
 	return session.NewQueue(cmp.Or(cfg.HeavyQueries, max(threads/2, minHeavyQueries)))
 }
 
-// startEngine starts an engine that can reach only the given folders.
+// startEngine starts an engine that can reach only the given folders, and no URL.
 func (s *Server) startEngine(cfg Config, spill *spillFolder, folders []string) (*duckdb.Engine, error) {
+	folders = slices.DeleteFunc(folders, lake.IsURL)
 	readable := slices.Clone(folders)
 	for _, folder := range folders {
 		if resolved, err := filepath.EvalSymlinks(folder); err == nil && resolved != folder {

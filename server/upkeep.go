@@ -2,9 +2,10 @@ package server
 
 import (
 	"cmp"
+	"context"
+	"log/slog"
+	"sync"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
@@ -20,14 +21,15 @@ const (
 	DefaultSettle    = 10 * time.Second
 )
 
-// startUpkeep gives services the indexes in a folder, and starts background work on them.
-// The closer stops watching the folder.
-func (cfg Config) startUpkeep(services *session.Services, folder string) (closer func() error) {
-	disk := lake.NewDisk(folder)
-	watch := disk.Watch()
-	store, options := lake.Store(disk), index.Options{Lease: cfg.Lease, Watch: watch}
+// startUpkeep gives services the indexes in a place, and starts background work on them.
+// The closer stops watching the place.
+func (cfg Config) startUpkeep(services *session.Services, place indexPlace) (closer func() error) {
+	store, options, closer := place.Store, index.Options{Lease: cfg.Lease}, func() error { return nil }
 	if cfg.WrapStore != nil {
-		store, options.Watch = cfg.WrapStore(disk), nil // Its answers may change though the disk does not.
+		store = cfg.WrapStore(store) // It is not watched, since its answers may change though the disk does not.
+	} else if disk, ok := store.(*lake.Disk); ok {
+		options.Watch = disk.Watch()
+		closer = options.Watch.Close
 	}
 	services.Retention = cmp.Or(cfg.Retention, DefaultRetention)
 	options.Cache = services.Lake.Cache()
@@ -36,7 +38,38 @@ func (cfg Config) startUpkeep(services *session.Services, folder string) (closer
 	services.Jobs = jobs.Start(jobs.Config{
 		Lake: services.Lake, Indexes: services.Indexes, Builder: services.Builder,
 		Settle: cmp.Or(cfg.Settle, DefaultSettle), Retention: services.Retention, Busy: services.Queue.Busy,
-		Writable: func() bool { return unix.Access(folder, unix.W_OK) == nil },
+		Writable: place.writable,
 	})
-	return watch.Close
+	return closer
+}
+
+// warmUpLimit is how long the start of a server waits for warmUp, which then goes on in the background.
+const warmUpLimit = 5 * time.Second
+
+// warmUp reads what the first lookup on a bucket would have to wait for: the indexes' logs
+// and manifests, and the footers or logs of their tables. The closer stops it.
+func warmUp(services *session.Services) (closer func() error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		indexes, warnings, _ := services.Indexes.Active(ctx)
+		for _, warning := range warnings {
+			slog.Warn(warning.Message)
+		}
+		var readers sync.WaitGroup
+		begun := map[lake.TableName]bool{}
+		for _, ix := range indexes {
+			if _, remote := services.Lake.Staleness(ix.Table); remote && !begun[ix.Table] {
+				begun[ix.Table] = true
+				readers.Go(func() { _, _ = services.Lake.Snapshot(ctx, ix.Table) }) // A statement will report a failure.
+			}
+		}
+		readers.Wait()
+	}()
+	select {
+	case <-done:
+	case <-time.After(warmUpLimit):
+	}
+	return func() error { cancel(); <-done; return nil }
 }

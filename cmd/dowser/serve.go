@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,22 +11,24 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/dowser/dowser/exec/lookup"
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/lake/cache"
 	"github.com/dowser/dowser/server"
 	"github.com/dowser/dowser/wire"
 )
 
 type serveCommand struct {
-	Lake    string   `arg:"" help:"A folder of tables, or one table."`
+	Lake    string   `arg:"" help:"A folder of tables, or one table: a path, or s3://bucket/prefix."`
 	Listen  string   `default:"127.0.0.1:5433" help:"The address to listen on. Any but a loopback one needs DOWSER_PASSWORD."`
 	State   string   `placeholder:"DIR" help:"A private working folder. The default is under XDG_STATE_HOME."`
-	Indexes string   `placeholder:"DIR" help:"Where indexes are kept. The default is _indexes in the lake."`
-	Allow   []string `placeholder:"DIR" help:"Further folders that tables may lie in."`
+	Indexes string   `placeholder:"DIR|URL" help:"Where indexes are kept. The default is _indexes in the lake."`
+	Allow   []string `placeholder:"DIR|URL" help:"Further folders and prefixes that tables may lie in."`
 	Memory  byteSize `placeholder:"SIZE" help:"The engine's memory limit, such as 4GB. The default is 80% of the machine's."`
 	Threads uint16   `placeholder:"N" help:"The engine's threads. The default is one for each core."`
 
@@ -117,8 +120,8 @@ func psqlCommand(addr string) string {
 }
 
 // defaultState returns a lake's own folder under XDG_STATE_HOME, and makes its parent.
-func defaultState(lake string) (string, error) {
-	lake, err := filepath.Abs(lake)
+func defaultState(root string) (string, error) {
+	root, err := identify(root)
 	if err != nil {
 		return "", err
 	}
@@ -134,5 +137,13 @@ func defaultState(lake string) (string, error) {
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return "", err
 	}
-	return filepath.Join(parent, fmt.Sprintf("%s-%08x", filepath.Base(lake), crc32.ChecksumIEEE([]byte(lake)))), nil
+	return filepath.Join(parent, fmt.Sprintf("%s-%08x", filepath.Base(root), crc32.ChecksumIEEE([]byte(root)))), nil
+}
+
+// identify returns one spelling of a lake's path or URL. Buckets of the same name may lie at different endpoints.
+func identify(root string) (string, error) {
+	if !lake.IsURL(root) {
+		return filepath.Abs(root)
+	}
+	return cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL")) + " " + strings.TrimRight(root, "/"), nil
 }

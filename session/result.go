@@ -35,12 +35,12 @@ func (o *openResults) guard(rows types.Rows, tables []*lake.Snapshot, expiry fun
 	return g
 }
 
-// revoke ends the results that read a file which a table has since lost, and counts them. A table that is gone is nil.
+// revoke ends the results that read a file or a row which a table has since lost, and counts them. A table that is gone is nil.
 func (o *openResults) revoke(name lake.TableName, now *lake.Snapshot) (ended int) {
-	present := map[lake.Identity]bool{}
+	present := map[lake.Identity]*lake.File{}
 	if now != nil {
 		for _, f := range now.Files {
-			present[f.Identity] = true
+			present[f.Identity] = f
 		}
 	}
 	for key := range o.all.Range {
@@ -60,18 +60,23 @@ func (o *openResults) revoke(name lake.TableName, now *lake.Snapshot) (ended int
 	return ended
 }
 
-func (g *guardedRows) readOtherThan(name lake.TableName, present map[lake.Identity]bool) bool {
+func (g *guardedRows) readOtherThan(name lake.TableName, present map[lake.Identity]*lake.File) bool {
 	for _, table := range g.tables {
 		if table.Table != name {
 			continue
 		}
 		for _, f := range table.Files {
-			if !present[f.Identity] {
+			if now := present[f.Identity]; now == nil || lostRows(f, now) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// lostRows reports whether a file lacks a row that it had then.
+func lostRows(then, now *lake.File) bool {
+	return now.Deleted != nil && (then.Deleted == nil || now.Deleted.AndCardinality(then.Deleted) < now.Deleted.GetCardinality())
 }
 
 // resume takes the rows back after rest. If it fails, the last batch must not be touched.

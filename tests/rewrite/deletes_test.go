@@ -218,6 +218,22 @@ func TestPurgeErasesDeletedRows(t *testing.T) {
 	d.Expect("SELECT k FROM t VERSION AS OF 1 WHERE s = '"+secret+"'", rows("200"), "1 appended file")
 }
 
+func TestPurgeEndsCursorsThatMayHoldADeletedRow(t *testing.T) {
+	d := newDeltaLake(t, harness.NewLake(t))
+	d.Exec(indexOnK)
+	for version, name := range []string{"older", "newer"} {
+		d.delete("a", uint64(version))
+		d.Exec("DECLARE " + name + " CURSOR WITH HOLD FOR SELECT k FROM t ORDER BY k")
+	}
+	d.Exec("CALL dowser.purge_index('ix')")
+	if got, err := d.Query("FETCH older"); err == nil || !strings.Contains(err.Error(), "have been purged") {
+		t.Errorf("a cursor from before the last deletion gave %q, %v", got, err)
+	}
+	if got, err := d.Query("FETCH newer"); err != nil || got[0] != "2" {
+		t.Errorf("a cursor from after it gave %q, %v", got, err)
+	}
+}
+
 func TestTheServerDropsDeletedRowsUnasked(t *testing.T) {
 	d := newDeltaLake(t, harness.NewLakeWith(t, server.Config{Settle: 20 * time.Millisecond}))
 	d.Exec(indexOnK)

@@ -8,7 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
 	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 )
 
@@ -74,6 +77,23 @@ func TestVerifyFindsForgeries(t *testing.T) {
 			f.must(op.Commit(contents))
 			f.wantCondemned(c.reason)
 		})
+	}
+}
+
+// A query trusts a source's record of absent rows, and would not exclude one that the index holds.
+func TestVerifyFindsARowThatShouldBeAbsent(t *testing.T) {
+	f := newIndexed(t, "a")
+	op, err := f.repo.Optimize(t.Context(), f.find().ID, index.Intent{})
+	f.must(err)
+	defer op.Abort()
+	contents := markDead(op.Base(), index.Exclusion{})
+	contents.Sources[0].Absent = roaring64.BitmapOf(5)
+	f.must(op.Commit(contents))
+	table := *f.job().Table
+	file := *table.Files[0]
+	file.Deleted, table.Files = roaring64.BitmapOf(5, 6), []*lake.File{&file}
+	if err := f.Verify(t.Context(), f.find(), Job{Table: &table}); types.CodeOf(err) != types.IndexCorrupted {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -18,6 +18,9 @@ import (
 var (
 	full = flag.Bool("full", false, "run the long version, which takes some minutes")
 	seed = flag.Uint64("seed", 1, "the seed of every random choice")
+
+	onS3  = flag.Bool("s3", false, "race the servers on MinIO")
+	tools = flag.String("tools", "", "the folder that holds minio/bin/minio")
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

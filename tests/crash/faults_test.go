@@ -108,7 +108,7 @@ func newBench(t *testing.T, op operation) *bench {
 // serve starts a server that renews no lease and starts no job, so every storage call is a statement's.
 func (b *bench) serve(retention time.Duration) string {
 	srv := must(server.Start(server.Config{
-		Lake: b.table.lake, State: b.t.TempDir(), Threads: 1, Lease: time.Hour, Settle: time.Hour, Retention: retention,
+		Lake: b.table.site.Root, State: b.t.TempDir(), Threads: 1, Lease: time.Hour, Settle: time.Hour, Retention: retention,
 		WrapStore: func(lake.Store) lake.Store { return b.store },
 	}))
 	b.t.Cleanup(func() { check(b.t, srv.Close()) })

@@ -42,7 +42,7 @@ var targets = []target{
 
 func TestKilledServers(t *testing.T) {
 	k := &killing{t: t, table: newTable(t, 4, 5000), rng: random(0)}
-	k.witness = newClient(t, harness.Serve(t, k.table.lake, "--settle", "1h").Connect())
+	k.witness = newClient(t, harness.Serve(t, k.table.site.Root, "--settle", "1h").Connect())
 	k.startVictim()
 	k.recover()
 
@@ -97,7 +97,7 @@ func (k *killing) addVersion() {
 
 // startVictim gives the server a lease so long that only the end of its process can free its index.
 func (k *killing) startVictim() {
-	k.process = harness.Serve(k.t, k.table.lake, "--retention", "1ms", "--lease", "1h", "--settle", "1h")
+	k.process = harness.Serve(k.t, k.table.site.Root, "--retention", "1ms", "--lease", "1h", "--settle", "1h")
 	k.victim = newClient(k.t, k.process.Connect())
 }
 
@@ -178,9 +178,9 @@ func TestASleeperCannotCommit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			tb := newTable(t, 3, 5000)
-			p := harness.Serve(t, tb.lake, "--lease", "1s", "--settle", "1h")
+			p := harness.Serve(t, tb.site.Root, "--lease", "1s", "--settle", "1h")
 			sleeper := newClient(t, p.Connect())
-			other := newClient(t, harness.Serve(t, tb.lake, "--retention", "1ms", "--settle", "1h").Connect())
+			other := newClient(t, harness.Serve(t, tb.site.Root, "--retention", "1ms", "--settle", "1h").Connect())
 			other.exec(createIndex("ix", "a", "manual"))
 			// Until it writes data, a writer that has been overtaken just begins again.
 			writing := func() bool {

@@ -51,10 +51,10 @@ func (r *race) over() bool {
 }
 
 func TestRacingServers(t *testing.T) {
-	r := &race{t: t, table: newTable(t, 4, 2000), seen: map[string]int{}}
+	r := &race{t: t, table: newTableAt(harness.NewSite(t, *onS3, *tools), 4, 2000), seen: map[string]int{}}
 	var writers, readers []client
 	for range 3 {
-		p := harness.Serve(t, r.table.lake, "--threads", "1", "--settle", "50ms", "--retention", "3s")
+		p := harness.Serve(t, r.table.site.Root, "--threads", "1", "--settle", "50ms", "--retention", "3s")
 		writers, readers = append(writers, newClient(t, p.Connect())), append(readers, newClient(t, p.Connect()))
 	}
 	writers[0].exec(createIndex("steady", "a", "auto"))

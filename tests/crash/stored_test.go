@@ -105,6 +105,12 @@ func checkOnlyNewest(indexFolder string, states ...string) error {
 			wanted = append(wanted, filepath.Join(folder, file.Path))
 		}
 	}
+	marks := map[string]bool{}
+	for _, path := range filesUnder(filepath.Join(indexFolder, "news")) { // On S3, each index has one mark.
+		if id := filepath.Base(filepath.Dir(path)); !marks[id] && filesUnder(filepath.Join(indexFolder, id)) != nil {
+			marks[id], wanted = true, append(wanted, path)
+		}
+	}
 	present := filesUnder(indexFolder)
 	if orphans, missing := without(present, wanted), without(wanted, present); len(orphans)+len(missing) > 0 {
 		return fmt.Errorf("orphan files: %q; missing files: %q", orphans, missing)

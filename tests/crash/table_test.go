@@ -1,11 +1,10 @@
 package crash
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/dowser/dowser/tests/harness"
 )
 
 // keys is how many values a key column has.
@@ -56,7 +57,7 @@ func createIndex(name, key, refresh string) string {
 // table is the folder of events, and the model of every state that it has had.
 // One goroutine may change it while others check answers.
 type table struct {
-	lake      string
+	site      *harness.Site
 	batchRows int
 	// batches holds the batch in each file, by the file's number.
 	batches map[int]int
@@ -71,19 +72,21 @@ type table struct {
 }
 
 func newTable(t *testing.T, files, batchRows int) *table {
-	tb := &table{lake: t.TempDir(), batchRows: batchRows, batches: map[int]int{}, history: [][]int{nil}}
-	must(0, os.Mkdir(filepath.Join(tb.lake, "events"), 0o755))
+	return newTableAt(harness.NewFolder(t), files, batchRows)
+}
+
+func newTableAt(site *harness.Site, files, batchRows int) *table {
+	tb := &table{site: site, batchRows: batchRows, batches: map[int]int{}, history: [][]int{nil}}
 	for file := range files {
 		tb.put(file)
 	}
 	return tb
 }
 
-func (tb *table) indexFolder() string { return filepath.Join(tb.lake, "_indexes") }
+// indexFolder is a copy if the table is on S3.
+func (tb *table) indexFolder() string { return tb.site.Local("_indexes") }
 
-func (tb *table) path(file int) string {
-	return filepath.Join(tb.lake, "events", fmt.Sprintf("%d.parquet", file))
-}
+func (tb *table) path(file int) string { return fmt.Sprintf("events/%d.parquet", file) }
 
 // put adds or replaces a file, in one step.
 func (tb *table) put(file int) {
@@ -92,15 +95,15 @@ func (tb *table) put(file int) {
 	for i := range rows {
 		rows[i] = eventAt(batch, i)
 	}
-	draft := filepath.Join(tb.lake, "_draft")
-	must(0, parquet.WriteFile(draft, rows))
+	var data bytes.Buffer
+	must(0, parquet.Write(&data, rows))
 	tb.batches[file] = batch
-	tb.become(func() error { return os.Rename(draft, tb.path(file)) })
+	tb.become(func() { tb.site.Put(tb.path(file), data.Bytes()) })
 }
 
 func (tb *table) remove(file int) {
 	delete(tb.batches, file)
-	tb.become(func() error { return os.Remove(tb.path(file)) })
+	tb.become(func() { tb.site.Remove(tb.path(file)) })
 }
 
 // churn adds, replaces or removes a file. File 0 stays, so an index always has something to offer.
@@ -113,11 +116,11 @@ func (tb *table) churn(rng *rand.Rand) {
 	}
 }
 
-func (tb *table) become(change func() error) {
+func (tb *table) become(change func()) {
 	tb.mu.Lock()
 	tb.history = append(tb.history, slices.Sorted(maps.Values(tb.batches)))
 	tb.mu.Unlock()
-	must(0, change())
+	change()
 	tb.settled.Add(1)
 }
 

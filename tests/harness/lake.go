@@ -21,10 +21,10 @@ import (
 // Modes are the values of dowser.indexes.
 var Modes = []string{"off", "on", "force"}
 
-// Lake is a served folder. Its methods end the test when they fail.
+// Lake is a served site. Its methods end the test when they fail.
 type Lake struct {
-	t    testing.TB
-	Root string
+	t testing.TB
+	*Site
 	// Writer is an engine apart from the server's, which makes the files.
 	Writer *duckdb.Engine
 	Server *server.Server
@@ -35,8 +35,11 @@ type Lake struct {
 func NewLake(t testing.TB) *Lake { return NewLakeWith(t, server.Config{Settle: time.Hour}) }
 
 // NewLakeWith is NewLake under a configuration, whose Lake and State it fills in.
-func NewLakeWith(t testing.TB, cfg server.Config) *Lake {
-	l := &Lake{t: t, Root: t.TempDir()}
+func NewLakeWith(t testing.TB, cfg server.Config) *Lake { return NewLakeAt(t, NewFolder(t), cfg) }
+
+// NewLakeAt is NewLakeWith on a given site.
+func NewLakeAt(t testing.TB, site *Site, cfg server.Config) *Lake {
+	l := &Lake{t: t, Site: site}
 	var err error
 	l.Writer, err = duckdb.Open(duckdb.Options{Threads: 1})
 	l.Check(err)
@@ -67,15 +70,17 @@ func (l *Lake) Check(err error) {
 // Write makes a Parquet file of the rows of a DuckDB query.
 func (l *Lake) Write(path, query string) {
 	l.t.Helper()
-	path = filepath.Join(l.Root, path)
-	l.Check(os.MkdirAll(filepath.Dir(path), 0o755))
-	l.Check(l.Writer.Exec(l.t.Context(), fmt.Sprintf("COPY (%s) TO '%s' (FORMAT parquet)", query, path)))
-}
-
-// Remove deletes a file.
-func (l *Lake) Remove(path string) {
-	l.t.Helper()
-	l.Check(os.Remove(filepath.Join(l.Root, path)))
+	target := filepath.Join(l.Root, path)
+	if l.Bucket != nil {
+		target = filepath.Join(l.t.TempDir(), "draft")
+	}
+	l.Check(os.MkdirAll(filepath.Dir(target), 0o755))
+	l.Check(l.Writer.Exec(l.t.Context(), fmt.Sprintf("COPY (%s) TO '%s' (FORMAT parquet)", query, target)))
+	if l.Bucket != nil {
+		data, err := os.ReadFile(target)
+		l.Check(err)
+		l.Put(path, data)
+	}
 }
 
 // Exec runs statements on the server.

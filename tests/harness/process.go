@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dowser/dowser/server"
+	"github.com/dowser/dowser/tests/s3test"
 )
 
 // buildFolder is made when a test first needs the binary.
@@ -56,6 +57,7 @@ func Serve(t testing.TB, lake string, flags ...string) *Process {
 	p := &Process{t: t, Password: rand.Text()}
 	p.Cmd = exec.Command(path, append([]string{"serve", lake, "--listen", "127.0.0.1:0"}, flags...)...)
 	p.Env, p.Stderr = []string{"DOWSER_PASSWORD=" + p.Password, "XDG_STATE_HOME=" + t.TempDir()}, t.Output()
+	p.Env = append(p.Env, s3test.Settings()...)
 	greeting, err := p.StdoutPipe()
 	check(t, err)
 	check(t, p.Start())

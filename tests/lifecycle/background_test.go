@@ -1,13 +1,10 @@
 package lifecycle
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/dowser/dowser/index"
-	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/server"
 )
 
@@ -47,9 +44,11 @@ func TestRebuildAfterATypeChangeAndAfterDamage(t *testing.T) {
 	f.want(create)
 	f.put("t/2.parquet", "SELECT 7::bigint AS k, 2 AS v")
 	f.await(rebuilds, widened)
-	f.uses("0", "1", "2")
+	if f.Bucket == nil { // On S3 this would leave a sound copy in the cache, and the damage unseen.
+		f.uses("0", "1", "2")
+	}
 	for _, path := range f.dataFiles() {
-		f.Check(os.Truncate(path, 10))
+		f.Put(path, []byte("PAR1"))
 	}
 	f.want("SET dowser.indexes = force; SELECT count(*) FROM t WHERE k = 7", "3")
 	f.await(rebuilds, widened, damaged)
@@ -59,12 +58,11 @@ func TestRebuildAfterATypeChangeAndAfterDamage(t *testing.T) {
 func TestAVanishedTableIsAProblemAndKeepsItsIndex(t *testing.T) {
 	f := newFixture(t, eager)
 	f.want(create)
-	table, aside := filepath.Join(f.Root, "t"), filepath.Join(f.Root, "_t")
-	f.Check(os.Rename(table, aside))
+	f.Move("t", "_t")
 	f.letTimePass()
 	f.want("SELECT rows, dead_rows, problem FROM dowser.indexes WHERE name = 'ix'", `200|0|relation "public.t" does not exist`)
 	f.fails("CALL dowser.refresh_index('ix')", "42P01", "public.t")
-	f.Check(os.Rename(aside, table))
+	f.Move("_t", "t")
 	f.uses("0", "1")
 }
 
@@ -117,7 +115,7 @@ func TestRetiredFilesGoButDroppedIndexesStay(t *testing.T) {
 func TestAFailedVerificationWaitsForAPerson(t *testing.T) {
 	f := newFixture(t, eager)
 	f.want(create)
-	indexes := index.Open(lake.NewDisk(filepath.Join(f.Root, "_indexes")))
+	indexes := index.Open(f.gate.Store)
 	ix, _, err := indexes.Find(t.Context(), "public", "ix")
 	f.Check(err)
 	f.Check(indexes.Condemn(t.Context(), ix.Snapshot, "bob", "rows differ"))

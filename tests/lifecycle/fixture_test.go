@@ -3,10 +3,8 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -23,6 +21,11 @@ import (
 )
 
 var (
+	onS3  = flag.Bool("s3", false, "put every lake and its indexes on MinIO")
+	tools = flag.String("tools", "", "the folder that holds minio/bin/minio")
+)
+
+var (
 	// byHand does no background work within a test, and eager does it at once.
 	byHand = server.Config{Settle: time.Hour}
 	eager  = server.Config{Settle: 20 * time.Millisecond}
@@ -33,12 +36,18 @@ type fixture struct {
 	*harness.Lake
 	*client
 	gate *gate
+	// indexes is as in server.Config.
+	indexes string
 }
 
 func newFixture(t *testing.T, cfg server.Config) *fixture {
-	f := &fixture{gate: &gate{}}
+	return fixtureAt(t, harness.NewSite(t, *onS3, *tools), cfg)
+}
+
+func fixtureAt(t *testing.T, site *harness.Site, cfg server.Config) *fixture {
+	f := &fixture{gate: &gate{}, indexes: cfg.Indexes}
 	cfg.WrapStore = func(store lake.Store) lake.Store { f.gate.Store = store; return f.gate }
-	f.Lake = harness.NewLakeWith(t, cfg)
+	f.Lake = harness.NewLakeAt(t, site, cfg)
 	f.client = connect(t, f.Server)
 	f.add(0)
 	f.add(1)
@@ -48,8 +57,7 @@ func newFixture(t *testing.T, cfg server.Config) *fixture {
 // put makes a file appear whole.
 func (f *fixture) put(path, query string) {
 	f.Write("_new.parquet", query)
-	f.Check(os.MkdirAll(filepath.Dir(filepath.Join(f.Root, path)), 0o755))
-	f.Check(os.Rename(filepath.Join(f.Root, "_new.parquet"), filepath.Join(f.Root, path)))
+	f.Move("_new.parquet", path)
 }
 
 // add gives t a file of 100 rows, with each k from 0 to 99.
@@ -65,7 +73,7 @@ func (f *fixture) uses(values ...string) {
 
 // another starts a second server on the lake.
 func (f *fixture) another(cfg server.Config) *client {
-	cfg.Lake, cfg.State = f.Root, f.t.TempDir()
+	cfg.Lake, cfg.Indexes, cfg.State = f.Root, f.indexes, f.t.TempDir()
 	srv, err := server.Start(cfg)
 	f.Check(err)
 	f.t.Cleanup(func() { f.Check(srv.Close()) })
@@ -73,14 +81,8 @@ func (f *fixture) another(cfg server.Config) *client {
 }
 
 // dataFiles lists the Parquet files of all indexes, which may be changing.
-func (f *fixture) dataFiles() (paths []string) {
-	_ = filepath.WalkDir(filepath.Join(f.Root, "_indexes"), func(path string, _ fs.DirEntry, _ error) error {
-		if strings.HasSuffix(path, ".parquet") {
-			paths = append(paths, path)
-		}
-		return nil
-	})
-	return paths
+func (f *fixture) dataFiles() []string {
+	return slices.DeleteFunc(f.Files("_indexes"), func(path string) bool { return !strings.HasSuffix(path, ".parquet") })
 }
 
 // gate is an index store in which data files can be held up, or find the disk full.

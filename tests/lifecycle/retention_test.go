@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -42,7 +41,6 @@ func TestPurgeReachesDroppedIndexesAndCursors(t *testing.T) {
 	later.want("FETCH c", "1")
 	held.want("CLOSE c")
 	f.uses("1")
-	files := "['" + strings.Join(f.dataFiles(), "', '") + "']"
-	f.Write("stored.parquet", "SELECT v FROM read_parquet("+files+")")
+	f.Write("stored.parquet", "SELECT v FROM read_parquet('"+f.Local("_indexes")+"/**/*.parquet')")
 	f.want("SELECT v, count(*) FROM stored GROUP BY v", "1|200")
 }

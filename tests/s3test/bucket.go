@@ -5,10 +5,14 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"path"
 	"testing"
+	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 )
@@ -77,6 +81,15 @@ func (b *Bucket) Keys(prefix string) (keys []string) {
 		}
 	}
 	return keys
+}
+
+// Sign signs again a request that an Interceptor has changed.
+func (b *Bucket) Sign(r *http.Request) {
+	keys := aws.Credentials{AccessKeyID: accessKey, SecretAccessKey: secretKey}
+	signer := v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })
+	if err := signer.SignHTTP(r.Context(), keys, r, r.Header.Get("X-Amz-Content-Sha256"), "s3", region, time.Now()); err != nil {
+		b.t.Error(err)
+	}
 }
 
 func (b *Bucket) check(err error) {

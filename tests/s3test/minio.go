@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -62,6 +63,14 @@ func Point(t testing.TB, endpoint string) {
 	} {
 		t.Setenv(name, value)
 	}
+}
+
+// Settings returns the AWS settings for a child process. Unless Point has named an endpoint, it gets no keys, and cannot look for any.
+func Settings() []string {
+	if os.Getenv("AWS_ACCESS_KEY_ID") != accessKey {
+		return []string{"AWS_EC2_METADATA_DISABLED=true"}
+	}
+	return slices.DeleteFunc(os.Environ(), func(setting string) bool { return !strings.HasPrefix(setting, "AWS_") })
 }
 
 // startMinIO returns the endpoint once it is ready.

@@ -18,6 +18,8 @@ import (
 type Proxy struct {
 	URL   string
 	store http.Handler
+	// passing is held by each request on its way through.
+	passing sync.RWMutex
 
 	mu        sync.Mutex
 	delay     time.Duration
@@ -69,6 +71,13 @@ func (p *Proxy) Intercept(intercept Interceptor) {
 	p.intercept = intercept
 }
 
+// BetweenRequests makes several changes to the bucket seem one, to any single request.
+func (p *Proxy) BetweenRequests(change func()) {
+	p.passing.Lock()
+	defer p.passing.Unlock()
+	change()
+}
+
 // Take returns the requests since the last call, in the order in which they began.
 func (p *Proxy) Take() []Request {
 	p.mu.Lock()
@@ -93,6 +102,8 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.mu.Unlock()
 
 	time.Sleep(delay)
+	p.passing.RLock()
+	defer p.passing.RUnlock()
 	if w = (meter{w, p, seen}); intercept != nil {
 		intercept(w, r, p.store)
 	} else {

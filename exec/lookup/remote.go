@@ -75,7 +75,8 @@ func (w wanted) addGuess(in *segment, keys interval, places []int) {
 	if last-first < maxGuessedPages {
 		w.addRows(span{in, c.firsts[min(first, last)], c.firsts[last+1]}, places)
 	}
-	for _, number := range [...]int{first, last} {
+	// If the range ends with its page, the search looks into the next to make sure.
+	for _, number := range [...]int{first, last, min(last+1, len(c.slots)-1)} {
 		w.addRows(span{in, c.firsts[number], c.firsts[number+1]}, []int{0})
 	}
 }

@@ -1,0 +1,344 @@
+package writers
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/dowser/dowser/tests/harness"
+)
+
+// icebergFilters are conditions that both pyiceberg and SQL read. {0} is the key, whatever it is called.
+var icebergFilters = []string{
+	"{0} = 3", "{0} IN (4, 7)", "{0} >= 18", "{0} > 4000000000", "{0} IS NULL", "true",
+	"region = 'a b/c'", "region IS NULL", "region > 'a very long name, g'", "day = '1970-01-01'", "score < 30",
+}
+
+// icebergKeyFilters is how many of those, from the first, an index on the key must serve.
+const icebergKeyFilters = 3
+
+// icebergScan is what pyiceberg reads in one version.
+type icebergScan struct {
+	Version string
+	Columns []string
+	// Answers has the sorted rows that pass each of icebergFilters.
+	Answers [][]string
+}
+
+// icebergTable is the table t, which pyiceberg writes into a served lake, with the index t_k.
+type icebergTable struct {
+	*harness.Lake
+	*script
+}
+
+func newIcebergTable(t *testing.T, formatVersion string) *icebergTable {
+	needTools(t)
+	l := harness.NewLake(t)
+	it := &icebergTable{l, startScript(t, "pyiceberg", "iceberg.py", l.Root, t.TempDir())}
+	columns := []string{"k int", "v string", "amount decimal(9,2)", "region string", "day date", "score float"}
+	it.do("create", arguments{"columns": columns, "format_version": formatVersion})
+	it.check("", it.scan(nil), false)
+	it.do("append", arguments{"first": 1, "count": 8})
+	it.do("append", arguments{"first": 9, "count": 10})
+	it.do("append", arguments{"first": 19, "count": 100})
+	it.Exec("CREATE INDEX t_k ON t (k) INCLUDE (v, amount, region, day, score)", "CREATE INDEX t_region ON t (region)")
+	return it
+}
+
+// scan reads the present version, or the one that a version or a time picks.
+func (it *icebergTable) scan(at arguments) icebergScan {
+	it.t.Helper()
+	args := arguments{"filters": icebergFilters}
+	maps.Copy(args, at)
+	return ask[icebergScan](it.script, "scan", args)
+}
+
+func (it *icebergTable) sorted(sql string) []string {
+	it.t.Helper()
+	rows, err := it.Query(sql)
+	if err != nil {
+		it.t.Fatalf("%s: %v", sql, err)
+	}
+	slices.Sort(rows)
+	return rows
+}
+
+// check compares the answers of t, under an AS OF clause or none, with pyiceberg's. It leaves indexes forced.
+func (it *icebergTable) check(asOf string, want icebergScan, indexed bool) {
+	it.t.Helper()
+	it.Check(it.Conn.DeallocateAll(it.t.Context())) // The driver's prepared statements are of the old columns.
+	for _, mode := range []string{"off", "force"} {
+		it.Exec("SET dowser.indexes = " + mode)
+		for i, filter := range icebergFilters {
+			sql := fmt.Sprintf("SELECT * FROM t %s WHERE %s", asOf, strings.ReplaceAll(filter, "{0}", want.Columns[0]))
+			if got := it.sorted(sql); !slices.Equal(got, want.Answers[i]) {
+				it.t.Fatalf("%s\nwith indexes %s: got %q\nwant %q\n%s", sql, mode, got, want.Answers[i], it.Plan(sql))
+			}
+			if indexed && mode == "force" && i < icebergKeyFilters && !strings.Contains(it.Plan(sql), "using t_k") {
+				it.t.Errorf("%s\ndoes not use the index:\n%s", sql, it.Plan("(VERBOSE) "+sql))
+			}
+		}
+	}
+}
+
+// checkVersion is check for a snapshot, branch or tag.
+func (it *icebergTable) checkVersion(version string, indexed bool) {
+	it.t.Helper()
+	it.check("VERSION AS OF '"+version+"'", it.scan(arguments{"version": version}), indexed)
+}
+
+func (it *icebergTable) refresh() {
+	it.t.Helper()
+	it.Exec("CALL dowser.refresh_index('t_k')", "CALL dowser.refresh_index('t_region')", "CALL dowser.verify_index('t_k')")
+}
+
+// remake returns the statements that give t_k new columns, as it needs once one of its own is dropped.
+func remake(columns string) string {
+	return "DROP INDEX t_k; CALL dowser.vacuum_index('t_k'); CREATE INDEX t_k ON t " + columns
+}
+
+func TestIcebergAnswersAreTheWritersAtEveryVersion(t *testing.T) {
+	steps := []struct {
+		do   string
+		args arguments
+		// back picks the version of a rollback: that of so many steps before.
+		back int
+		// useless says that the stale index need not be used.
+		useless bool
+		// mend is what the index needs, if a refresh is not enough.
+		mend string
+	}{
+		{do: "append", args: arguments{"first": 200, "count": 30}},
+		{do: "delete", args: arguments{"where": "k = 4"}},
+		{do: "update", args: arguments{"where": "k = 3", "column": "v", "to": "changed"}},
+		{do: "rollback", back: 3},
+		{do: "adopt", args: arguments{"first": 300, "count": 30}},
+		{do: "partition", args: arguments{"column": "region", "to": "identity"}},
+		{do: "append", args: arguments{"first": 400, "count": 40}},
+		{do: "delete", args: arguments{"where": "region = 'north'"}},
+		{do: "rename", args: arguments{"column": "v", "to": "word"}},
+		{do: "rename", args: arguments{"column": "k", "to": "id"}},
+		{do: "unpartition", args: arguments{"column": "region"}},
+		{do: "partition", args: arguments{"column": "day", "to": "identity"}},
+		{do: "append", args: arguments{"first": 500, "count": 20}},
+		{do: "compact", useless: true},
+		{do: "drop", args: arguments{"column": "word"}, mend: remake("(id) INCLUDE (amount, region, day, score)")},
+		{do: "add", args: arguments{"column": "word", "to": "string"}},
+		{do: "append", args: arguments{"first": 600, "count": 20}},
+		{do: "widen", args: arguments{"column": "score", "to": "double"}, useless: true, mend: "REINDEX INDEX t_k"},
+		{do: "widen", args: arguments{"column": "amount", "to": "decimal(20,2)"}, useless: true, mend: "REINDEX INDEX t_k"},
+		{do: "widen", args: arguments{"column": "id", "to": "long"}, useless: true, mend: "REINDEX INDEX t_k"},
+		{do: "append", args: arguments{"first": 5_000_000_000, "count": 2}},
+		{do: "rollback", back: 7},
+	}
+	for _, formatVersion := range []string{"1", "2"} {
+		t.Run("format "+formatVersion, func(t *testing.T) {
+			it := newIcebergTable(t, formatVersion)
+			versions, times := []string{it.scan(nil).Version}, []int64{time.Now().UnixMilli()}
+			// retyped says that the index has been rebuilt with other types than the latest snapshot's.
+			retyped := false
+			for _, step := range steps {
+				t.Log(step.do, step.args)
+				if step.back > 0 {
+					step.args = arguments{"version": versions[len(versions)-step.back]}
+				}
+				it.do(step.do, step.args)
+				now := it.scan(nil)
+				it.check("", now, !step.useless)
+				if step.mend != "" {
+					it.Exec(step.mend)
+				}
+				it.refresh()
+				it.check("", now, true)
+				retyped = retyped || step.do == "widen"
+				if before := versions[len(versions)-1]; before != now.Version {
+					it.checkVersion(before, !retyped)
+					retyped = false
+				}
+				versions, times = append(versions, now.Version), append(times, time.Now().UnixMilli())
+			}
+			for i, millis := range times {
+				if i == 0 || versions[i] != versions[i-1] {
+					clause := "TIMESTAMP AS OF '" + time.UnixMilli(millis).UTC().Format("2006-01-02 15:04:05.000Z") + "'"
+					it.check(clause, it.scan(arguments{"time": millis}), false)
+				}
+			}
+		})
+	}
+}
+
+func TestIcebergBranchesTagsAndExpiry(t *testing.T) {
+	it := newIcebergTable(t, "2")
+	first := it.scan(nil).Version
+	it.do("tag", arguments{"version": first, "to": "release"})
+	it.do("branch", arguments{"version": first, "to": "audit"})
+	it.do("append", arguments{"first": 200, "count": 40, "branch": "audit"})
+	it.check("", it.scan(nil), true)
+	it.do("append", arguments{"first": 300, "count": 40})
+	second, meanwhile := it.scan(nil).Version, time.Now()
+	it.do("append", arguments{"first": 400, "count": 40})
+	it.do("expire", arguments{"version": second})
+	for _, name := range []string{"main", "audit", "release"} {
+		it.checkVersion(name, true)
+	}
+	for _, clause := range []string{"VERSION AS OF " + second, "TIMESTAMP AS OF '" + meanwhile.Format(time.RFC3339Nano) + "'"} {
+		if _, err := it.Query("SELECT count(*) FROM t " + clause); err == nil || !strings.Contains(err.Error(), "snapshot") {
+			t.Errorf("%s, which has expired: got %v", clause, err)
+		}
+	}
+}
+
+func TestIcebergColumnAddedAgainIsNotTheIndexedOne(t *testing.T) {
+	it := newIcebergTable(t, "2")
+	before := it.scan(nil).Version
+	it.do("drop", arguments{"column": "v"})
+	it.do("add", arguments{"column": "v", "to": "string"})
+	it.Expect("SELECT count(*), count(v) FROM t WHERE k = 3", []string{"6|0"})
+	it.Expect("SELECT count(*), count(v) FROM t VERSION AS OF "+before+" WHERE k = 3", []string{"6|5"}, "using t_k")
+	it.do("widen", arguments{"column": "k", "to": "long"})
+	it.do("append", arguments{"first": 5_000_000_000, "count": 1})
+	it.check("", it.scan(nil), false)
+	it.Expect("SELECT k, v FROM t WHERE k = 5000000000", []string{"5000000000|north"})
+	it.Exec(remake("(k) INCLUDE (v)"))
+	it.Expect("SELECT k, v FROM t WHERE k = 5000000000", []string{"5000000000|north"}, "using t_k")
+	it.Expect("SELECT count(*), count(v) FROM t WHERE k = 3", []string{"6|0"}, "using t_k")
+}
+
+func TestIcebergRenameToADroppedName(t *testing.T) {
+	it := newIcebergTable(t, "2")
+	it.do("adopt", arguments{"first": 203, "count": 1})
+	it.Exec(remake("(k) INCLUDE (region)"))
+	it.do("drop", arguments{"column": "v"})
+	it.do("rename", arguments{"column": "region", "to": "v"})
+	// The adopted file has no field IDs, and the name mapping now gives the column both of its names.
+	it.Expect("SELECT v FROM t WHERE k = 3 AND score = 209.5", []string{"a very long name, first"}, "using t_k")
+}
+
+func TestIcebergVersionsKeepTheirOwnRows(t *testing.T) {
+	it := newIcebergTable(t, "2")
+	old := it.scan(nil)
+	it.do("append", arguments{"first": 203, "count": 1})
+	it.refresh()
+	indexed := it.scan(nil)
+	join := "SELECT count(*), count(DISTINCT a.amount), count(DISTINCT b.amount) FROM t VERSION AS OF %s a JOIN t b USING (k) WHERE k = 3"
+	it.Expect(fmt.Sprintf(join, old.Version), []string{"42|6|7"}, "using t_k")
+	it.do("rollback", arguments{"version": old.Version})
+	it.Expect("SELECT count(amount) FROM t WHERE k = 3", []string{"6"}, "using t_k")
+	it.Expect(fmt.Sprintf(join, indexed.Version), []string{"42|7|6"}, "using t_k")
+}
+
+func TestIcebergCatalogDecidesWhatIsCommitted(t *testing.T) {
+	it := newIcebergTable(t, "2")
+	var committed atomic.Pointer[json.RawMessage]
+	commit := func() icebergScan {
+		committed.Store(new(ask[json.RawMessage](it.script, "metadata", nil)))
+		return it.scan(nil)
+	}
+	catalog := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.Header.Get("Authorization") + " " + r.URL.Path {
+		case "Bearer secret /v1/config":
+			fmt.Fprint(w, `{"defaults": {}, "overrides": {}}`)
+		case "Bearer secret /v1/namespaces/db/tables/t":
+			fmt.Fprintf(w, `{"metadata": %s}`, *committed.Load())
+		default:
+			w.WriteHeader(http.StatusForbidden)
+		}
+	}))
+	defer catalog.Close()
+	first := commit()
+	declare := "CREATE FOREIGN TABLE t () SERVER lake OPTIONS (catalog '" + catalog.URL + "', table 'db.t')"
+	if _, err := it.Query(declare); err == nil || !strings.Contains(err.Error(), "not one that this server may call") {
+		t.Fatalf("a catalog that the operator has not named: got %v", err)
+	}
+	t.Setenv("DOWSER_ICEBERG_URI", catalog.URL)
+	t.Setenv("DOWSER_ICEBERG_TOKEN", "secret")
+	it.Exec("DROP INDEX t_region", declare, remake("(k)"))
+	it.do("update", arguments{"where": "k = 3 AND score > 100", "column": "v", "to": "changed"})
+	it.check("", first, true)
+	it.do("append", arguments{"first": 200, "count": 40})
+	second := commit()
+	it.check("", second, true)
+	it.Exec("CALL dowser.refresh_index('t_k')")
+	it.check("", second, true)
+	it.checkVersion(first.Version, true)
+}
+
+func TestIcebergWhileTheWriterRuns(t *testing.T) {
+	it := newIcebergTable(t, "2")
+	it.do("partition", arguments{"column": "day", "to": "identity"})
+	scans := []icebergScan{it.scan(nil)}
+
+	// An answer must be that of a version from the last one finished before it to the one after the last finished by its end.
+	type answer struct {
+		rows     []string
+		filter   int
+		from, to int64
+	}
+	var answers []answer
+	var finished atomic.Int64
+	var indexed int
+	stop, failure := make(chan struct{}), make(chan error, 1)
+	it.Exec("SET dowser.indexes = force")
+	query := func(n int) (err error) {
+		a := answer{filter: n % len(icebergFilters), from: finished.Load()}
+		sql := "SELECT * FROM t WHERE " + strings.ReplaceAll(icebergFilters[a.filter], "{0}", "k")
+		if a.rows, err = it.Query(sql); err != nil {
+			return err
+		}
+		a.to = finished.Load() + 1
+		answers = append(answers, a)
+		if n%37 == 0 {
+			_, err = it.Query("CALL dowser.refresh_index('t_k')")
+		} else if plan, _ := it.Query("EXPLAIN " + sql); strings.Contains(strings.Join(plan, "\n"), "using t_k") {
+			indexed++
+		}
+		return err
+	}
+	go func() {
+		defer close(failure)
+		for n := 0; ; n++ {
+			select {
+			case <-stop:
+				return
+			default:
+			}
+			if err := query(n); err != nil {
+				failure <- err
+				return
+			}
+		}
+	}()
+	func() {
+		defer func() { close(stop); it.Check(<-failure) }()
+		change := func(method string, args arguments) {
+			it.do(method, args)
+			finished.Add(1)
+			scans = append(scans, it.scan(nil))
+		}
+		for round := range 3 {
+			change("append", arguments{"first": 200 + 40*round, "count": 40})
+			change("update", arguments{"where": "k = 3", "column": "v", "to": strconv.Itoa(round)})
+			change("delete", arguments{"where": "k = 7"})
+			change("rollback", arguments{"version": scans[len(scans)-2].Version})
+			change("compact", nil)
+		}
+	}()
+	for _, a := range answers {
+		slices.Sort(a.rows)
+		possible := scans[a.from:min(int(a.to)+1, len(scans))]
+		if !slices.ContainsFunc(possible, func(s icebergScan) bool { return slices.Equal(s.Answers[a.filter], a.rows) }) {
+			t.Fatalf("%s gave the rows of none of the versions %d to %d: %q", icebergFilters[a.filter], a.from, a.to, a.rows)
+		}
+	}
+	if t.Logf("%d answers, %d by the index", len(answers), indexed); indexed == 0 {
+		t.Error("no query used the index")
+	}
+}

@@ -117,6 +117,10 @@ func (r *Repository) reopen(ctx context.Context, f *File) (lake.Reader, error) {
 	if err != nil {
 		return nil, readError(f.Key, err)
 	}
+	if in.Size() != f.Bytes {
+		_ = in.Close()
+		return nil, damaged(f.Key, fmt.Errorf("it has %d bytes, not %d", in.Size(), f.Bytes))
+	}
 	return in, nil
 }
 

@@ -95,6 +95,7 @@ func isSchema(ctx context.Context, e *entry) bool {
 	if e.name() == DefaultSchema {
 		return true
 	}
+	fetchSamples(ctx, held)
 	var samples []sample
 	var readable []*entry
 	for _, member := range held {

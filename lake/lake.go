@@ -164,6 +164,7 @@ func (m Moment) SnapshotAt(ctx context.Context, name TableName, at format.At) (*
 		case attempt == maxAttempts || !read.lostFile():
 			return nil, types.AsError(read.faults[0].err)
 		}
+		t.declared.recent.Store(nil)
 		m = m.lake.Now()
 	}
 }

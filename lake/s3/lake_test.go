@@ -261,6 +261,17 @@ func TestMaxStalenessSparesListings(t *testing.T) {
 	if table, err := s.Latest(t.Context(), public("t")); err != nil || len(table.Files) != 2 {
 		t.Errorf("a command does not see the new file: %v", err)
 	}
+
+	// A file that goes between the listing and the reading of its footer does not fail the table for an hour.
+	bucket.Put("p/t/2.parquet", orders)
+	footer := func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/2.parquet") }
+	bucket.Proxy.Intercept(first(1, footer, func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+		bucket.Remove("p/t/2.parquet")
+		store.ServeHTTP(w, r)
+	}))
+	if table, err := s.Latest(t.Context(), public("t")); err != nil || len(table.Files) != 2 {
+		t.Errorf("after a file has gone: %v", err)
+	}
 }
 
 func TestAFolderThatIsDeniedSparesTheOthers(t *testing.T) {

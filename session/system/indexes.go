@@ -32,8 +32,12 @@ func indexRows(ctx context.Context, from model.Sources) (types.Table, error) {
 		return nil, err
 	}
 	rows := make(types.Table, len(statuses))
+	tables, problems := map[lake.TableName]*lake.Snapshot{}, map[lake.TableName]error{}
 	for i, status := range statuses {
-		table, problem := from.Lake.Snapshot(ctx, status.Table)
+		if _, read := tables[status.Table]; !read { // On a bucket, each snapshot takes a listing.
+			tables[status.Table], problems[status.Table] = from.Lake.Snapshot(ctx, status.Table)
+		}
+		table, problem := tables[status.Table], problems[status.Table]
 		lag, named := measureLag(status, table, problem), status.NamedAs(table)
 		refresh := "auto"
 		if status.Manual {

@@ -61,10 +61,12 @@ func (l *Lake) Problems(ctx context.Context) ([]Problem, error) {
 		}
 	}
 	for address, e := range files {
-		if owner, owned := owners[address]; !used[address] && (owned || e.kind == foreignFile) {
+		if owner, owned := owners[address]; !used[address] && (owned || e.kind == foreignFile || e.format.isText) {
 			message := "file is ignored: its extension is not that of a format that is read"
 			if owned {
 				message = "file is ignored: the table is read from its " + tables[owner].format.name + " files"
+			} else if e.kind == dataFile {
+				message = "file is ignored: another table has its name"
 			}
 			problems = append(problems, Problem{Path: l.locationOf(address), Table: owner, Code: types.FeatureNotSupported, Message: message})
 		}

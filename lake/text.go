@@ -82,10 +82,11 @@ func (tr *textReader) remember(files []*textFile) {
 			known[f.address] = f
 		}
 	}
+	partial := slices.Contains(files, nil)
 	for address, f := range tr.known {
 		switch {
 		case known[address] != nil:
-		case slices.Contains(files, nil):
+		case partial:
 			known[address] = f
 		default:
 			_ = f.cache.DeleteNote(f.noteKey()) // One that stays goes with age.

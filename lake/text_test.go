@@ -97,6 +97,17 @@ func TestTextDiscovery(t *testing.T) {
 	}
 }
 
+func TestStrayTextIsReported(t *testing.T) {
+	f := newTextFixture(t, texts{"t.parquet": "orders", "t.csv": "a\n1\n", "u/1.parquet": "orders", "u/2.csv": "a\n1\n", "v.csv": "a,b\n1,2\n3\n"})
+	problems, err := f.Problems(t.Context())
+	f.must(err)
+	var got []string
+	for _, p := range problems {
+		got = append(got, p.Path+":"+string(p.Code))
+	}
+	f.equal(strings.Join(got, " "), "t.csv:0A000 u/2.csv:0A000 v.csv:22P04")
+}
+
 func TestTextIdentity(t *testing.T) {
 	f := newTextFixture(t, texts{"t/1.csv": "k,day\n1,01/02/2024\n", "t/2.csv": "k,day\n2,13/02/2024\n"})
 	last := f.table("t").Files[0].Identity

@@ -115,7 +115,7 @@ func (c *converter) cells(columns []*meaning, row []value, into []types.Value) (
 				return err
 			}
 			into = into[1:]
-		case c.options.Columns == nil && !isNullWord(trim(row[i].text)):
+		case !m.Unwanted && !isNullWord(trim(row[i].text)):
 			return c.at.errorf(types.BadCopyFileFormat, "%s is in column %d, which has no name and was empty in the sample", excerpt(row[i].text), i+1).
 				WithHint(widerSample)
 		}

@@ -61,10 +61,6 @@ func (s *splitter) read(r *record) error {
 	}
 	at := place{s.in.file, r.line}
 	for more := true; more; {
-		// Spreadsheets pad rows with empty cells, up to their own limit.
-		if len(r.cells) > maxColumns && r.used() > maxColumns {
-			return at.errorf(types.TooManyColumns, "the row has more than %d columns", maxColumns)
-		}
 		cell := value{form: bareCell}
 		if s.opensQuote() {
 			var err error
@@ -79,8 +75,11 @@ func (s *splitter) read(r *record) error {
 		} else if cell.text, s.rest, more = strings.Cut(s.rest, s.Delimiter); s.trim {
 			cell.text = trim(cell.text)
 		}
-		if len(r.cells) <= maxColumns || cell.text != "" {
+		// Spreadsheets pad rows with empty cells, up to their own limit.
+		if len(r.cells) < maxColumns {
 			r.cells = append(r.cells, cell)
+		} else if !isBlank(cell.text) {
+			return at.errorf(types.TooManyColumns, "the row has more than %d columns", maxColumns)
 		}
 	}
 	r.open = s.end == ""

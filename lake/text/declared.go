@@ -32,6 +32,9 @@ func lettersAndDigits(name string) string {
 
 // columnNames returns, for each column of each sample, its name in the table. That is empty if it is not read.
 func (p *planner) columnNames(samples []*Sample, partitionKeys []string) ([][]string, error) {
+	if err := checkHeaders(samples); err != nil {
+		return nil, err
+	}
 	declared := p.options.Columns
 	names := make([][]string, len(samples))
 	named := map[string]bool{}
@@ -75,6 +78,17 @@ func (p *planner) columnNames(samples []*Sample, partitionKeys []string) ([][]st
 		}
 	}
 	return names, nil
+}
+
+// checkHeaders refuses files of which only some seem to have a header, since one of the guesses is likely wrong.
+func checkHeaders(samples []*Sample) error {
+	with := slices.IndexFunc(samples, func(s *Sample) bool { return s.Dialect != nil && s.Dialect.Named })
+	without := slices.IndexFunc(samples, func(s *Sample) bool { return s.Dialect != nil && !s.Dialect.Named })
+	if with < 0 || without < 0 {
+		return nil
+	}
+	return types.Errorf(types.BadCopyFileFormat, "file %q seems to have a header, but file %q does not", samples[with].File, samples[without].File).
+		WithHint("Set the table option header to 'true' or 'false'.")
 }
 
 // matchNames returns the declared column that each of the sample's names, or its own name if none are declared.

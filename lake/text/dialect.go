@@ -48,6 +48,8 @@ type head struct {
 	err error
 	// cells is the commonest number of cells above one, which so many records agree on.
 	cells, agree int
+	// run is the most adjacent records that agree on such a number.
+	run int
 }
 
 // sniffDialect reads the start of the input. It returns nil if there are no rows in it.
@@ -135,7 +137,7 @@ func splitHead(lines []byte, start place, delimiter string, progress Progress, o
 
 func readHead(s *splitter) *head {
 	h := &head{syntax: s.syntax, file: s.in.file}
-	counts := map[int]int{}
+	counts, run, last := map[int]int{}, 0, 0
 	for {
 		r := &record{}
 		h.next = s.in.line
@@ -146,9 +148,15 @@ func readHead(s *splitter) *head {
 			return h
 		}
 		h.records = append(h.records, r)
-		if n := len(r.cells); n > 1 && !r.isEmpty() {
-			if counts[n]++; cmp.Or(counts[n]-h.agree, n-h.cells) > 0 {
-				h.cells, h.agree = n, counts[n]
+		if n := len(r.cells); !r.isEmpty() {
+			if n != last {
+				run, last = 0, n
+			}
+			if run++; n > 1 {
+				h.run = max(h.run, run)
+				if counts[n]++; cmp.Or(counts[n]-h.agree, n-h.cells) > 0 {
+					h.cells, h.agree = n, counts[n]
+				}
 			}
 		}
 		if r.open {
@@ -158,14 +166,14 @@ func readHead(s *splitter) *head {
 	}
 }
 
-// beats reports whether h's delimiter is likelier than o's: more rows agree on
+// beats reports whether h's delimiter is likelier than o's: more adjacent rows agree on
 // their width, or else more of the cells are numbers and dates, or there are more cells.
 func (h *head) beats(o *head) bool {
 	rows := slices.DeleteFunc(slices.Clone(h.records), (*record).isEmpty)
 	if h.agree == 0 || len(rows[0].cells) == 1 && len(rows[len(rows)-1].cells) == 1 && 2*h.agree < len(rows) {
 		return false
 	}
-	return cmp.Or(cmp.Compare(h.agree, o.agree), cmp.Compare(h.typedShare(), o.typedShare()), cmp.Compare(h.cells, o.cells)) > 0
+	return cmp.Or(cmp.Compare(h.run, o.run), cmp.Compare(h.typedShare(), o.typedShare()), cmp.Compare(h.cells, o.cells)) > 0
 }
 
 func (h *head) typedShare() float64 {

@@ -57,11 +57,12 @@ func (h *head) titleRows() int {
 	n, apart := 0, 0
 	for i, r := range h.records {
 		cells := filled(r)
-		if len(cells) == 0 || len(r.cells) != h.cells && width > 1 && (cells[0][0] == '#' || strings.HasPrefix(cells[0], codeFence)) {
+		if len(cells) == 0 || len(r.cells) != h.cells && isComment(cells[0], width) {
 			n, apart = i+1, i+1
 			continue
 		}
-		sparse := 2*len(cells) <= width && !(len(cells) == width-1 && r.cells[0].text == "")
+		// pandas leaves the name of its index empty.
+		sparse := 2*len(cells) <= width && (len(cells) < width-1 || r.cells[0].text != "")
 		if classify(cells[0]) == isNumber && len(r.cells) > 1 || !sparse && len(r.cells) >= width {
 			break
 		}
@@ -77,11 +78,21 @@ func (h *head) titleRows() int {
 		switch v := compareFirst(h.records[at:]); {
 		case v.typed == 0 && (at == apart || v.namesTyped > 0 || len(h.records[at-1].cells) > 1):
 			return at
-		case at == apart && !slices.ContainsFunc(h.records[:at], func(r *record) bool { return len(filled(r)) > 1 && r.cells[0].text != "" && r.cells[0].text[0] != '#' }):
+		case at == apart && !slices.ContainsFunc(h.records[:at], mayBeData):
 			return at
 		}
 	}
 	return 0
+}
+
+func mayBeData(r *record) bool {
+	cells := filled(r)
+	return len(cells) > 1 && cells[0][0] != '#'
+}
+
+// isComment is stricter in a table of one column, where the header too is a lone cell.
+func isComment(cell string, width int) bool {
+	return strings.HasPrefix(cell, "# ") || width > 1 && (cell[0] == '#' || strings.HasPrefix(cell, codeFence))
 }
 
 // verdict counts the cells of a row by how they compare with the columns below them.
@@ -90,6 +101,8 @@ type verdict struct {
 	typed, years int
 	// namesTyped stand above typed values of another kind, and namesText above text.
 	namesTyped, namesText int
+	// blanks are empty above values.
+	blanks int
 }
 
 func compareFirst(rows []*record) verdict {
@@ -108,6 +121,8 @@ func compareFirst(rows []*record) verdict {
 			}
 		}
 		switch {
+		case own == 0 && below != 0:
+			v.blanks++
 		case own == 0:
 		case below&isText != 0:
 			v.namesText++
@@ -123,14 +138,16 @@ func (h *head) headerRows(rows []*record, o *Options) (int, error) {
 	v := compareFirst(rows)
 	declared := slices.ContainsFunc(rows[0].cells, func(cell value) bool { return findColumn(o.Columns, trim(cell.text)) >= 0 })
 	switch {
-	case declared, v.namesTyped > 0 && v.namesTyped >= v.typed-v.years, v.typed == 0 && o.Columns == nil:
+	case declared, v.namesTyped > 0 && v.namesTyped >= v.typed-v.years:
+	case v.typed == 0 && o.Columns == nil && (v.blanks < 2 || v.blanks < v.namesText):
 	case v.typed > v.years, v.typed > 0 && o.Columns != nil:
 		return 0, nil
 	default:
 		return 0, place{h.file, rows[0].line}.errorf(types.BadCopyFileFormat, "the row %s may be a header or data", excerpt(strings.Join(filled(rows[0]), h.Delimiter))).
 			WithHint("Set the table option header to 'true' or 'false'.")
 	}
-	if len(rows) > 3 && looksLikeUnits(rows[1:]) {
+	// In a table of one column, only an empty line tells a title from a header above a stray word.
+	if len(rows) > 3 && (len(rows[0].cells) > 1 || rows[1].line > rows[0].line+1) && looksLikeUnits(rows[1:]) {
 		return 0, place{h.file, rows[1].line}.errorf(types.BadCopyFileFormat, "the row %s looks like units, or a second row of the header", excerpt(strings.Join(filled(rows[1]), h.Delimiter))).
 			WithHint("Set the table option header to '2' to leave it out, or to 'true' to read it as data. If it holds the names, set skip.")
 	}
@@ -141,5 +158,5 @@ func (h *head) headerRows(rows []*record, o *Options) (int, error) {
 func looksLikeUnits(rows []*record) bool {
 	v := compareFirst(rows)
 	dashes := !slices.ContainsFunc(filled(rows[0]), func(cell string) bool { return cell != "-" })
-	return len(rows[0].cells) > 1 && v.typed == 0 && (dashes || v.namesTyped > 1 || v.namesTyped == 1 && v.namesText == 0)
+	return v.typed == 0 && (dashes || v.namesTyped > 1 || v.namesTyped == 1 && v.namesText == 0)
 }

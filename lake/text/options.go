@@ -35,6 +35,8 @@ type Options struct {
 	// Skip, Header and Footer count the lines above the header, its rows, and the rows below the data.
 	Skip, Header, Footer int
 	Trim, FillRows       bool
+	// Serial is the number that spreadsheets give to 1970-01-01, or noSerials, or zero if that is not known.
+	Serial int64
 }
 
 // option sets one of Options, and reports whether the value is one that it takes.
@@ -101,6 +103,10 @@ var options = map[string]option{
 			o.Header = 1
 		}
 		return true
+	}},
+	"serial_dates": {"'1900', '1904' or 'false'", true, func(o *Options, v string) bool {
+		o.Serial = map[string]int64{"1900": serial1900, "1904": serial1904, "false": noSerials}[strings.ToLower(v)]
+		return o.Serial != 0
 	}},
 	"skip":        {"a number of lines", true, func(o *Options, v string) bool { return setCount(&o.Skip, v) }},
 	"skip_footer": {"a number of rows", true, func(o *Options, v string) bool { return setCount(&o.Footer, v) }},

@@ -27,6 +27,8 @@ type meaning struct {
 	Spelled string
 	// Rounds is set if the user has Declared a scale.
 	Declared, Rounds bool
+	// Unwanted is set on a column of CSV that is passed over. One that is neither named nor unwanted must stay empty.
+	Unwanted bool
 	// Mark is the decimal mark, if it is known. Failing that, AssumePoint still lets 1.234 pass.
 	Mark        mark
 	AssumePoint bool
@@ -115,8 +117,16 @@ func (p *planner) columns(partitionKeys []string) ([]types.Field, error) {
 	}
 	if o.Columns == nil {
 		for _, f := range p.table.Fields {
-			columns = append(columns, types.Field{Name: f.Name, Type: f.sqlType()})
+			t := f.sqlType()
+			if o.Format == CSV && o.Serial != noSerials && f.holdsSerials() {
+				t = f.serialType()
+			}
+			columns = append(columns, types.Field{Name: f.Name, Type: t})
 		}
+	}
+	if leaves(types.StructOf(columns...)) > maxLeaves {
+		return nil, types.Errorf(types.TooManyColumns, "the files have more than %d different keys, nested ones included", maxLeaves).
+			WithHint("Declare the columns, and the nested ones as json.")
 	}
 	if len(columns) > maxColumns {
 		return nil, types.Errorf(types.TooManyColumns, "the files have more than %d different columns", maxColumns)
@@ -129,6 +139,13 @@ func (p *planner) columns(partitionKeys []string) ([]types.Field, error) {
 		columns[i].Type = types.Of(types.Text)
 	}
 	return columns, nil
+}
+
+func leaves(t types.Type) (n int) {
+	for _, f := range t.Fields {
+		n += leaves(f.Type)
+	}
+	return max(n, 1)
 }
 
 func hasName(names []string, name string) bool {
@@ -149,7 +166,9 @@ func (p *planner) reading(s *Sample, names []string, columns []types.Field, part
 		r.columns = append(r.columns, m)
 	}
 	for c, own := range s.Columns.Fields {
-		add(names[c], own)
+		if add(names[c], own); names[c] == "" && s.Dialect != nil {
+			r.columns[c].Unwanted = s.Dialect.Names[c] != "" || own.Seen != 0
+		}
 	}
 	// Past its sample, a JSON file may have any key that the table knows.
 	if o.Format == JSON && (!s.Whole || o.Columns != nil) {

@@ -76,6 +76,8 @@ type profile struct {
 	// Huge is set by a number that is no bigint, and Special by NaN or an infinity.
 	Huge, Special bool   `json:",omitempty"`
 	Unit          string `json:",omitempty"`
+	// NoSerial is set by a number that no spreadsheet would have written for a recent date.
+	NoSerial bool `json:",omitempty"`
 	// Needs has the decimal marks that numbers have needed, and Either those of numbers such as 1,234.
 	Needs, Either mark `json:",omitempty"`
 	// Orders has each order that was the only one to make a date.
@@ -110,7 +112,7 @@ func (p *profile) ensure(name string) *profile {
 		p.places = map[string]int{}
 	}
 	p.places[footer.Fold(name)] = len(p.Fields)
-	p.Fields = append(p.Fields, &profile{Name: name})
+	p.Fields = append(p.Fields, &profile{Name: strings.Clone(name)})
 	return p.Fields[len(p.Fields)-1]
 }
 
@@ -191,6 +193,7 @@ func (p *profile) addNumber(n number, sure bool) {
 		_, err := strconv.ParseFloat(n.String(), 64)
 		one.Code = one.Code || err != nil
 	}
+	one.NoSerial = !n.mayBeSerial()
 	if one.Whole > 18 {
 		_, fits := n.integer()
 		one.Huge = !fits
@@ -203,6 +206,7 @@ func (p *profile) merge(o *profile) {
 	p.Seen |= o.Seen
 	p.Whole, p.Scale, p.Significant = max(p.Whole, o.Whole), max(p.Scale, o.Scale), max(p.Significant, o.Significant)
 	p.Sure, p.Code, p.Huge, p.Special = p.Sure || o.Sure, p.Code || o.Code, p.Huge || o.Huge, p.Special || o.Special
+	p.NoSerial = p.NoSerial || o.NoSerial
 	p.Needs, p.Either, p.Orders = p.Needs|o.Needs, p.Either|o.Either, p.Orders|o.Orders
 	if p.Unit == "" {
 		p.Unit = o.Unit

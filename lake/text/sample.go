@@ -45,6 +45,7 @@ func Sniff(ctx context.Context, f File, o *Options) (*Sample, error) {
 		}
 	}
 	in, rows, err := openRows(ctx, f, s.Dialect, o)
+	unwanted := map[string]bool{}
 	for n := int64(0); err == nil && n < o.SampleRows; n++ {
 		var row []value
 		var line int64
@@ -52,7 +53,7 @@ func Sniff(ctx context.Context, f File, o *Options) (*Sample, error) {
 			break
 		}
 		if s.Dialect == nil {
-			err = s.addObject(row, place{f.Name, line}, o)
+			err = s.addObject(row, place{f.Name, line}, unwanted, o)
 		} else if s.Cut = in.tail == (Tail{Line: line}) && s.endsMidValue(row); !s.Cut {
 			for i, cell := range row {
 				s.Columns.Fields[i].add(cell, o)
@@ -101,10 +102,14 @@ func openRows(ctx context.Context, f File, d *dialect, o *Options) (*input, rowR
 	return in, rows, err
 }
 
-func (s *Sample) addObject(members []value, at place, o *Options) error {
+// addObject takes in a row of JSON. It notes some of the keys that are not declared in unwanted.
+func (s *Sample) addObject(members []value, at place, unwanted map[string]bool, o *Options) error {
 	for _, member := range members {
 		name := columnOfKey(member.key)
-		if o.Columns != nil && findColumn(o.Columns, name) < 0 {
+		if o.Columns != nil && s.Columns.field(name) < 0 && (unwanted[name] || findColumn(o.Columns, name) < 0) {
+			if len(unwanted) < maxLeaves {
+				unwanted[name] = true
+			}
 			continue
 		}
 		if s.Columns.ensure(name).add(member, o); len(s.Columns.Fields) > maxColumns {

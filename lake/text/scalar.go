@@ -115,6 +115,14 @@ func (c *converter) moment(m *meaning, text string) (types.Value, error) {
 		spelled = text[:4] + "-" + text[4:6] + "-" + text[6:]
 	}
 	written, ok := readMoment(spelled)
+	if !ok && kind != types.Time && c.options.Format == CSV && c.options.Serial != noSerials {
+		if n, isNumber := readNumber(text); isNumber && n.mayBeSerial() && c.options.Serial == 0 {
+			return types.Null, c.fault(types.InvalidDatetimeFormat, "%s looks like a spreadsheet's serial number for a date", excerpt(text)).
+				WithHint("Set the table option serial_dates to '1900', as in Excel, to '1904', or to 'false' if it is a number.")
+		} else if isNumber && c.options.Serial != 0 {
+			written, ok = n.serial(c.options.Serial)
+		}
+	}
 	switch {
 	case !ok && strings.EqualFold(strings.TrimPrefix(text, "-"), "infinity"):
 		return c.parse(m, text)

@@ -30,6 +30,7 @@ const (
 const (
 	maxRecordBytes = 16 << 20
 	maxColumns     = 1600
+	maxLeaves      = 10_000
 	maxDepth       = 32
 	// maxFields is the most keys that nested objects may have among them, and be a struct.
 	maxFields = 256

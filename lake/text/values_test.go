@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/dowser/dowser/types"
 )
 
 // cells returns a file of one column with these values, and what it must read as.
@@ -116,6 +118,18 @@ func TestAmbiguity(t *testing.T) {
 		{name: "files disagree", file: "v\n01/02/2024\n", more: []string{"v\n13/02/2024\n", "v\n02/13/2024\n"}, want: order},
 		cells(",", "2024-07-01 10:00Z|2024-07-01 10:00", "22007…line 3…timezone", nil),
 		cells(",", "2024-07-01 10:00Z|2024-07-01 10:00", "timestamptz: 2024-07-01 10:00:00+00|2024-07-01 08:00:00+00", given{"timezone": "Europe/Paris"}),
+	})
+}
+
+func TestSerialDates(t *testing.T) {
+	const file = "Order Date,shipped_at,sold_per_day\n45306,45307.3958333333,45306\n"
+	check(t, CSV, []table{
+		{file: file, want: `22007…line 2, column "Order Date"…"45306"…serial_dates`},
+		{file: file, options: given{"serial_dates": "1900"}, want: "Order Date date, shipped_at timestamp, sold_per_day bigint\n2024-01-15|2024-01-16 09:30:00|45306"},
+		{file: "day\n43844\n", options: given{"serial_dates": "1904"}, want: "day date\n2024-01-15"},
+		{file: "day\n45306\n", options: given{"serial_dates": "false"}, want: "day bigint\n45306"},
+		{file: "day\n45306\n31\n", want: "day bigint\n45306\n31"},
+		{file: "born\n61\n", columns: []types.Field{column("born", types.Date)}, options: given{"serial_dates": "1900"}, want: "born date\n1900-03-01"},
 	})
 }
 

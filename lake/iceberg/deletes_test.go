@@ -73,6 +73,17 @@ func TestACommitCostsOnlyWhatIsNew(t *testing.T) {
 	}
 }
 
+func TestADeleteFileListedTwiceIsReadOnce(t *testing.T) {
+	f := newFixture(t, "1 k int")
+	rows := data(f, 1, keys(1, 2)...)
+	second := f.positionDeletes(1, rows.row(1))
+	f.commit(rows, second, second)
+	f.wantDeleted([]uint64{1})
+	if first := slices.Index(f.folder.read, second.path); slices.Contains(f.folder.read[first+1:], second.path) {
+		t.Errorf("read %q", f.folder.read)
+	}
+}
+
 func TestEqualityDeletesFollowTheSchema(t *testing.T) {
 	type tagged struct {
 		K   int64   `parquet:"renamed,id(1)"`

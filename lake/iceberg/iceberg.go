@@ -8,8 +8,8 @@
 //
 // iceberg-go decodes manifests, partition specs, name mappings and deletion
 // vectors. Its table and catalog packages are left out: the first rounds large
-// default values and links a second query engine, and the second lets a catalog
-// choose where credentials are sent.
+// default values and brings Substrait and gRPC into the binary, and the second
+// lets a catalog choose where credentials are sent.
 package iceberg
 
 import (

@@ -39,7 +39,7 @@ func (b *builder) applyPositions(ctx context.Context, deletes []*entry) error {
 	}
 	var needed, unread []*entry
 	for _, e := range deletes {
-		if e.target != "" && !applies(e, e.target) {
+		if listedBefore := b.positions[e.fileID] != nil; listedBefore || e.target != "" && !applies(e, e.target) {
 			continue
 		}
 		needed = append(needed, e)

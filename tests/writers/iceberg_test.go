@@ -212,6 +212,44 @@ func TestIcebergColumnAddedAgainIsNotTheIndexedOne(t *testing.T) {
 	it.Expect("SELECT count(*), count(v) FROM t WHERE k = 3", []string{"6|0"}, "using t_k")
 }
 
+func TestIcebergPartitionsOfEveryType(t *testing.T) {
+	it := newIcebergTable(t, "2")
+	it.Exec("SET TIME ZONE 'UTC'")
+	for i, kind := range []string{"boolean", "long", "double", "decimal(20,2)", "time", "timestamp", "timestamptz", "binary"} {
+		column := fmt.Sprint("c", i)
+		it.do("add", arguments{"column": column, "to": kind})
+		it.do("partition", arguments{"column": column, "to": "identity"})
+		it.do("append", arguments{"first": 202 + 20*i, "count": 3})
+	}
+	it.do("add", arguments{"column": "id", "to": "uuid"})
+	it.do("append", arguments{"first": 402, "count": 3})
+	it.check("", it.scan(nil), true)
+	it.refresh()
+	it.check("", it.scan(nil), true)
+}
+
+func TestIcebergNestedFieldsGoByID(t *testing.T) {
+	it := newIcebergTable(t, "2")
+	it.do("add", arguments{"column": "s", "to": "struct"})
+	it.do("add", arguments{"column": "m", "to": "map"})
+	it.do("append", arguments{"first": 200, "count": 40})
+	it.Exec(remake("(k) INCLUDE (v, amount, region, day, score, s, m)"))
+	indexed := it.scan(nil)
+	it.check("", indexed, true)
+	for _, parent := range []string{"s.", "m.value."} {
+		it.do("rename", arguments{"column": parent + "a", "to": "c"})
+		it.do("rename", arguments{"column": parent + "b", "to": "a"})
+		it.do("rename", arguments{"column": parent + "c", "to": "b"})
+		it.check("", it.scan(nil), false)
+		it.do("drop", arguments{"column": parent + "a"})
+		it.do("add", arguments{"column": parent + "a", "to": "int"})
+		it.do("widen", arguments{"column": parent + "b", "to": "long"})
+		it.do("append", arguments{"first": 300, "count": 10})
+		it.check("", it.scan(nil), false)
+	}
+	it.check("VERSION AS OF "+indexed.Version, indexed, true)
+}
+
 func TestIcebergRenameToADroppedName(t *testing.T) {
 	it := newIcebergTable(t, "2")
 	it.do("adopt", arguments{"first": 203, "count": 1})

@@ -21,6 +21,7 @@ from pyiceberg.io.pyarrow import expression_to_pyarrow
 from pyiceberg.schema import Schema
 from pyiceberg.transforms import parse_transform
 
+PAIR = types.StructType(types.NestedField(1, "a", types.IntegerType()), types.NestedField(2, "b", types.IntegerType()))
 TYPES = {
     "int": types.IntegerType(),
     "long": types.LongType(),
@@ -29,6 +30,13 @@ TYPES = {
     "string": types.StringType(),
     "date": types.DateType(),
     "timestamp": types.TimestampType(),
+    "timestamptz": types.TimestamptzType(),
+    "time": types.TimeType(),
+    "boolean": types.BooleanType(),
+    "binary": types.BinaryType(),
+    "uuid": types.UUIDType(),
+    "struct": PAIR,
+    "map": types.MapType(3, types.StringType(), 4, PAIR, value_required=False),
     "decimal(9,2)": types.DecimalType(9, 2),
     "decimal(20,2)": types.DecimalType(20, 2),
 }
@@ -50,6 +58,18 @@ def value(field, n):
             return datetime.date(1969, 12, 30) + datetime.timedelta(days=n % 4)
         case types.TimestampType():
             return datetime.datetime(2026, 1, 1) + datetime.timedelta(hours=n)
+        case types.TimestamptzType():
+            return datetime.datetime(1969, 12, 31, tzinfo=datetime.UTC) + datetime.timedelta(minutes=n)
+        case types.TimeType():
+            return datetime.time(n % 24, n % 60)
+        case types.BooleanType():
+            return n % 2 == 0
+        case types.BinaryType() | types.UUIDType():
+            return bytes([n * 67 % 256]) * 16
+        case types.StructType(fields=fields):
+            return {f.name: value(f, n) for f in fields} if n % 5 else None
+        case types.MapType(value_field=entry):
+            return [("key", value(entry, n))]
         case types.FloatType() | types.DoubleType():
             return float("nan") if n % 29 == 0 else n + 0.5
     return n
@@ -57,7 +77,16 @@ def value(field, n):
 
 def text(v):
     """Spells a value as PostgreSQL does."""
-    return "NULL" if v is None else "NaN" if v != v else str(v)
+    match v:
+        case None:
+            return "NULL"
+        case bool():
+            return "t" if v else "f"
+        case bytes():
+            return "\\x" + v.hex()
+        case dict() | list():
+            return json.dumps(dict(v), sort_keys=True)
+    return "NaN" if v != v else str(v).replace("+00:00", "+00")
 
 
 class Writer:
@@ -109,7 +138,7 @@ class Writer:
         self.table().update_schema().delete_column(column).commit()
 
     def add(self, column, to):
-        self.table().update_schema().add_column(column, TYPES[to]).commit()
+        self.table().update_schema().add_column(tuple(column.split(".")), TYPES[to]).commit()
 
     def widen(self, column, to):
         self.table().update_schema().update_column(column, TYPES[to]).commit()

@@ -2,8 +2,11 @@ package index
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
+	"path"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -31,9 +34,14 @@ func (s *distantStore) List(ctx context.Context, folder string) ([]lake.Object, 
 	return s.Store.List(ctx, folder)
 }
 
+// Folders leaves out those with no committed object.
 func (s *distantStore) Folders(ctx context.Context, folder string) ([]string, error) {
 	s.reads.Add(1)
-	return s.Store.Folders(ctx, folder)
+	names, err := s.Store.Folders(ctx, folder)
+	return slices.DeleteFunc(names, func(name string) bool {
+		objects, _ := s.Store.List(ctx, path.Join(folder, name))
+		return objects == nil
+	}), err
 }
 
 func (s *distantStore) Stat(ctx context.Context, key string) (lake.Object, error) {
@@ -167,4 +175,18 @@ func TestABucketThatIsDownLosesNoNews(t *testing.T) {
 	}
 	store.down.Store(false)
 	wantActive(t, r, time.Now(), "ix@2")
+}
+
+func TestAnUploadThatADeadWriterLeftIsRemoved(t *testing.T) {
+	r, _, store, _ := distantPair(t)
+	must(t, create(t.Context(), r, "ix"))
+	ix := only(t, r)
+	upload, err := store.Create(t.Context(), dataFolder(ix.ID, 2)+"/part")
+	must(t, err)
+	defer upload.Abort()
+	must(t, refresh(t.Context(), r, ix))
+	must(t, r.Erase(t.Context(), ix.ID))
+	if err := upload.Commit(); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("it is still there: %v", err)
+	}
 }

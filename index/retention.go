@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -100,6 +101,12 @@ func (r *Repository) removeUnused(ctx context.Context, h *head, kept keptFiles, 
 			if err := r.removeUnusedData(ctx, folder, kept, &v); err != nil {
 				return v, removeError(folder, err)
 			}
+		}
+	}
+	// A bucket shows no folder that holds only uploads. Those from before a stable entry are of operations that have ended.
+	if r.news != nil && h.entry.Lease == nil {
+		if err := r.store.DeleteUnfinished(ctx, h.id+"/data", slices.MinFunc([]time.Time{stale, h.entry.Time}, time.Time.Compare)); err != nil {
+			return v, removeError(h.id, err)
 		}
 	}
 	return v, removeError(h.id, errors.Join(

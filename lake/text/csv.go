@@ -20,6 +20,8 @@ type record struct {
 	line  int64
 	// open is set if the file ends before the row's line does.
 	open bool
+	// apart is set by csvRows if an empty row comes just before.
+	apart bool
 }
 
 // used returns the number of cells up to the last that is not empty.

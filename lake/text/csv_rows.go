@@ -21,10 +21,10 @@ type csvRows struct {
 	dialect *dialect
 	options *Options
 	// ahead are records that have been read but not yielded, so that the last ones are known in time.
-	ahead   []*record
-	last    *record
-	ended   bool
-	yielded int64
+	ahead []*record
+	last  *record
+	// skipped is set if the record read last was no data.
+	ended, skipped, yielded bool
 }
 
 func newCSVRows(in *input, d *dialect, o *Options) (*csvRows, error) {
@@ -49,7 +49,10 @@ func (c *csvRows) next() ([]value, int64, error) {
 		case err != nil:
 			return nil, 0, err
 		case c.isData(c.last):
+			c.last.apart, c.skipped = c.skipped, false
 			c.ahead, c.last = append(c.ahead, c.last), nil
+		default:
+			c.skipped = true
 		}
 	}
 	if len(c.ahead) <= max(c.options.Footer, 0) {
@@ -60,7 +63,7 @@ func (c *csvRows) next() ([]value, int64, error) {
 	if err := c.check(r); err != nil {
 		return nil, 0, err
 	}
-	c.yielded++
+	c.yielded = true
 	for len(r.cells) < len(c.dialect.Names) {
 		r.cells = append(r.cells, value{})
 	}
@@ -104,8 +107,8 @@ func (c *csvRows) check(r *record) error {
 		c.in.tail = Tail{Line: r.line}
 	}
 	switch isLast := len(c.ahead) == 0; {
-	case isLast && c.options.Footer == detect && c.yielded > 1 && isTotal(r):
-		return at.errorf(types.BadCopyFileFormat, "the last row looks like a total of the others").
+	case isLast && c.options.Footer == detect && c.yielded && (isTotal(r) || width > 1 && isRemark(r)):
+		return at.errorf(types.BadCopyFileFormat, "the last row looks like a total or a remark").
 			WithHint("Set the table option skip_footer '1' to leave it out, or '0' to read it as data.")
 	case len(r.cells) > len(c.dialect.Names) && r.used() > len(c.dialect.Names):
 		return at.errorf(types.BadCopyFileFormat, "the row has %d values, but the table has %d columns", r.used(), width).
@@ -123,6 +126,11 @@ func isTotal(r *record) bool {
 	return len(cells) > 1 && totalLabel.MatchString(cells[0]) && !slices.ContainsFunc(cells[1:], func(cell string) bool {
 		return classify(cell) != isNumber && !strings.HasPrefix(cell, "=")
 	})
+}
+
+// isRemark reports whether a row is one phrase, set apart from the data.
+func isRemark(r *record) bool {
+	return r.apart && r.used() == 1 && strings.Contains(r.cells[0].text, " ") && classify(trim(r.cells[0].text)) == isText
 }
 
 // filled returns the cells that are not empty.

@@ -129,6 +129,8 @@ func TestHeaders(t *testing.T) {
 		{file: "item,n\n,-\nnut,1\nbolt,3\n", want: "22P04…line 2…units"},
 		{file: units, options: given{"header": "2"}, want: "item text, kg bigint, price bigint\nnut|1|2\nbolt|3|4"},
 		{file: "say \"\nx,y\na,b\n1,2\n", options: given{"skip": "2"}, want: "a bigint, b bigint\n1|2"},
+		{file: "id,n\n1,2\n,\nMade by hand,\n", want: "22P04…line 4…remark…skip_footer"},
+		{file: "Account,12345\nCurrency,EUR\n\nday,sum\n2024-01-01,5\n2024-01-02,6\n", want: `22P04…line 4…"day,sum"…skip to '3'`},
 		{file: total, want: "22P04…line 4…total…skip_footer"},
 		{file: total, options: given{"skip_footer": "1"}, want: "item text, n bigint\nnut|1\nbolt|3"},
 		{file: total, options: given{"skip_footer": "0"}, want: "item text, n bigint\nnut|1\nbolt|3\nTotal|4"},

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -136,6 +137,10 @@ func compareFirst(rows []*record) verdict {
 // headerRows returns 1 if the first row holds names, and 0 if it holds data.
 func (h *head) headerRows(rows []*record, o *Options) (int, error) {
 	v := compareFirst(rows)
+	if late := lateHeader(rows); late != nil && v.namesTyped == 0 && o.Skip == detect {
+		return 0, place{h.file, late.line}.errorf(types.BadCopyFileFormat, "the row %s looks like the header, but rows as wide stand above it", h.show(late)).
+			WithHint(fmt.Sprintf("Set the table option skip to '%d' to leave them out, or to '0' to read them.", late.line-1))
+	}
 	declared := slices.ContainsFunc(rows[0].cells, func(cell value) bool { return findColumn(o.Columns, trim(cell.text)) >= 0 })
 	switch {
 	case declared, v.namesTyped > 0 && v.namesTyped >= v.typed-v.years:
@@ -143,15 +148,29 @@ func (h *head) headerRows(rows []*record, o *Options) (int, error) {
 	case v.typed > v.years, v.typed > 0 && o.Columns != nil:
 		return 0, nil
 	default:
-		return 0, place{h.file, rows[0].line}.errorf(types.BadCopyFileFormat, "the row %s may be a header or data", excerpt(strings.Join(filled(rows[0]), h.Delimiter))).
+		return 0, place{h.file, rows[0].line}.errorf(types.BadCopyFileFormat, "the row %s may be a header or data", h.show(rows[0])).
 			WithHint("Set the table option header to 'true' or 'false'.")
 	}
-	// In a table of one column, only an empty line tells a title from a header above a stray word.
-	if len(rows) > 3 && (len(rows[0].cells) > 1 || rows[1].line > rows[0].line+1) && looksLikeUnits(rows[1:]) {
-		return 0, place{h.file, rows[1].line}.errorf(types.BadCopyFileFormat, "the row %s looks like units, or a second row of the header", excerpt(strings.Join(filled(rows[1]), h.Delimiter))).
+	if len(rows) > 3 && len(rows[0].cells) > 1 && looksLikeUnits(rows[1:]) {
+		return 0, place{h.file, rows[1].line}.errorf(types.BadCopyFileFormat, "the row %s looks like units, or a second row of the header", h.show(rows[1])).
 			WithHint("Set the table option header to '2' to leave it out, or to 'true' to read it as data. If it holds the names, set skip.")
 	}
 	return 1, nil
+}
+
+func (h *head) show(r *record) string { return excerpt(strings.Join(filled(r), h.Delimiter)) }
+
+// lateHeader returns an early row that follows an empty one and has words above numbers or dates, or nil.
+func lateHeader(rows []*record) *record {
+	const early = 20
+	for i := 1; i < min(len(rows)-2, early); i++ {
+		if rows[i].line > rows[i-1].line+1 {
+			if v := compareFirst(rows[i:]); v.typed == 0 && v.namesTyped > 0 {
+				return rows[i]
+			}
+		}
+	}
+	return nil
 }
 
 // looksLikeUnits reports whether the first row has words or dashes where the others have numbers, and little else.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -176,4 +177,38 @@ func TestPurgeEmptiesTheCache(t *testing.T) {
 		t.Errorf("%d cached files still hold the value", holding())
 	}
 	neighbor.same("SELECT upper(name) FROM people WHERE id >= 99 ORDER BY 1")
+}
+
+// Each query fits beside the others, but together they evict all the time.
+func TestQueriesShareASmallCache(t *testing.T) {
+	f := newFixture(t)
+	size := f.writeOrders()
+	r := f.serve(server.Config{CacheSize: size / 2})
+	const groups, groupRows = 20, 8192
+	query := func(group int) string {
+		return fmt.Sprintf("SELECT max(note), sum(total) FROM orders WHERE id BETWEEN %d AND %d", group*groupRows+1, group*groupRows+5000)
+	}
+	var want [groups][]string
+	for group := range want {
+		var err error
+		want[group], err = f.local.Query(query(group))
+		r.Check(err)
+	}
+	var clients sync.WaitGroup
+	for _, step := range []int{1, 3, 7, 9} {
+		client := *r.Lake
+		client.Conn = r.Connect()
+		clients.Go(func() {
+			for i := range 2 * groups {
+				group := i * step % groups
+				if got, err := client.Query(query(group)); err != nil || !slices.Equal(got, want[group]) {
+					t.Errorf("group %d: got %q, %v; want %q", group, got, err, want[group])
+				}
+			}
+		})
+	}
+	clients.Wait()
+	if _, used := r.cached(); used > size/2 {
+		t.Errorf("a cache of %d bytes holds %d", size/2, used)
+	}
 }

@@ -4,55 +4,61 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/dowser/dowser/server"
 	"github.com/dowser/dowser/tests/deltalog"
 )
 
-// Copies of scattered row groups must lose the same rows as the whole files do.
-func TestDeletedRowsKeepTheirNumbersInCopies(t *testing.T) {
+// A row group that is wholly deleted, or that a filter rules out, splits a file into copies that do not begin at its first row.
+func TestRowsKeepTheirNumbersInCopies(t *testing.T) {
+	const groupRows, fileRows = 2048, 6 * 2048
 	f := newFixture(t)
-	var columns []deltalog.Column
-	for _, c := range [][2]string{{"id", "long"}, {"customer", "integer"}, {"total", "decimal(9,2)"}, {"status", "string"}, {"note", "string"}} {
-		columns = append(columns, deltalog.Column{Name: c[0], Stored: c[0], Type: c[1]})
-	}
-	log := deltalog.New(t, filepath.Join(f.local.Root, "orders"), columns...)
-	const rows = 40_000
-	f.write("orders/a.parquet", orders(0, rows), 4096)
-	log.Files["a.parquet"] = deltalog.File{Rows: rows}
-	deleteEvery := func(step uint64) {
-		var numbers []uint64
-		for row := uint64(0); row < rows; row += step {
-			numbers = append(numbers, row)
-		}
-		log.Delete("a.parquet", numbers...)
-		log.Commit()
-		name := fmt.Sprintf("orders/_delta_log/%020d.json", len(log.Versions)-1)
-		entry, err := os.ReadFile(filepath.Join(f.local.Root, name))
+	folder := filepath.Join(f.local.Root, "orders")
+	column := func(name, kind string) deltalog.Column { return deltalog.Column{Name: name, Stored: name, Type: kind} }
+	table := deltalog.New(t, folder, column("id", "long"), column("customer", "integer"), column("note", "string"))
+	commit := func() {
+		table.Commit()
+		name := fmt.Sprintf("_delta_log/%020d.json", len(table.Versions)-1)
+		data, err := os.ReadFile(filepath.Join(folder, name))
 		f.local.Check(err)
-		f.bucket.Put("data/"+name, entry)
+		f.bucket.Put("data/orders/"+name, data)
 	}
-	deleteEvery(7)
-	r := f.serve(server.Config{})
-	r.Exec("CREATE INDEX by_customer ON orders (customer) INCLUDE (id)", "SET dowser.indexes = force")
-	deleteEvery(3)
-	for _, upkeep := range []string{"SELECT", "CALL dowser.refresh_index('by_customer')", "CALL dowser.purge_index('by_customer')"} {
-		r.Exec(upkeep, "CALL dowser.verify_index('by_customer')")
-		for sql, path := range map[string]string{
-			"SELECT id FROM orders WHERE id BETWEEN 9000 AND 9020 OR id > 39980 ORDER BY 1": "Seq Scan",
-			"SELECT id FROM orders WHERE customer < 200 ORDER BY 1":                         "Lookup",
-			"SELECT sum(id + 1) FROM orders WHERE customer > 150000":                        "Index Scan",
-			"SELECT note FROM orders WHERE customer < 40 ORDER BY 1":                        "Index Fetch",
-			"SELECT max(note), count(*) FROM orders WHERE customer < 4000":                  "Index Fetch",
-			"SELECT customer FROM orders ORDER BY 1 DESC LIMIT 20":                          "OrderIndexRule",
-		} {
-			r.same(sql)
-			purged := strings.Contains(upkeep, "purge") && path != "Seq Scan"
-			if plan := r.Plan(sql); !strings.Contains(plan, path) || strings.Contains(plan, "deleted rows") == purged {
-				t.Errorf("after %s: %s\n%s", upkeep, sql, plan)
-			}
+	deleteRows := func(path string, from, to, step uint64) {
+		for row := from; row < to; row += step {
+			table.Delete(path, row)
 		}
 	}
+	for i, name := range []string{"a.parquet", "b.parquet"} {
+		f.write("orders/"+name, orders(i*fileRows, (i+1)*fileRows), groupRows)
+		table.Files[name] = deltalog.File{Rows: fileRows, Stats: &deltalog.Stats{}}
+	}
+	deleteRows("a.parquet", 0, groupRows+5, 1)
+	deleteRows("a.parquet", 3*groupRows, 4*groupRows, 1)
+	deleteRows("b.parquet", 1, fileRows, 7)
+	commit()
+
+	r := f.serve(server.Config{})
+	r.Exec("CREATE INDEX by_customer ON orders (customer) INCLUDE (id)", "CALL dowser.verify_index('by_customer')")
+	check := func() {
+		t.Helper()
+		for _, mode := range []string{"off", "force"} {
+			r.Exec("SET dowser.indexes = " + mode)
+			r.same("SELECT count(*), sum(id) FROM orders")
+			r.same("SELECT count(*), sum(id) FROM orders WHERE id BETWEEN 4000 AND 4500 OR id BETWEEN 10300 AND 10400 OR id > 22000")
+			r.same("SELECT count(*) FROM (SELECT id FROM orders LIMIT 5000) AS some_rows")
+			r.same("SELECT count(*), sum(id) FROM orders WHERE customer < 90000")
+			r.same("SELECT id, note FROM orders WHERE customer < 100 ORDER BY id")
+			r.same("SELECT id, note FROM orders WHERE customer < 3000 ORDER BY id")
+			r.same("SELECT customer, id FROM orders ORDER BY customer LIMIT 20")
+			r.same("SELECT count(*), sum(id) FROM orders VERSION AS OF 0 WHERE customer < 90000")
+		}
+	}
+	check()
+	deleteRows("a.parquet", 5*groupRows, fileRows, 3)
+	deleteRows("b.parquet", groupRows, 2*groupRows, 1)
+	commit()
+	check()
+	r.Exec("CALL dowser.purge_index('by_customer')", "CALL dowser.verify_index('by_customer')")
+	check()
 }

@@ -33,6 +33,8 @@ const tableFunction = "dowser_rows"
 type lentTable struct {
 	columns []types.Type
 	batches []types.Batch
+	// claimed are further rows that the engine is told to expect.
+	claimed int
 }
 
 // tableScan is one pass over a lentTable, which several threads share.
@@ -51,8 +53,17 @@ var (
 
 // Lend returns an item for a FROM clause that yields the batches' rows, until ctx ends. No batch may be empty or change.
 func Lend(ctx context.Context, columns []types.Type, batches []types.Batch) string {
+	return lend(ctx, &lentTable{columns: columns, batches: batches})
+}
+
+// Ballast is Lend for an empty table with one text column, v0, for which the engine plans as if it had so many rows.
+func Ballast(ctx context.Context, rows int) string {
+	return lend(ctx, &lentTable{columns: []types.Type{types.Of(types.Text)}, claimed: rows})
+}
+
+func lend(ctx context.Context, table *lentTable) string {
 	ticket := lastTicket.Add(1)
-	lentTables.Store(ticket, &lentTable{columns, batches})
+	lentTables.Store(ticket, table)
 	context.AfterFunc(ctx, func() { lentTables.Delete(ticket) })
 	return fmt.Sprintf("%s(%d)", tableFunction, ticket)
 }
@@ -107,7 +118,7 @@ func dowserBindTable(infoPointer unsafe.Pointer) {
 	for _, batch := range table.batches {
 		rows += batch.Len()
 	}
-	capi.BindSetCardinality(info, capi.IdxT(rows), true)
+	capi.BindSetCardinality(info, capi.IdxT(rows+table.claimed), table.claimed == 0)
 	capi.BindSetBindData(info, newHandle(table), C.dowserRelease)
 }
 

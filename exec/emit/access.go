@@ -21,7 +21,8 @@ func (p *printer) scanSQL(scan *plan.Scan, access *plan.Access) string {
 		return p.foundSQL(scan, access)
 	}
 	if access.Index == nil || len(access.Index.Files) == 0 {
-		return sourceRead{table: scan.Table, files: access.Files, ordinals: scan.Ordinals, names: scanNames(scan), distinct: access.Distinct}.sql(p.ctx)
+		read := sourceRead{table: scan.Table, files: access.Files, ordinals: scan.Ordinals, names: scanNames(scan), distinct: access.Distinct}
+		return read.sql(p.ctx) + p.ballast(scan, testedRows(access.Files))
 	}
 	indexed := p.indexSQL(scan, access, access.Index.Files)
 	if len(access.Files) == 0 {
@@ -31,7 +32,7 @@ func (p *printer) scanSQL(scan *plan.Scan, access *plan.Access) string {
 }
 
 func (p *printer) sourceSQL(scan *plan.Scan, files []*lake.File) string {
-	return Source(p.ctx, scan.Table, files, scan.Ordinals, scanNames(scan))
+	return Source(p.ctx, scan.Table, files, scan.Ordinals, scanNames(scan)) + p.ballast(scan, testedRows(files))
 }
 
 func scanNames(scans ...*plan.Scan) []string {
@@ -60,7 +61,15 @@ func (p *printer) indexSQL(scan *plan.Scan, access *plan.Access, files []*index.
 	if read.Head > 0 || read.Tail > 0 {
 		return selectEnds(values, read, files, kept)
 	}
-	return selectFromIndex(values, indexFiles(read.Index, files, indexHints(scan, access, files)), kept)
+	sql := selectFromIndex(values, indexFiles(read.Index, files, indexHints(scan, access, files)), kept)
+	if read.Excluded.RowCount == 0 {
+		return sql
+	}
+	var rows int64
+	for _, f := range files {
+		rows += f.Rows
+	}
+	return sql + p.ballast(scan, rows)
 }
 
 // bucketJoinSQL returns a UNION ALL of the columns of both scans, joined on the

@@ -12,6 +12,7 @@ import (
 	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/exec/emit"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 )
 
@@ -93,6 +94,30 @@ func TestDeletedRowsLeaveRowGroupsToBeSkipped(t *testing.T) {
 		if len(found) != 2 || profile.RowGroups != 1 {
 			t.Errorf("%s: %d rows from %d row groups, want 2 from 1", query, len(found), profile.RowGroups)
 		}
+	}
+}
+
+func TestDeletedRowsLeaveAJoinItsSides(t *testing.T) {
+	f := newFolder(t)
+	f.write("1.parquet", "SELECT i k, [{a: i}] nested FROM range(400000) r(i)")
+	f.write("2.parquet", "SELECT 300000 + i % 2 k FROM range(100000) r(i)")
+	table := f.less(roaring64.BitmapOf(300000), nil)
+	key := func(id int) *plan.Column { return &plan.Column{ID: id, Type: table.Columns[0].Type} }
+	big := &plan.Scan{Table: table, Ordinals: []int{0, 1}, Cols: []*plan.Column{key(1), {ID: 3, Type: table.Columns[1].Type}}}
+	small := &plan.Scan{Table: table, Ordinals: []int{0}, Cols: []*plan.Column{key(2)}}
+	sql, err := emit.Plan(t.Context(), &plan.Plan{
+		Query:  &plan.Query{Root: &plan.Product{Inputs: []plan.Node{big, small}}},
+		Access: map[*plan.Scan]*plan.Access{big: {Files: table.Files[:1]}, small: {Files: table.Files[1:]}},
+	})
+	f.must(err)
+	// Only if the small side is hashed can its keys rule out row groups of the other.
+	var profile duckdb.Profile
+	rows, err := f.engine.Query(t.Context(), duckdb.Query{SQL: "SELECT count(*) FROM (" + sql + ") WHERE c1 = c2", Profile: &profile})
+	f.must(err)
+	found, err := types.Collect(rows, 1)
+	f.must(err)
+	if found[0][0].Int() != 50_000 || profile.RowGroups != 2 {
+		t.Errorf("%d rows from %d row groups, want 50000 from 2", found[0][0].Int(), profile.RowGroups)
 	}
 }
 

@@ -165,7 +165,7 @@ func (s *Session) purgeIndex(ctx context.Context, call indexCall) error {
 		return err
 	})
 	if closed > 0 {
-		s.notice("cursors and running queries ended because they had read deleted files: %d", closed)
+		s.notice("cursors and running queries ended because they may hold deleted rows: %d", closed)
 	}
 	if err != nil {
 		return err

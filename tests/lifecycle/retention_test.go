@@ -35,7 +35,7 @@ func TestPurgeReachesDroppedIndexesAndCursors(t *testing.T) {
 	f.Remove("t/0.parquet")
 	later.want("DECLARE c CURSOR WITH HOLD FOR SELECT v FROM t")
 
-	f.tells("CALL dowser.purge_index('ix')", "had read deleted files: 2")
+	f.tells("CALL dowser.purge_index('ix')", "may hold deleted rows: 2")
 	held.fails("FETCH c", "72000", "purged")
 	open.fails("FETCH c", "72000", "purged")
 	later.want("FETCH c", "1")

@@ -123,7 +123,7 @@ func schemaOf(s *state) (*schema, error) {
 	return result, nil
 }
 
-// shape returns a field's Type, its Children, and the part of its Identity that they give. The path names it in messages.
+// shape returns a field's Type and Children. The path names it in messages.
 func (m mapping) shape(t *dataType, path []string) (format.Field, error) {
 	switch {
 	case t == nil:
@@ -195,7 +195,7 @@ func (m mapping) field(f structField, path []string) (format.Field, error) {
 	if physical == "" || m == byID && f.Metadata.ID == nil {
 		return field, damaged("column %q lacks the name or ID that finds it in data files", strings.Join(path, "."))
 	}
-	field.Name, field.Stored, field.Identity = f.Name, []string{physical}, strconv.Quote(physical)+field.Identity
+	field.Name, field.Stored, field.Identity = f.Name, []string{physical}, strconv.Quote(physical)
 	if m == byID {
 		field.ID, field.HasID = *f.Metadata.ID, true
 		field.Identity = fmt.Sprint(field.ID, field.Identity)
@@ -204,11 +204,7 @@ func (m mapping) field(f structField, path []string) (format.Field, error) {
 }
 
 func nested(t types.Type, children ...format.Field) format.Field {
-	identities := make([]string, len(children))
-	for i, child := range children {
-		identities[i] = child.Identity
-	}
-	return format.Field{Type: t, Children: children, Identity: "(" + strings.Join(identities, ",") + ")"}
+	return format.Field{Type: t, Children: children}
 }
 
 // simpleKinds has the types without parameters. No file stores a void column, so it reads as NULL.

@@ -79,8 +79,8 @@ func TestColumnMapping(t *testing.T) {
 		if key.Identity != before.Columns[0].Identity || file.Stamp != before.Files[0].Stamp {
 			t.Errorf("by %s, a rename changes an identity", mode)
 		}
-		if after.Columns[1].Identity == before.Columns[1].Identity {
-			t.Errorf("by %s, a struct keeps its identity when its field is dropped and added again", mode)
+		if after.Columns[1].Children[0].Identity == before.Columns[1].Children[0].Identity {
+			t.Errorf("by %s, a nested field keeps its identity when it is dropped and added again", mode)
 		}
 	}
 }

@@ -2,8 +2,11 @@ package lake
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -135,4 +138,36 @@ func TestMaxStaleness(t *testing.T) {
 	f.must(os.Remove(f.at("t/1.parquet")))
 	stale.Changed(stale.Files)
 	f.wantFiles("t", "2.parquet")
+}
+
+func TestCatalogIsPolled(t *testing.T) {
+	var columns, asked atomic.Int32
+	catalog := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/v1/namespaces/db/tables/t" {
+			fmt.Fprint(w, "{}")
+			return
+		}
+		asked.Add(1)
+		fields := []string{`{"id":1,"name":"a","required":false,"type":"int"}`, `{"id":2,"name":"b","required":false,"type":"string"}`}
+		fmt.Fprintf(w, `{"metadata":{"format-version":2,"table-uuid":"9c12d441-03fe-4693-9a96-a0705ddf69c1","location":"/nowhere",
+			"last-sequence-number":0,"last-updated-ms":1,"last-column-id":2,"current-schema-id":0,"schemas":[{"type":"struct","schema-id":0,"fields":[%s]}],
+			"default-spec-id":0,"partition-specs":[{"spec-id":0,"fields":[]}],"last-partition-id":999,
+			"default-sort-order-id":0,"sort-orders":[{"order-id":0,"fields":[]}]}}`, strings.Join(fields[:1+columns.Load()], ","))
+	}))
+	defer catalog.Close()
+	t.Setenv("DOWSER_ICEBERG_URI", catalog.URL)
+	f := newFixture(t, nil)
+	polled, lax := declaration("polled", ""), declaration("lax", "")
+	polled.Options = map[string]string{"catalog": catalog.URL, "table": "db.t"}
+	lax.Options = map[string]string{"catalog": catalog.URL, "table": "db.t", "max_staleness": "1 hour"}
+	f.Declare([]Declaration{polled, lax})
+	first := f.table("polled")
+	f.equal(first.Location+": "+describeColumns(first), catalog.URL+"/db.t: a integer")
+	if f.table("lax"); f.table("polled") != first {
+		t.Error("a poll that found nothing made a new snapshot")
+	}
+	columns.Store(1)
+	f.equal(describeColumns(f.table("polled")), "a integer, b text")
+	f.equal(describeColumns(f.table("lax")), "a integer")
+	f.equal(fmt.Sprint(asked.Load()), "4")
 }

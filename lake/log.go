@@ -38,6 +38,16 @@ type logReader struct {
 type loggedFiles struct {
 	schema *schema
 	byPath map[string]*loggedFile
+	// snapshot was made of them, from the origin.
+	snapshot *Snapshot
+	origin   origin
+}
+
+// origin is all that a snapshot depends on.
+type origin struct {
+	version *format.Version
+	table   *table
+	doubts  uint64
 }
 
 // loggedFile is a file of a version, with its footer if that was read.
@@ -82,7 +92,11 @@ func (r *logReader) snapshot(ctx context.Context, t *table, at format.At) (*Snap
 	if err != nil {
 		return nil, err
 	}
-	next := loggedFiles{byPath: make(map[string]*loggedFile, len(v.Files))}
+	next := loggedFiles{origin: origin{v, t, t.memo.doubts.Load()}}
+	if next.origin == r.present.origin { // A poll found nothing new.
+		return new(*r.present.snapshot), nil
+	}
+	next.byPath = make(map[string]*loggedFile, len(v.Files))
 	if next.schema, err = newSchema(v.Columns, t.declared.Columns, r.present.schema, r.past.schema); err != nil {
 		return nil, err
 	}
@@ -106,7 +120,7 @@ func (r *logReader) snapshot(ctx context.Context, t *table, at format.At) (*Snap
 			return nil, types.Errorf(types.DataCorrupted, "the log of table %q lists file %q twice", t.name.Name, s.Files[i].Path)
 		}
 	}
-	if at == (format.At{}) {
+	if next.snapshot = s; at == (format.At{}) {
 		r.present = next
 	} else {
 		r.past = next

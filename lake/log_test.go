@@ -4,8 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/dowser/dowser/lake/format"
@@ -174,4 +177,33 @@ func TestTablesWithLogsAreDiscovered(t *testing.T) {
 	f.equal(fmt.Sprint(names), "[{public top} {sales orders} {trino orders-0123456789abcdef0123456789abcdef}]")
 	f.commit(".", 0, ordersLog)
 	f.wantFiles("sea", "")
+}
+
+func TestReadersBesideAWriter(t *testing.T) {
+	const commits = 30
+	f := newFixture(t, nil)
+	f.commit("t", 0, ordersLog)
+	var committed atomic.Int32
+	var readers sync.WaitGroup
+	for range 3 {
+		readers.Go(func() {
+			for least := 0; least < commits && !t.Failed(); {
+				least = int(committed.Load())
+				present, err := f.Snapshot(t.Context(), TableName{DefaultSchema, "t"})
+				past, pastErr := f.version("t", least/2)
+				if err != nil || pastErr != nil || len(present.Files) < least || len(past.Files) != least/2 {
+					t.Errorf("after commit %d: %+v, %v; %+v, %v", least, present, err, past, pastErr)
+				}
+				runtime.Gosched()
+			}
+		})
+	}
+	for v := 1; v <= commits; v++ {
+		name := fmt.Sprint(v, ".parquet")
+		f.write("t/"+name, orders)
+		f.write("_draft", []byte(add(name)))
+		f.must(os.Rename(f.at("_draft"), f.at(fmt.Sprintf("t/_delta_log/%020d.json", v))))
+		committed.Store(int32(v))
+	}
+	readers.Wait()
 }

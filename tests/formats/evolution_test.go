@@ -1,62 +1,14 @@
 package formats
 
 import (
-	"encoding/json"
-	"fmt"
-	"os"
-	"path/filepath"
+	"bytes"
 	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go"
+
 	"github.com/dowser/dowser/tests/harness"
 )
-
-// deltaTable writes the table t, whose columns are mapped by field ID.
-type deltaTable struct {
-	*harness.Lake
-	t       *testing.T
-	commits int
-}
-
-func newDeltaTable(t *testing.T) *deltaTable { return &deltaTable{Lake: harness.NewLake(t), t: t} }
-
-// field spells a field of a Delta schema. Its type is a name, or JSON.
-func field(id int, name, fieldType string) string {
-	if !strings.HasPrefix(fieldType, "{") {
-		fieldType = `"` + fieldType + `"`
-	}
-	return fmt.Sprintf(`{"name":%q,"type":%s,"nullable":true,"metadata":{"delta.columnMapping.id":%d,"delta.columnMapping.physicalName":"c%[3]d"}}`, name, fieldType, id)
-}
-
-func structOf(fields ...string) string {
-	return `{"type":"struct","fields":[` + strings.Join(fields, ",") + `]}`
-}
-
-// columns returns the actions that set the table's columns.
-func columns(fields ...string) string {
-	schema, _ := json.Marshal(structOf(fields...))
-	return `{"protocol":{"minReaderVersion":3,"minWriterVersion":7,"readerFeatures":["columnMapping","typeWidening"],"writerFeatures":["columnMapping","typeWidening"]}}
-{"metaData":{"id":"t","format":{"provider":"parquet"},"partitionColumns":[],"configuration":{"delta.columnMapping.mode":"id"},"schemaString":` + string(schema) + `}}`
-}
-
-// add writes a data file with field IDs, and returns the action that adds it.
-func (d *deltaTable) add(name, query, ids string) string {
-	path := filepath.Join(d.Root, "t", name)
-	d.Check(os.MkdirAll(filepath.Dir(path), 0o755))
-	d.Check(d.Writer.Exec(d.t.Context(), fmt.Sprintf("COPY (%s) TO '%s' (FORMAT parquet, FIELD_IDS %s)", query, path, ids)))
-	info, err := os.Stat(path)
-	d.Check(err)
-	return fmt.Sprintf(`{"add":{"path":%q,"size":%d,"partitionValues":{},"modificationTime":1,"dataChange":true}}`, name, info.Size())
-}
-
-func remove(name string) string { return `{"remove":{"path":"` + name + `","dataChange":true}}` }
-
-func (d *deltaTable) commit(actions ...string) {
-	log := filepath.Join(d.Root, "t", "_delta_log")
-	d.Check(os.MkdirAll(log, 0o755))
-	d.Check(os.WriteFile(filepath.Join(log, fmt.Sprintf("%020d.json", d.commits)), []byte(strings.Join(actions, "\n")), 0o644))
-	d.commits++
-}
 
 const (
 	kvIDs   = "{k: 1, v: 2}"
@@ -112,6 +64,41 @@ func TestIcebergColumnAddedAgain(t *testing.T) {
 	restore()
 	p.Expect("SELECT b FROM iceberg.v2_renames WHERE b = 30", []string{"30"}, indexed)
 	p.Expect("SELECT note FROM iceberg.v2_renames WHERE b = 30", []string{"NULL"})
+}
+
+func TestDefaults(t *testing.T) {
+	const path = "iceberg/v3_deletion_vectors"
+	p := newPublicTable(t, publicLake(t, "iceberg"), path, expectations(t)[path])
+	p.editMetadata(func(m metadata) {
+		m["current-schema-id"], m["last-column-id"] = []byte("1"), []byte("3")
+		m["schemas"] = append(bytes.TrimRight(m["schemas"], "]"), `, {"type": "struct", "schema-id": 1, "fields": [
+			{"id": 1, "name": "i", "required": false, "type": "int"},
+			{"id": 2, "name": "unit", "required": true, "type": "string", "initial-default": "it's", "write-default": "kg"},
+			{"id": 3, "name": "plain", "required": false, "type": "int"}]}]`...)
+	})
+	p.Exec("CREATE INDEX ix ON " + p.name + " (unit) INCLUDE (i, plain)")
+	p.Expect("SELECT sum(i), count(plain) FROM "+p.name+" WHERE unit = 'it''s'", []string{"9|0"}, indexed)
+	p.Expect("SELECT i FROM "+p.name+" WHERE unit IS NULL OR unit = 'kg'", nil)
+}
+
+// In the layout that Avro's writer gives a list, the engine reads a struct of one field as that field.
+func TestOlderListOfStructs(t *testing.T) {
+	type item struct {
+		X int32 `parquet:"x"`
+	}
+	type list struct {
+		Items []item `parquet:"array"`
+	}
+	type row struct {
+		L list `parquet:"c1"`
+	}
+	var file bytes.Buffer
+	d := newDeltaTable(t)
+	d.Check(parquet.Write(&file, []row{{list{[]item{{1}, {2}}}}}))
+	schema := columns(field(1, "l", `{"type":"array","containsNull":true,"elementType":`+structOf(field(2, "y", "long"), field(3, "z", "long"))+`}`))
+	schema = strings.NewReplacer(`mode":"id"`, `mode":"name"`, "c2", "x").Replace(schema)
+	d.commit(schema, d.put("0.parquet", annotateList(t, file.Bytes(), "c1")))
+	d.Expect("SELECT l[2], cardinality(l) FROM t", []string{`{"y": 2, "z": null}|2`})
 }
 
 func TestNestedFields(t *testing.T) {
@@ -172,6 +159,9 @@ func TestJoinOfTwoVersions(t *testing.T) {
 }
 
 func TestVacuumedFile(t *testing.T) {
+	if *onS3 {
+		t.Skip("an index or a cached copy may still answer, since a remote file is not looked at until it is needed")
+	}
 	d := indexedKV(t)
 	d.commit(remove("0.parquet"), d.add("1.parquet", "SELECT 2 AS k, 'new' AS v", kvIDs))
 	const sql = "SELECT v FROM t VERSION AS OF 0 WHERE k = 2"
@@ -184,4 +174,12 @@ func TestVacuumedFile(t *testing.T) {
 		}
 	}
 	d.Expect("SELECT v FROM t WHERE k = 2", []string{"new"})
+}
+
+func TestServerFoldersAreNoTables(t *testing.T) {
+	d := indexedKV(t)
+	rows, err := d.Query("CREATE FOREIGN TABLE x () SERVER lake OPTIONS (location '_indexes', format 'parquet')")
+	if err == nil || !strings.Contains(err.Error(), "index folder") {
+		t.Errorf("got %q, %v", rows, err)
+	}
 }

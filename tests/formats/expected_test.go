@@ -4,7 +4,9 @@ package formats
 import (
 	"cmp"
 	"encoding/json"
+	"flag"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,12 +14,23 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dowser/dowser/lake/format/formattest"
+	"github.com/dowser/dowser/server"
 	"github.com/dowser/dowser/tests/harness"
 )
+
+var (
+	onS3  = flag.Bool("s3", false, "put every lake and its indexes on MinIO")
+	tools = flag.String("tools", "", "the folder that holds minio/bin/minio")
+)
+
+func newLake(t *testing.T) *harness.Lake {
+	return harness.NewLakeAt(t, harness.NewSite(t, *onS3, *tools), server.Config{Settle: time.Hour})
+}
 
 // answer is what expected.json says of a table at one version.
 type answer struct {
@@ -71,9 +84,16 @@ func expectations(t *testing.T) map[string]expectation {
 
 // publicLake serves the public tables of a format, in a schema of its name.
 func publicLake(t *testing.T, format string) *harness.Lake {
-	unpacked := formattest.Unpack(t, format)
-	l := harness.NewLake(t)
-	l.Check(os.Rename(unpacked, filepath.Join(l.Root, format)))
+	unpacked := os.DirFS(filepath.Dir(formattest.Unpack(t, format)))
+	l := newLake(t)
+	l.Check(fs.WalkDir(unpacked, format, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := fs.ReadFile(unpacked, path)
+		l.Put(path, data)
+		return err
+	}))
 	return l
 }
 

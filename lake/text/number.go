@@ -121,7 +121,8 @@ func (n *number) readDigits(s string) bool {
 	}
 	var thousands rune
 	if len(n.whole) >= 1 && len(n.whole) <= 3 && n.whole[0] != '0' {
-		lead, rest, groups := n.whole, s, 0
+		lead, rest := n.whole, s
+		var groups int
 		if thousands, s, groups = n.readGroups(s); groups > 0 && strings.ContainsAny(s, "eE") {
 			n.whole, s, thousands = lead, rest, 0 // Thousands are not marked before an exponent.
 		}

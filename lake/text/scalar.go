@@ -83,12 +83,12 @@ func (c *converter) number(m *meaning, text string, literal bool) (types.Value, 
 	}
 	n.settle(decimal)
 	t := m.Type
-	switch {
-	case t.Kind.IsInteger():
+	switch t.Kind {
+	case types.Int2, types.Int4, types.Int8:
 		if v, fits := n.integer(); fits && (t.Kind == types.Int8 || t.Kind == types.Int4 && v == int64(int32(v)) || v == int64(int16(v))) {
 			return types.NewInt(t.Kind, v), nil
 		}
-	case t.Kind == types.Numeric:
+	case types.Numeric:
 		if v, fits := n.unscaled(t.Scale, t.Precision); fits {
 			return types.NewNumeric(v, t.Scale), nil
 		}
@@ -96,7 +96,7 @@ func (c *converter) number(m *meaning, text string, literal bool) (types.Value, 
 		if v, err := types.Parse(n.String(), t, nil); err == nil && m.Rounds {
 			return v, nil
 		}
-	case t.Kind == types.Float4:
+	case types.Float4:
 		if f, err := strconv.ParseFloat(n.String(), 32); err == nil {
 			return types.NewFloat(t.Kind, f), nil
 		}

@@ -83,10 +83,10 @@ type queryRun struct {
 	began, planned time.Time
 	// planning is from before the tables were pinned. It is zero unless the indexes are on a bucket.
 	planning time.Time
-	query          *boundQuery
-	tables         []*lake.Snapshot
-	decision       *planner.Decision
-	stage          *stage.Stage
+	query    *boundQuery
+	tables   []*lake.Snapshot
+	decision *planner.Decision
+	stage    *stage.Stage
 	// sql is empty until the plan's seeks are settled and its copies made, if it has any. sought tells what came of them.
 	sql    string
 	sought map[*plan.Scan]*explain.Sought

@@ -79,7 +79,7 @@ func (f *fixture) serve(cfg server.Config) remote {
 
 // same checks a query's rows against the oracle's, and returns the requests that it took.
 func (r remote) same(sql string) traffic {
-	t := r.fixture.t
+	t := r.t
 	t.Helper()
 	want, err := r.local.Query(sql)
 	r.Check(err)
@@ -92,7 +92,7 @@ func (r remote) same(sql string) traffic {
 
 // fails checks the SQLSTATE of a statement, and a phrase of its message.
 func (r remote) fails(sql, code, phrase string) {
-	t := r.fixture.t
+	t := r.t
 	t.Helper()
 	_, err := r.Query(sql)
 	if failure, ok := err.(*pgconn.PgError); !ok || failure.Code != code || !strings.Contains(failure.Message, phrase) { //nolint:errorlint // pgx does not wrap it.

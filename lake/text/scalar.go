@@ -46,14 +46,14 @@ func (c *converter) misfit(m *meaning, code types.Code, text, how string) *types
 }
 
 func article(t types.Type) string {
-	switch {
-	case t.Kind == types.Struct:
+	switch t.Kind {
+	case types.Struct:
 		return "an object"
-	case t.Kind == types.Array:
+	case types.Array:
 		return "an array"
-	case t.Kind == types.Int4:
+	case types.Int4:
 		return "an integer"
-	case t.Kind == types.JSON, t.Kind == types.JSONB:
+	case types.JSON, types.JSONB:
 		return "JSON"
 	}
 	return "a " + t.String()

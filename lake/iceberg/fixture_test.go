@@ -271,13 +271,11 @@ func (f *fixture) encode() []byte {
 	return raw
 }
 
-// save writes the next metadata file, and returns its path.
-func (f *fixture) save() string {
+// save writes the next metadata file.
+func (f *fixture) save() {
 	f.saves++
 	f.meta["last-updated-ms"] = f.saves
-	path := fmt.Sprintf("metadata/v%d.metadata.json", f.saves)
-	f.write(path, f.encode())
-	return path
+	f.write(fmt.Sprintf("metadata/v%d.metadata.json", f.saves), f.encode())
 }
 
 func (f *fixture) read(at format.At) *format.Version {

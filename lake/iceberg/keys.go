@@ -44,8 +44,9 @@ func (b *builder) scanKeys(ctx context.Context, e *entry, fields []keyField, vis
 			key = key[:0]
 			for i := range parts {
 				part := &parts[i]
-				v, fits := part.constant, true
+				v := part.constant
 				if part.column != nil {
+					var fits bool
 					if v, fits = part.read(row[0]); !fits {
 						return fmt.Errorf("the value %v in column %q is not of type %s", row[0], part.field.Name, part.field.Type)
 					}

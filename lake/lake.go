@@ -12,7 +12,7 @@
 // There are two seams:
 //
 //   - A volume (volume.go) is where listings and bytes come from. Footers, logs
-//     (through format.Folder) and staging (through Snapshot.open) all read from
+//     (through format.Folder) and staging all read from
 //     one. roots picks it by the address, and guards the allowed roots. The lake
 //     has a tracker on a volume, and so has each declared table.
 //   - formats (formats.go) maps a format's name, extension or log to its reader.

@@ -93,10 +93,28 @@ func (s *Snapshot) prepare(ctx context.Context, f *File, need Need) (staging, er
 		return staging{files: []*File{f}}, nil
 	}
 	st, err := s.divide(ctx, f, need)
+	if s.schema != nil && types.CodeOf(err) == types.SerializationFailure {
+		// Some logs misstate the sizes of their files, which are sound all the same.
+		if measured, ok := s.measure(ctx, f); ok {
+			st, err = s.divide(ctx, measured, need)
+		}
+	}
 	if err != nil && ctx.Err() == nil {
 		err = s.readError(f, err)
 	}
 	return st, err
+}
+
+// measure returns a remote file with the size that its store gives, if that is another.
+func (s *Snapshot) measure(ctx context.Context, f *File) (*File, bool) {
+	found, err := tableFolder{s.lake.roots, s.Root}.Open(ctx, f.Path)
+	if err != nil {
+		return nil, false
+	}
+	defer found.Close()
+	measured := *f
+	measured.version.size = found.Size()
+	return &measured, measured.version != f.version
 }
 
 // divide finds the runs of row groups that are wanted of a remote file.

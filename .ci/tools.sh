@@ -40,6 +40,13 @@ install_node() {
 
 install_postgres() { install_tools postgres postgresql=18; }
 
+# install_lake_tools installs an S3 server and the real writers of tables, in the folders where tests look for them.
+install_lake_tools() {
+  install_tools minio minio-server
+  install_tools deltalake deltalake=1.5.0 pyarrow
+  install_tools pyiceberg python=3.13 pyiceberg=0.11.1 pyarrow 'sqlalchemy>=2'
+}
+
 # install_clients installs every client that tests/clients runs, in the folders where it looks for them.
 install_clients() {
   install_debian libpostgresql-jdbc-java odbc-postgresql unixodbc

@@ -18,7 +18,7 @@ const maxEarlier = 100
 // leaves the least work for a table as it once was. One that cannot be read ends the search.
 func (r *Repository) Nearest(ctx context.Context, ix *Snapshot, table *lake.Snapshot, retention time.Duration) *Snapshot {
 	kept := []*Snapshot{ix}
-	for v := ix; len(kept) <= maxEarlier && v.waste(table) > 0 && time.Since(v.committed) < retention; {
+	for v := ix; len(kept) <= maxEarlier && !v.exactFor(table) && time.Since(v.committed) < retention; {
 		if v = r.earlier(ctx, v); v == nil {
 			break
 		}
@@ -57,6 +57,10 @@ func (r *Repository) earlier(ctx context.Context, v *Snapshot) *Snapshot {
 	}
 	v.earlier.CompareAndSwap(nil, ix)
 	return v.earlier.Load()
+}
+
+func (s *Snapshot) exactFor(table *lake.Snapshot) bool {
+	return s.waste(table) == 0 && s.fitting(table) == len(s.Keys)+len(s.Included)
 }
 
 // fitting counts the columns of the table that the index can stand in for.

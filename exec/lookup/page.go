@@ -9,6 +9,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/dowser/dowser/lake/footer"
 	"github.com/dowser/dowser/types"
 )
 
@@ -24,14 +25,13 @@ type layout struct {
 
 // layoutOf follows the table of types in docs/format.md.
 func layoutOf(t types.Type) layout {
-	const maxDecimal32, maxDecimal64 = 9, 18
 	l := layout{kind: t.Kind, scale: t.Scale, physical: format.ByteArray}
 	switch k := t.Kind; {
 	case k == types.Bool:
 		l.physical = format.Boolean
-	case k == types.Int2, k == types.Int4, k == types.Date, k == types.Numeric && t.Precision <= maxDecimal32:
+	case k == types.Int2, k == types.Int4, k == types.Date, k == types.Numeric && t.Precision <= footer.MaxDecimal32:
 		l.physical = format.Int32
-	case k == types.Int8, k == types.Time, k == types.Timestamp, k == types.TimestampTZ, k == types.Numeric && t.Precision <= maxDecimal64:
+	case k == types.Int8, k == types.Time, k == types.Timestamp, k == types.TimestampTZ, k == types.Numeric && t.Precision <= footer.MaxDecimal64:
 		l.physical = format.Int64
 	case k == types.Numeric, k == types.UUID:
 		l.physical = format.FixedLenByteArray

@@ -57,13 +57,9 @@ type Footer struct {
 // Read reads the footer of a file of the given size. A fault in the file's
 // contents is a *types.Error; any other error comes from r.
 func Read(r io.ReaderAt, size int64) (*Footer, error) {
-	raw, err := readBytes(r, size)
+	meta, raw, err := readMetadata(r, size)
 	if err != nil {
 		return nil, err
-	}
-	var meta fileMetadata
-	if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(raw)).Decode(&meta); err != nil {
-		return nil, damaged("its footer cannot be decoded: %v", err)
 	}
 	columns, leaves, err := parseSchema(meta.Schema)
 	if err != nil {
@@ -90,6 +86,17 @@ func Read(r io.ReaderAt, size int64) (*Footer, error) {
 		return nil, damaged("its footer describes %d bytes of data, but it has %d", bytes, size)
 	}
 	return footer, nil
+}
+
+// readMetadata returns a footer, decoded and as it is stored.
+func readMetadata(r io.ReaderAt, size int64) (meta fileMetadata, raw []byte, err error) {
+	if raw, err = readBytes(r, size); err != nil {
+		return meta, nil, err
+	}
+	if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(raw)).Decode(&meta); err != nil {
+		return meta, nil, damaged("its footer cannot be decoded: %v", err)
+	}
+	return meta, raw, nil
 }
 
 func readBytes(r io.ReaderAt, size int64) ([]byte, error) {

@@ -1,20 +1,12 @@
 package footer
 
-import (
-	"io"
-
-	"github.com/parquet-go/parquet-go/encoding/thrift"
-)
+import "io"
 
 // ReadGroups returns, for each row group of the file that f was read from, what f.Stats is for them all.
 func (f *Footer) ReadGroups(r io.ReaderAt, size int64) ([][]Stats, error) {
-	raw, err := readBytes(r, size)
+	meta, _, err := readMetadata(r, size)
 	if err != nil {
 		return nil, err
-	}
-	var meta fileMetadata
-	if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(raw)).Decode(&meta); err != nil {
-		return nil, damaged("its footer cannot be decoded: %v", err)
 	}
 	columns, _, err := parseSchema(meta.Schema)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/dowser/dowser/lake/footer"
 	"github.com/dowser/dowser/types"
 )
 
@@ -20,8 +21,6 @@ const (
 	// batchValues is how many values wait before they are handed to the encoder.
 	batchValues     = 16 << 10
 	dictionaryBytes = 256 << 10
-	// The greatest precisions of decimals stored in 32 and 64 bits. The rest take 128.
-	maxDecimal32, maxDecimal64 = 9, 18
 )
 
 // storable reports whether a declared type can be written.
@@ -29,47 +28,7 @@ func storable(t types.Type) bool {
 	if t.Kind == types.Array {
 		return storable(t.Elem()) && (t.Elem().Kind != types.Numeric || t.Elem().Precision > 0)
 	}
-	return scalarNode(t) != nil
-}
-
-func scalarNode(t types.Type) parquet.Node {
-	switch t.Kind {
-	case types.Bool:
-		return parquet.Leaf(parquet.BooleanType)
-	case types.Int2:
-		return parquet.Int(16)
-	case types.Int4:
-		return parquet.Int(32)
-	case types.Int8:
-		return parquet.Int(64)
-	case types.Numeric:
-		physical := parquet.FixedLenByteArrayType(16)
-		if t.Precision <= maxDecimal32 {
-			physical = parquet.Int32Type
-		} else if t.Precision <= maxDecimal64 {
-			physical = parquet.Int64Type
-		}
-		return parquet.Decimal(t.Scale, max(t.Precision, 1), physical)
-	case types.Float4:
-		return parquet.Leaf(parquet.FloatType)
-	case types.Float8:
-		return parquet.Leaf(parquet.DoubleType)
-	case types.Text, types.Varchar, types.Char:
-		return parquet.String()
-	case types.JSON, types.JSONB:
-		return parquet.JSON()
-	case types.Bytea:
-		return parquet.Leaf(parquet.ByteArrayType)
-	case types.Date:
-		return parquet.Date()
-	case types.Time:
-		return parquet.TimeAdjusted(parquet.Microsecond, false)
-	case types.Timestamp, types.TimestampTZ:
-		return parquet.TimestampAdjusted(parquet.Microsecond, t.Kind == types.TimestampTZ)
-	case types.UUID:
-		return parquet.UUID()
-	}
-	return nil
+	return footer.NodeOf(t) != nil
 }
 
 // shred is a column, or a part of one, on its way into Parquet's leaves.
@@ -120,7 +79,7 @@ func (w *writer) node(m *meaning) (parquet.Node, *shred) {
 		item, part := w.node(m.Parts[0])
 		n, s.parts = parquet.List(item), []*shred{part}
 	default:
-		if n = scalarNode(m.Type); s.kind.IsString() {
+		if n = footer.NodeOf(m.Type); s.kind.IsString() {
 			n = parquet.Encoded(n, &parquet.RLEDictionary)
 		} else {
 			n = parquet.Encoded(n, &parquet.Plain)
@@ -198,9 +157,9 @@ func (s *shred) physical(v types.Value) parquet.Value {
 		return parquet.DoubleValue(v.Float())
 	case types.Numeric:
 		n, _ := v.Numeric()
-		if s.precision <= maxDecimal32 {
+		if s.precision <= footer.MaxDecimal32 {
 			return parquet.Int32Value(int32(n.Lo))
-		} else if s.precision <= maxDecimal64 {
+		} else if s.precision <= footer.MaxDecimal64 {
 			return parquet.Int64Value(int64(n.Lo))
 		}
 		return parquet.FixedLenByteArrayValue(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(make([]byte, 0, 16), uint64(n.Hi)), n.Lo))

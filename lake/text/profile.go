@@ -280,8 +280,8 @@ func (p *profile) numberType() types.Type {
 // numericType leaves room for later values a thousand times as large.
 func (p *profile) numericType() types.Type {
 	const room = 3
-	if p.Whole+p.Scale+room <= maxDecimal64 {
-		return types.NumericOf(maxDecimal64, p.Scale)
+	if p.Whole+p.Scale+room <= footer.MaxDecimal64 {
+		return types.NumericOf(footer.MaxDecimal64, p.Scale)
 	}
 	return types.NumericOf(types.MaxPrecision, min(p.Scale, types.MaxPrecision))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake/footer"
 	"github.com/dowser/dowser/types"
 )
 
@@ -34,45 +35,12 @@ var intervalParts = []types.Field{
 	{Name: "micros", Type: types.Of(types.Int8)},
 }
 
-// The greatest precisions of decimals stored in 32 and 64 bits. The rest take 128.
-const maxDecimal32, maxDecimal64 = 9, 18
-
-// scalarNode returns the Parquet type of a scalar other than an interval.
+// scalarNode returns the Parquet type of a scalar other than an interval. JSON is stored as the text that it is.
 func scalarNode(t types.Type) parquet.Node {
-	switch t.Kind {
-	case types.Bool:
-		return parquet.Leaf(parquet.BooleanType)
-	case types.Int2:
-		return parquet.Int(16)
-	case types.Int4:
-		return parquet.Int(32)
-	case types.Int8:
-		return parquet.Int(64)
-	case types.Numeric:
-		physical := parquet.FixedLenByteArrayType(16)
-		if t.Precision <= maxDecimal32 {
-			physical = parquet.Int32Type
-		} else if t.Precision <= maxDecimal64 {
-			physical = parquet.Int64Type
-		}
-		return parquet.Decimal(t.Scale, t.Precision, physical)
-	case types.Float4:
-		return parquet.Leaf(parquet.FloatType)
-	case types.Float8, types.Quotient:
-		return parquet.Leaf(parquet.DoubleType)
-	case types.Bytea:
-		return parquet.Leaf(parquet.ByteArrayType)
-	case types.Date:
-		return parquet.Date()
-	case types.Time:
-		return parquet.TimeAdjusted(parquet.Microsecond, false)
-	case types.Timestamp, types.TimestampTZ:
-		return parquet.TimestampAdjusted(parquet.Microsecond, t.Kind == types.TimestampTZ)
-	case types.UUID:
-		return parquet.UUID()
-	default:
-		return parquet.String()
+	if node := footer.NodeOf(t); node != nil && t.Kind != types.JSON && t.Kind != types.JSONB {
+		return node
 	}
+	return parquet.String()
 }
 
 // schemaOf returns the schema of a file with these columns, given each leaf's encoding in order.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/dowser/dowser/server"
 	"github.com/dowser/dowser/tests/harness"
 )
 
@@ -181,5 +182,20 @@ func TestServerFoldersAreNoTables(t *testing.T) {
 	rows, err := d.Query("CREATE FOREIGN TABLE x () SERVER lake OPTIONS (location '_indexes', format 'parquet')")
 	if err == nil || !strings.Contains(err.Error(), "index folder") {
 		t.Errorf("got %q, %v", rows, err)
+	}
+}
+
+func TestFilesInAnAllowedFolder(t *testing.T) {
+	outside := &deltaTable{Lake: harness.NewLake(t), t: t}
+	add := outside.add("0.parquet", "SELECT 1 AS k, 'a' AS v", kvIDs)
+	schema := columns(field(1, "k", "integer"), field(2, "v", "string"))
+	outside.commit(schema, add)
+	clone := &deltaTable{Lake: harness.NewLakeWith(t, server.Config{Allow: []string{outside.Root}}), t: t}
+	clone.commit(schema, strings.Replace(add, "0.parquet", "file://"+outside.Root+"/t/0.parquet", 1))
+	clone.Exec("CREATE FOREIGN TABLE far () SERVER lake OPTIONS (location '" + outside.Root + "/t')")
+	for _, table := range []string{"t", "far"} {
+		clone.Exec("CREATE INDEX ix ON " + table + " (k) INCLUDE (v)")
+		clone.Expect("SELECT v FROM "+table+" WHERE k = 1", []string{"a"}, indexed)
+		clone.Exec("DROP INDEX ix")
 	}
 }

@@ -163,10 +163,7 @@ func (s *Session) table(ctx context.Context, name *pg.RangeVar) (*lake.Snapshot,
 		return nil, types.Errorf(types.WrongObjectType, `"%s" is a view, not a table`, name.Relname)
 	}
 	s.warn(relation.Table.Warnings...)
-	if s.snapshots != nil {
-		return s.services.Lake.Snapshot(ctx, relation.Table.Table) // Indexes are built on the present.
-	}
-	return relation.Table, nil
+	return s.services.Lake.Latest(ctx, relation.Table.Table) // Indexes are built on the present.
 }
 
 // checkDatabase checks the first part of a name that has three.

@@ -112,7 +112,7 @@ func (s *Session) indexedTable(ctx context.Context, ix index.Status) (*lake.Snap
 	if ix.Table.Name == "" && ix.Problem != nil {
 		return nil, ix.Problem
 	}
-	table, err := s.services.Lake.Snapshot(ctx, ix.Table)
+	table, err := s.services.Lake.Latest(ctx, ix.Table)
 	if err == nil {
 		s.warn(table.Warnings...)
 	}

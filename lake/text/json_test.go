@@ -59,6 +59,7 @@ func TestJSON(t *testing.T) {
 		{name: "irregular objects", file: `{"a":{},"b":{"x":1,"X":2},"c":{"":1}}`, want: "a json, b json, c json\n{}|{\"x\":1,\"X\":2}|{\"\":1}"},
 		{name: "a map", file: `{"a":` + object(maxFields+1) + `}`, want: "a json\n" + object(maxFields+1)},
 		{name: "long integers", file: `{"a":12345678901234567890123}`, want: "a numeric(38,0)\n12345678901234567890123"},
+		{name: "late integer that a double would round", file: "{\"a\":1e-20}\n{\"a\":9007199254740993}", options: one, want: `22003…line 2…too many digits`},
 		{name: "late key", file: "{\"a\":1}\n{\"a\":2,\"b\":null}\n{\"b\":3}", options: one, want: `42703…file "a.json", line 3…key "b"…sample_rows`},
 		{name: "late nested key", file: "{\"a\":[{\"x\":1}]}\n{\"a\":[{\"y\":1}]}", options: one, want: `42703…line 2…key "a.y"`},
 		{name: "late key of another file", file: `{"a":1} {"b":2}`, more: []string{`{"b":3}`}, options: one, want: "a bigint, b bigint\n1|∅\n∅|2\n∅|3"},

@@ -200,6 +200,17 @@ func (n *number) digits() (whole, scale, significant int) {
 	return max(whole+n.exponent, 0), max(len(n.fraction)-n.exponent, 0), significant
 }
 
+// roundedByDouble reports whether it is an integer that no program would print for a double, such as 2^53 + 1.
+func (n *number) roundedByDouble() bool {
+	const safeDigits = 15
+	if len(n.whole) <= safeDigits || n.scientific || strings.TrimRight(n.fraction, "0") != "" {
+		return false
+	}
+	whole := strings.TrimLeft(n.whole, "0")
+	f, _ := strconv.ParseFloat("0"+whole, 64)
+	return strconv.FormatFloat(f, 'f', 0, 64) != whole && strconv.FormatFloat(f, 'f', -1, 64) != whole
+}
+
 // unscaled returns the number times 10^scale, if that is whole and has at most so many digits.
 func (n *number) unscaled(scale, precision int) (types.Int128, bool) {
 	shift := scale + n.exponent - len(n.fraction)

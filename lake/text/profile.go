@@ -193,6 +193,9 @@ func (p *profile) addNumber(n number, sure bool) {
 		_, err := strconv.ParseFloat(n.String(), 64)
 		one.Code = one.Code || err != nil
 	}
+	if n.roundedByDouble() {
+		one.Significant = doubleDigits + 1
+	}
 	one.NoSerial = !n.mayBeSerial()
 	if one.Whole > 18 {
 		_, fits := n.integer()

@@ -102,7 +102,7 @@ func (c *converter) number(m *meaning, text string, literal bool) (types.Value, 
 		}
 	default:
 		_, _, significant := n.digits()
-		if f, err := strconv.ParseFloat(n.String(), 64); err == nil && (m.Declared || n.scientific || significant <= doubleDigits) {
+		if f, err := strconv.ParseFloat(n.String(), 64); err == nil && (m.Declared || n.scientific || significant <= doubleDigits && !n.roundedByDouble()) {
 			return types.NewFloat(t.Kind, f), nil
 		}
 	}

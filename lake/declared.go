@@ -199,6 +199,20 @@ func (d *declared) table(ctx context.Context) (*table, error) {
 			return r.table, nil
 		}
 	}
+	t, err := d.list(ctx)
+	switch {
+	case err != nil && !isMissing(err):
+		return nil, err
+	case t == nil:
+		return nil, vacant(d.Location, d.Name, "does not exist")
+	case d.staleness > 0:
+		d.recent.Store(&recentTable{t, now.Add(d.staleness), t.memo.doubts.Load()})
+	}
+	return t, nil
+}
+
+// list returns the table as it is now, or nil.
+func (d *declared) list(ctx context.Context) (*table, error) {
 	if !d.started.Load() {
 		if err := d.start(); err != nil {
 			return nil, err
@@ -208,14 +222,7 @@ func (d *declared) table(ctx context.Context) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := present.tables[d.Name]
-	if t == nil {
-		return nil, types.Errorf(types.UndefinedFile, "location %q of table %q does not exist", d.Location, d.Name.Name)
-	}
-	if d.staleness > 0 {
-		d.recent.Store(&recentTable{t, now.Add(d.staleness), t.memo.doubts.Load()})
-	}
-	return t, nil
+	return present.tables[d.Name], nil
 }
 
 // start begins to track the location. A failure is not kept, since the location may yet appear.

@@ -4,7 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/dowser/dowser/lake/footer"
+	"github.com/dowser/dowser/types"
 )
 
 // jobMarker is left by Hadoop and Spark in the folder of a table that they wrote.
@@ -26,9 +29,18 @@ func (l *Lake) discover(ctx context.Context, root *entry, known map[TableName]*t
 		}
 		tables[key] = &table{lake: l, name: key, location: source.path, source: source, top: root.abs, format: formatOf(source), declared: &l.undeclared}
 	}
+	// An empty text file has no say in any guess, but takes a name that is free, so that a query is told what is wrong.
+	addEmpty := func(schema string, parent *entry) {
+		for _, e := range emptyTexts(parent) {
+			if name := tableNameOf(e.name()); tables[TableName{Schema: schema, Name: name}] == nil {
+				add(schema, name, e)
+			}
+		}
+	}
 	if lakeIsTable(root) {
 		add(DefaultSchema, l.name, root)
 	} else {
+		var schemas []*entry
 		for _, top := range members(root) {
 			if !isSchema(ctx, top) {
 				add(DefaultSchema, tableNameOf(top.name()), top)
@@ -37,6 +49,11 @@ func (l *Lake) discover(ctx context.Context, root *entry, known map[TableName]*t
 			for _, member := range members(top) {
 				add(top.name(), tableNameOf(member.name()), member)
 			}
+			schemas = append(schemas, top)
+		}
+		addEmpty(DefaultSchema, root)
+		for _, schema := range schemas {
+			addEmpty(schema.name(), schema)
 		}
 	}
 	for name, t := range tables {
@@ -95,12 +112,13 @@ func isSchema(ctx context.Context, e *entry) bool {
 	if e.name() == DefaultSchema {
 		return true
 	}
-	fetchSamples(ctx, held)
 	var samples []sample
 	var readable []*entry
-	for _, member := range held {
-		if s, ok := sampleOf(ctx, member); ok {
-			samples, readable = append(samples, s), append(readable, member)
+	taken := samplesOf(ctx, held)
+	e.unsampled.Store(slices.ContainsFunc(taken, func(s sample) bool { return s.failures > 0 }))
+	for i, s := range taken {
+		if s.names != nil {
+			samples, readable = append(samples, s), append(readable, held[i])
 		}
 	}
 	if len(readable) == 1 {
@@ -122,13 +140,32 @@ func isSchema(ctx context.Context, e *entry) bool {
 
 // sample holds the column names of a folder's member.
 type sample struct {
+	// names is nil if no file gave any. Then failures counts the objects that a store did not send.
 	names    map[string]bool
+	failures int
 	isFolder bool
 }
 
+// samplesOf reads those of the members that lie on a bucket together.
+func samplesOf(ctx context.Context, members []*entry) []sample {
+	samples := make([]sample, len(members))
+	var readers errgroup.Group
+	readers.SetLimit(footerReaders)
+	for i, member := range members {
+		if !IsURL(member.abs) {
+			samples[i] = sampleOf(ctx, member)
+			continue
+		}
+		readers.Go(func() error { return types.Guard(func() error { samples[i] = sampleOf(ctx, member); return nil }) })
+	}
+	_ = readers.Wait() // The same fault will meet whoever reads the table.
+	return samples
+}
+
 // sampleOf takes the columns of the first file that can be read.
-func sampleOf(ctx context.Context, member *entry) (sample, bool) {
-	isText := holdsOnlyText(member)
+func sampleOf(ctx context.Context, member *entry) sample {
+	const maxFailures = 2 // Each has been through all its retries.
+	isText, failures := holdsOnlyText(member), 0
 	for e := range member.walk {
 		if e.kind != dataFile || e.format.isText != isText {
 			continue
@@ -138,10 +175,15 @@ func sampleOf(ctx context.Context, member *entry) (sample, bool) {
 			for _, name := range names {
 				s.names[footer.Fold(name)] = true
 			}
-			return s, true
+			return s
+		}
+		if IsURL(e.abs) && e.contents.Load() == nil && e.names.Load() == nil {
+			if failures++; failures == maxFailures {
+				break
+			}
 		}
 	}
-	return sample{}, false
+	return sample{failures: failures}
 }
 
 // resembles reports whether both could be pieces of one table. Two folders

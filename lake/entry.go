@@ -31,11 +31,11 @@ const (
 	unreadable
 )
 
-// entry is a file or folder of the listing. Apart from its cached footer or
-// names it never changes.
+// entry is a file or folder of the listing. Apart from what is learned of its
+// columns it never changes.
 type entry struct {
 	kind entryKind
-	// format is a dataFile's.
+	// format is a dataFile's, or that of a text file of zero bytes.
 	format *tableFormat
 	// path is relative to the top of the listing, with forward slashes, and "." for that folder itself.
 	path string
@@ -59,6 +59,9 @@ type entry struct {
 	// recent is set on a file listed so soon after a write that another
 	// write might leave its version alone.
 	recent bool
+
+	// unsampled is set while a folder on a bucket has a member whose columns the store failed to give.
+	unsampled atomic.Bool
 
 	contents atomic.Pointer[contents]
 	// names are those of a text file's columns.
@@ -178,7 +181,9 @@ func (e *entry) classify(mayBeParquet func() bool) {
 	name := e.name()
 	switch named, bare := formatByName(name), bareName.MatchString(name); {
 	case e.version.size == 0 || e.inLog:
-		e.kind = otherFile
+		if e.kind = otherFile; !e.inLog && named != nil && named.isText {
+			e.format = named
+		}
 	case named != nil:
 		e.kind, e.format = dataFile, named
 	case foreignExtension.MatchString(name), !bare && mayBeParquet():

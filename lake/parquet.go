@@ -54,8 +54,7 @@ func (parquetReader) read(ctx context.Context, t *table, _ format.At, now time.T
 			r.fail(t.source.path, types.Errorf(types.ObjectNotInPrerequisiteState,
 				"table %q has no complete file yet: %q is still being written", t.name.Name, t.location))
 		case len(t.declared.Columns) == 0:
-			r.fail(t.source.path, types.Errorf(types.UndefinedFile, "location %q of table %q has no Parquet file", t.location, t.name.Name).
-				WithHint("To have an empty table, declare its columns."))
+			r.fail(t.source.path, vacant(t.location, t.name, "has no Parquet file").WithHint(emptyTableHint))
 		default:
 			r.describe(t, nil, t.declared.Columns)
 		}

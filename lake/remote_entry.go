@@ -128,15 +128,3 @@ func (l *remoteLister) file(ctx context.Context, parent *entry, name string, o O
 	})
 	return e
 }
-
-// fetchSamples reads together the footers on a bucket that sampleOf would wait for in turn.
-func fetchSamples(ctx context.Context, members []*entry) {
-	var readers errgroup.Group
-	readers.SetLimit(footerReaders)
-	for _, member := range members {
-		if IsURL(member.abs) {
-			readers.Go(func() error { return types.Guard(func() error { sampleOf(ctx, member); return nil }) })
-		}
-	}
-	_ = readers.Wait() // The same fault will meet sampleOf again.
-}

@@ -101,14 +101,16 @@ func (t *remoteTracker) listPart(ctx context.Context, source *entry) (*survey, e
 }
 
 // adopt returns the survey in which the entry at a path is e, which is nil if it has gone.
+// A listing of everything also has unsure guesses made again.
 func (t *remoteTracker) adopt(ctx context.Context, path string, e *entry) *survey {
-	if last := t.latest.Load(); graft(last.root, path, e) == last.root {
+	stands := func(s *survey, root *entry) bool { return root == s.root && (!s.unsure || path != ".") }
+	if last := t.latest.Load(); stands(last, graft(last.root, path, e)) {
 		return last
 	}
 	t.grafting.Lock()
 	defer t.grafting.Unlock()
 	s := t.latest.Load()
-	if root := graft(s.root, path, e); root != s.root {
+	if root := graft(s.root, path, e); !stands(s, root) {
 		s = newSurvey(ctx, root, t.find, s.tables)
 		t.latest.Store(s)
 	}

@@ -194,6 +194,14 @@ func (t *table) refuse(at format.At) *reading {
 	if err := t.declared.checkOptions(t.format); err != nil {
 		r.fail(t.source.path, types.AsError(err))
 	}
+	// A bucket has no empty folders, so nothing tells what was meant to lie there.
+	if bare := IsURL(t.source.abs) && t.source.kind == folder && len(t.source.children) == 0; bare && t.declared.unlisted == nil {
+		if t.format.governs != nil {
+			r.fail(t.source.path, vacant(t.location, t.name, "does not exist"))
+		} else if len(t.declared.Columns) == 0 {
+			r.fail(t.source.path, vacant(t.location, t.name, "does not exist").WithHint(emptyTableHint))
+		}
+	}
 	if t.format.governs != nil {
 		return &r
 	}
@@ -220,5 +228,5 @@ func (t *table) pathOf(path string) string {
 // reads reports whether an entry is one of the files of a table without a log.
 // A declaration that names a single file may do so under any extension.
 func (t *table) reads(e *entry) bool {
-	return e.format == t.format || e == t.source && e.kind != folder && e.kind != unreadable
+	return e.kind == dataFile && e.format == t.format || e == t.source && e.kind != folder && e.kind != unreadable
 }

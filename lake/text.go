@@ -176,8 +176,11 @@ func (r *reading) describeText(t *table, declared []types.Field, files []*textFi
 	}
 	pieces = slices.DeleteFunc(pieces, func(p piece) bool { return p.footer == nil })
 	if len(pieces) == 0 && declared == nil {
-		r.fail(t.source.path, types.Errorf(types.UndefinedFile, "location %q of table %q has no %s file with a column in it",
-			t.location, t.name.Name, strings.ToUpper(t.format.name)).WithHint("To have an empty table, declare its columns."))
+		state := "is empty: the file has no header and no values"
+		if t.source.kind == folder {
+			state = "has no " + strings.ToUpper(t.format.name) + " file that is not empty"
+		}
+		r.fail(t.source.path, vacant(t.location, t.name, state).WithHint(emptyTableHint))
 		return
 	}
 	if r.describe(t, pieces, declared); r.snapshot == nil {

@@ -24,10 +24,20 @@ func voters(parent *entry) []*entry {
 	return all
 }
 
+// emptyTexts returns the children of a folder that hold no data, but a text file of zero bytes.
+func emptyTexts(parent *entry) []*entry {
+	return slices.DeleteFunc(slices.Clone(parent.children), func(e *entry) bool {
+		return holdsData(e) || e.visit(func(below *entry) bool { return below.format == nil })
+	})
+}
+
 // commonerText returns the text format of most of a folder's files or, failing that, of most of its bytes.
 func commonerText(source *entry) *tableFormat {
 	var files, bytes int64
 	for e := range source.walk {
+		if e.kind != dataFile {
+			continue
+		}
 		switch e.format {
 		case csvFormat:
 			files, bytes = files+1, bytes+e.version.size

@@ -77,6 +77,7 @@ func TestTextDiscovery(t *testing.T) {
 		{texts{"t.csv/part-0.csv": csv, "t.csv/part-1.csv": csv, "t.csv/about.json": json}, "t:csv:2"},
 		{texts{"t/1.json": json, "t/2.json": json, "t/summary.csv": csv}, "t:json:2"},
 		{texts{"part-0.csv": csv, "part-1.csv": csv}, "sea:csv:2"},
+		{texts{"t.csv": "", "t.json": json, "u/1.csv": "", "u/2.csv": "", "u/3.json": json}, "t:json:1 u:json:1"},
 		// A stray text file changes no Parquet table.
 		{texts{"t/a.parquet": "orders", "t/notes.csv": other, "t/more.csv": other}, "t:parquet:1"},
 		{texts{"t.parquet": "orders", "t.csv": csv, "u/1.parquet": "orders", "u.json": json}, "t:parquet:1 u:parquet:1"},
@@ -95,6 +96,22 @@ func TestTextDiscovery(t *testing.T) {
 		}
 		f.equal(strings.Join(got, " "), c.want)
 	}
+}
+
+func TestAnEmptyTextFileSaysSo(t *testing.T) {
+	f := newTextFixture(t, texts{
+		"a.csv": "", "b.jsonl.gz": "", "c.csv": "\uFEFF\r\n", "d/1.csv": "", "s/x.parquet": "orders", "s/y.parquet": "cities", "s/z.tsv": "",
+	})
+	for _, name := range []TableName{{"public", "a"}, {"public", "b"}, {"public", "c"}, {"public", "d"}, {"s", "z"}} {
+		if _, err := f.Snapshot(t.Context(), name); types.CodeOf(err) != types.UndefinedFile || !strings.Contains(err.Error(), "empty") || !IsGone(err) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	f.appendTo("a.csv", "k\n1\n")
+	f.equal(fmt.Sprint(f.table("a").Files[0].Rows), "1")
+	s, err := f.Check(t.Context(), Declaration{Location: "s/z.tsv", Columns: []types.Field{{Name: "k", Type: types.Of(types.Int4)}}})
+	f.must(err)
+	f.equal(fmt.Sprint(s.Format, len(s.Files)), "csv0")
 }
 
 func TestStrayTextIsReported(t *testing.T) {

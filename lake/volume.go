@@ -51,6 +51,8 @@ type survey struct {
 	polled []string
 	// loose is set if a change anywhere may turn the lake from many tables into one, or back.
 	loose bool
+	// unsure is set if a folder was taken for a table or a schema while its store was failing.
+	unsure bool
 }
 
 func newSurvey(ctx context.Context, root *entry, find finder, known map[TableName]*table) *survey {
@@ -61,6 +63,7 @@ func newSurvey(ctx context.Context, root *entry, find finder, known map[TableNam
 			s.polled = append(s.polled, top.name())
 		}
 		s.loose = s.loose || shapesLake(top.name())
+		s.unsure = s.unsure || top.unsampled.Load()
 	}
 	return s
 }

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -156,7 +155,7 @@ func (s *Session) verifyIndex(ctx context.Context, call indexCall) error {
 func (s *Session) purgeIndex(ctx context.Context, call indexCall) error {
 	closed := 0
 	err := s.forEach(ctx, call.namesakes, jobs.Purge, func(ctx context.Context, ix index.Status, job build.Job) (err error) {
-		if job.Table, err = s.services.Lake.Latest(ctx, ix.Table); err != nil && !errors.Is(err, lake.ErrNoTable) {
+		if job.Table, err = s.services.Lake.Latest(ctx, ix.Table); err != nil && !lake.IsGone(err) {
 			return err
 		}
 		err = s.services.Builder.Purge(ctx, ix, job)

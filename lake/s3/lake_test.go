@@ -288,6 +288,24 @@ func TestAFolderThatIsDeniedSparesTheOthers(t *testing.T) {
 }
 
 // A mock lists these, since MinIO does not take every key that Amazon S3 does.
+func TestAGuessMadeWhileTheStoreFailedIsMadeAgain(t *testing.T) {
+	bucket := s3test.Start(t, *tools)
+	bucket.Put("sales/orders.parquet", orders)
+	bucket.Put("sales/cities.parquet", cities)
+	bucket.Proxy.Intercept(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+		if r.URL.Query().Has("list-type") {
+			store.ServeHTTP(w, r)
+		} else {
+			w.WriteHeader(http.StatusForbidden)
+		}
+	})
+	s := serve(t, bucket, bucket.URL(""), lake.Options{})
+	bucket.Proxy.Intercept(nil)
+	if got := s.describe(lake.TableName{Schema: "sales", Name: "orders"}); got != "parquet orders.parquet:1" {
+		t.Errorf("got %s among %q", got, s.all())
+	}
+}
+
 func TestAKeyThatIsNoPathIsNotSkipped(t *testing.T) {
 	mock(t, func(w http.ResponseWriter, r *http.Request) {
 		prefix := r.URL.Query().Get("prefix")

@@ -3,7 +3,6 @@ package build
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
@@ -24,7 +23,7 @@ func (b *Builder) Purge(ctx context.Context, ix index.Status, job Job) error {
 		return err
 	}
 	defer op.Abort()
-	if err := job.reload(ctx); errors.Is(err, lake.ErrNoTable) {
+	if err := job.reload(ctx); lake.IsGone(err) {
 		job.Table = nil
 	} else if err != nil {
 		return err

@@ -76,7 +76,7 @@ func (d *Definition) NamedAs(table *lake.Snapshot) Definition {
 		return named
 	}
 	for i, c := range columns {
-		if at := slices.IndexFunc(table.Columns, func(t lake.Column) bool { return t.ID == c.ID }); at >= 0 {
+		if at := slices.IndexFunc(table.Columns, func(t lake.Column) bool { return t.Is(c.ID) }); at >= 0 {
 			columns[i].Name = table.Columns[at].Name
 		}
 	}

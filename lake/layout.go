@@ -88,8 +88,8 @@ func sameField(a, b format.Field) bool {
 		}
 		return types.AppendText([]byte{'='}, f.Default, f.Type, time.UTC)
 	}
-	return a.Name == b.Name && a.Type.Equal(b.Type) && a.Identity == b.Identity && a.ID == b.ID && a.HasID == b.HasID &&
-		slices.Equal(a.Stored, b.Stored) && bytes.Equal(spell(a), spell(b)) && slices.EqualFunc(a.Children, b.Children, sameField)
+	return a.Name == b.Name && a.Type.Equal(b.Type) && a.Identity == b.Identity && a.Revision == b.Revision && a.ID == b.ID &&
+		a.HasID == b.HasID && slices.Equal(a.Stored, b.Stored) && bytes.Equal(spell(a), spell(b)) && slices.EqualFunc(a.Children, b.Children, sameField)
 }
 
 // columns returns the columns of a snapshot with the given files.
@@ -107,14 +107,14 @@ func (s *schema) columns(files []*format.File) []Column {
 
 // columnID covers the nested fields, since one that is dropped and added again leaves the column's type as it was.
 func columnID(field format.Field) string {
-	if len(field.Children) == 0 {
+	if len(field.Children) == 0 && field.Revision == "" {
 		return field.Identity
 	}
 	children := make([]string, len(field.Children))
 	for i, child := range field.Children {
 		children[i] = columnID(child)
 	}
-	return field.Identity + "(" + strings.Join(children, ",") + ")"
+	return field.Identity + revisionMark + field.Revision + "(" + strings.Join(children, ",") + ")"
 }
 
 // layoutOf returns the layout of one of the snapshot's files, given its footer, or why the file does not fit

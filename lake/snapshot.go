@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -97,6 +98,16 @@ type Column struct {
 	ID string
 	// Partition is set when the values come from File.Partition, not from the files' contents.
 	Partition bool
+}
+
+// revisionMark ends the part of a Column.ID that lasts as long as the column.
+const revisionMark = "\x00"
+
+// Is reports whether this is the column that had an ID, though a change to it may since have given it another.
+func (c Column) Is(id string) bool {
+	now, _, _ := strings.Cut(c.ID, revisionMark)
+	then, _, _ := strings.Cut(id, revisionMark)
+	return now == then
 }
 
 // Identity is equal for two files only when they hold the same rows.

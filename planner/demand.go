@@ -57,13 +57,13 @@ func (d *Demand) Keys(ix *index.Snapshot) []*plan.Column {
 }
 
 // Uncovered returns the columns that the scan reads and ix cannot supply:
-// those that it lacks, and those that it holds in a type that they no longer have.
+// those that it lacks, and those that it holds as they were before a change, such as of their type.
 func (d *Demand) Uncovered(ix *index.Snapshot) (missing, changed []lake.Column) {
 	for _, ordinal := range d.Scan.Ordinals {
 		col := d.Scan.Table.Columns[ordinal]
 		switch {
 		case plan.IndexPlace(ix, col) >= 0:
-		case slices.ContainsFunc(ix.Columns(), func(c index.Column) bool { return c.ID == col.ID }):
+		case slices.ContainsFunc(ix.Columns(), func(c index.Column) bool { return col.Is(c.ID) }):
 			changed = append(changed, col)
 		default:
 			missing = append(missing, col)

@@ -118,7 +118,7 @@ func schemaOf(s *state) (*schema, error) {
 			return nil, damaged("the Delta table is partitioned by %q, which is not one of its simple columns", name)
 		}
 		result.columns[i].partition = true
-		result.fields[i].Identity = "partition " + result.fields[i].Identity
+		result.fields[i].Revision = "partition"
 	}
 	return result, nil
 }

@@ -114,3 +114,13 @@ func TestOtherPartitionValuesMakeAnotherFile(t *testing.T) {
 		t.Error("the stamps are equal")
 	}
 }
+
+func TestPartitioningRevisesAColumn(t *testing.T) {
+	fields := field("k", `"long"`, "") + "," + field("p", `"long"`, "")
+	table := newTable(t, plainProtocol, metadataAction(fields, "", ""))
+	table.commit(1, metadataAction(fields, `"p"`, ""))
+	before, after := read(t, table, asOf(0)).Columns[1], table.present().Columns[1]
+	if before.Identity != after.Identity || before.Revision == after.Revision {
+		t.Errorf("%+v became %+v", before, after)
+	}
+}

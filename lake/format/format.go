@@ -77,9 +77,9 @@ type Version struct {
 type Field struct {
 	Name string
 	Type types.Type
-	// Identity is equal, in two versions of a table, only for fields that read the same values from any one file.
-	// It survives a rename, but not being dropped and added again.
-	Identity string
+	// Identity tells a field from all others that the table has had. It survives a rename, but not being dropped and added again.
+	// Fields of two versions that are equal in it and in Revision read the same values from any one file.
+	Identity, Revision string
 	// ID, if HasID, finds the field in a data file that has field IDs.
 	ID    int32
 	HasID bool

@@ -64,7 +64,7 @@ func (all metrics) bytes(f *field) int64 {
 // bounds describes a top-level column of the file, and leaves out whatever is in doubt.
 func (e *entry) bounds(f *field) format.Bounds {
 	b := format.Bounds{Bytes: e.metrics.bytes(f)}
-	if f.Type.Kind.IsNested() || f.remapped {
+	if f.Type.Kind.IsNested() || f.Revision != "" { // The file may give the field other values than when it was added.
 		return b
 	}
 	m := e.metrics.of(f)

@@ -2,13 +2,10 @@ package iceberg
 
 import (
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	ice "github.com/apache/iceberg-go"
 
 	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/types"
@@ -98,9 +95,6 @@ type field struct {
 	parts []*field
 	// nanos says that the field's exact values count nanoseconds.
 	nanos bool
-	// remapped says that the name mapping no longer starts with the field's first name, as when a rename has given
-	// that to another field. It may now read other values from files without IDs than indexes and manifests describe.
-	remapped bool
 	// initial is Default as an exact value.
 	initial types.Value
 }
@@ -110,46 +104,12 @@ func (f *field) id() int { return int(f.ID) }
 // fieldMaker makes the fields of any of a table's schemas.
 type fieldMaker struct {
 	meta *metadata
-	// stored has the names that the name mapping gives each field ID, and firstNames the oldest name in the schemas.
-	stored     map[int][]string
-	firstNames map[int]string
+	nameMapping
 }
 
 func newFieldMaker(meta *metadata) (*fieldMaker, error) {
-	m := &fieldMaker{meta: meta, stored: map[int][]string{}, firstNames: map[int]string{}}
-	text, mapped := meta.Properties[nameMappingProperty]
-	if !mapped {
-		return m, nil
-	}
-	var mapping ice.NameMapping
-	if err := json.Unmarshal([]byte(text), &mapping); err != nil {
-		return nil, damaged("the Iceberg property %s is damaged: %w", nameMappingProperty, err)
-	}
-	m.addMapped(mapping)
-	for _, schema := range slices.Backward(meta.Schemas) {
-		fields, err := schema.decode()
-		if err != nil {
-			return nil, err
-		}
-		m.addNames(fields)
-	}
-	return m, nil
-}
-
-func (m *fieldMaker) addMapped(mapping []ice.MappedField) {
-	for _, mapped := range mapping {
-		if mapped.FieldID != nil {
-			m.stored[*mapped.FieldID] = mapped.Names
-		}
-		m.addMapped(mapped.Fields)
-	}
-}
-
-func (m *fieldMaker) addNames(fields []fieldJSON) {
-	for _, f := range fields {
-		m.firstNames[f.ID] = f.Name
-		m.addNames(f.Type.parts)
-	}
+	mapping, err := readNameMapping(meta)
+	return &fieldMaker{meta, mapping}, err
 }
 
 func (m *fieldMaker) columns(schema *schemaJSON) ([]*field, error) {
@@ -185,9 +145,7 @@ func (m *fieldMaker) field(raw fieldJSON, parents []string) (*field, error) {
 	}
 	f := &field{parts: parts, nanos: strings.HasSuffix(raw.Type.name, "_ns")}
 	f.Field = format.Field{Name: raw.Name, Type: t, Identity: strconv.Itoa(raw.ID), ID: int32(raw.ID), HasID: true, Stored: m.stored[raw.ID]}
-	if names, mapped := m.stored[raw.ID]; mapped && (len(names) == 0 || names[0] != m.firstNames[raw.ID]) {
-		f.remapped, f.Identity = true, fmt.Sprintf("%d%q", raw.ID, names[:min(len(names), 1)])
-	}
+	f.Revision = m.revision(raw.ID)
 	for _, part := range parts {
 		f.Type.Fields = append(f.Type.Fields, types.Field{Name: part.Name, Type: part.Type})
 		f.Children = append(f.Children, part.Field)

@@ -78,7 +78,7 @@ func TestIdentityFollowsValues(t *testing.T) {
 		}
 		f.save()
 		for _, column := range f.present().Columns {
-			all = append(all, column.Identity)
+			all = append(all, column.Identity+column.Revision)
 		}
 		return all
 	}
@@ -95,6 +95,37 @@ func TestIdentityFollowsValues(t *testing.T) {
 	}
 	if bounds := f.present().Files[0].Bounds[0]; !bounds.Min.IsNull() || bounds.NoNulls {
 		t.Errorf("it keeps the bounds %+v", bounds)
+	}
+}
+
+// A file without field IDs gives a field other values when the mapping takes a name from it, or gives it another field's.
+func TestRevisionFollowsTheNameMapping(t *testing.T) {
+	for _, c := range []struct {
+		why, names string
+		renames    []string
+		revised    bool
+	}{
+		{"renamed", `["a", "c"]`, []string{"c"}, false},
+		{"renamed and back", `["a", "c", "a"]`, []string{"c", "a"}, false},
+		{"renamed to a dropped column's name", `["a", "b"]`, []string{"b"}, true},
+		{"lost a later name", `["a", "d"]`, []string{"c", "d"}, true},
+		{"lost every name", `[]`, nil, true},
+		{"given a name that it never had", `["a", "x"]`, nil, true},
+		{"left out", "", nil, true},
+	} {
+		f := newFixture(t, "1 a int", "2 b int")
+		f.commit(data(f, 1, key{1}))
+		for _, name := range c.renames {
+			f.evolve("1 " + name + " int")
+		}
+		f.meta["properties"] = object{nameMappingProperty: "[]"}
+		if c.names != "" {
+			f.meta["properties"] = object{nameMappingProperty: `[{"field-id": 1, "names": ` + c.names + `}]`}
+		}
+		f.save()
+		if column := f.present().Columns[0]; column.Identity != "1" || (column.Revision != "") != c.revised {
+			t.Errorf("%s: the identity is %q, and the revision %q", c.why, column.Identity, column.Revision)
+		}
 	}
 }
 

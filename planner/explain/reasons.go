@@ -138,6 +138,9 @@ func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason 
 		u.Remedy = recreate(c, ix, nil)
 	case planner.ColumnChanged:
 		u.Detail, u.Remedy = "the type of "+strings.Join(names(changed), ", ")+" has changed", reindex(c, ix)
+		if !slices.ContainsFunc(ix.Columns(), func(col index.Column) bool { return retyped(c, col) }) {
+			u.Detail = strings.Join(names(changed), ", ") + " is read from other fields of the files"
+		}
 		if slices.ContainsFunc(ix.Columns(), func(col index.Column) bool { return !inTable(c, col) }) {
 			u.Remedy = recreate(c, ix, missing)
 		}
@@ -208,7 +211,11 @@ func firstKey(c *planner.Choice, ix *index.Snapshot) string {
 }
 
 func inTable(c *planner.Choice, col index.Column) bool {
-	return slices.ContainsFunc(c.Scan.Table.Columns, func(t lake.Column) bool { return t.ID == col.ID })
+	return slices.ContainsFunc(c.Scan.Table.Columns, func(t lake.Column) bool { return t.Is(col.ID) })
+}
+
+func retyped(c *planner.Choice, col index.Column) bool {
+	return slices.ContainsFunc(c.Scan.Table.Columns, func(t lake.Column) bool { return t.Is(col.ID) && !t.Type.Equal(col.Type) })
 }
 
 func createIndex(name string, on lake.TableName, keys, included []string) string {

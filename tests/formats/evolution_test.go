@@ -126,10 +126,17 @@ func TestNestedFields(t *testing.T) {
 	// In the first two changes the column's type stays as it was.
 	d.commit(table(field(6, "a", "integer"), field(5, "b", "integer")))
 	expect(`{"a": 20, "b": 10}`)
+	if plan := d.Plan("(VERBOSE) SELECT s FROM t WHERE k = 1"); !strings.Contains(plan, "s is read from other fields") || !strings.Contains(plan, "REINDEX") {
+		t.Errorf("the plan does not say what has changed, and what mends it:\n%s", plan)
+	}
+	d.Exec("CALL dowser.refresh_index('ix')")
+	expect(`{"a": 20, "b": 10}`, indexed)
 	d.commit(table(field(5, "a", "integer"), field(7, "b", "integer")))
 	expect(`{"a": 10, "b": null}`)
 	d.commit(table(field(8, "a", "string"), field(5, "c", "long")))
 	expect(`{"a": null, "c": 10}`)
+	d.Exec("REINDEX INDEX ix")
+	expect(`{"a": null, "c": 10}`, indexed)
 }
 
 func TestColumnsStoredOtherwise(t *testing.T) {

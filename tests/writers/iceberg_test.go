@@ -155,6 +155,8 @@ func TestIcebergNestedFieldsGoByID(t *testing.T) {
 		it.do("append", arguments{"first": 300, "count": 10})
 		it.check("", it.scan(nil), false)
 	}
+	it.refresh()
+	it.check("", it.scan(nil), true)
 	it.check("VERSION AS OF "+indexed.Version, indexed, true)
 }
 
@@ -165,7 +167,24 @@ func TestIcebergRenameToADroppedName(t *testing.T) {
 	it.do("drop", arguments{"column": "v"})
 	it.do("rename", arguments{"column": "region", "to": "v"})
 	// The adopted file has no field IDs, and the name mapping now gives the column both of its names.
-	it.Expect("SELECT v FROM t WHERE k = 3 AND score = 209.5", []string{"a very long name, first"}, "using t_k")
+	const sql = "SELECT v FROM t WHERE k = 3 AND score = 209.5"
+	it.Expect(sql, []string{"a very long name, first"})
+	it.refresh()
+	it.Expect(sql, []string{"a very long name, first"}, "using t_k")
+}
+
+// In both cases the name mapping makes an adopted file give an indexed column other values than the index read.
+func TestIcebergNameMappingChangesValues(t *testing.T) {
+	it := newIcebergTable(t, "2")
+	it.do("adopt", arguments{"first": 203, "count": 1})
+	adopted := it.scan(nil).Version
+	it.do("add", arguments{"column": "w", "to": "string"})
+	it.Exec(remake("(k) INCLUDE (v, w, amount, region, day, score)"))
+	it.do("drop", arguments{"column": "v"})
+	it.do("rename", arguments{"column": "w", "to": "v"})
+	it.check("", it.scan(nil), false)
+	it.Expect("SELECT count(v) FROM t WHERE k = 3", []string{"1"})
+	it.Expect("SELECT count(v) FROM t VERSION AS OF "+adopted+" WHERE k = 3", []string{"5"})
 }
 
 func TestIcebergVersionsKeepTheirOwnRows(t *testing.T) {

@@ -74,7 +74,7 @@ func (b *Builder) planIncremental(ctx context.Context, ix index.Status, job Job)
 	case !fits(base.Definition, job.Table):
 		rev, err := b.fromScratch(ix, job.Table)
 		if err == nil {
-			job.report("index %q is built again in full, as its table has moved or a column's type has changed", ix.Name)
+			job.report("index %q is built again in full, as its table has moved or a column has changed", ix.Name)
 		}
 		return rev, err
 	}

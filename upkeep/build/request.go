@@ -82,7 +82,7 @@ func definitionLost(ix index.Status) bool {
 func locate(def index.Definition, table *lake.Snapshot) ([]int, error) {
 	var ordinals []int
 	for _, c := range def.Columns() {
-		ordinal := slices.IndexFunc(table.Columns, func(t lake.Column) bool { return t.ID == c.ID })
+		ordinal := slices.IndexFunc(table.Columns, func(t lake.Column) bool { return t.Is(c.ID) })
 		if ordinal < 0 {
 			return nil, types.Errorf(types.UndefinedColumn, "column %q of index %q %s", c.Name, def.Name, c.Loss(table)).
 				WithHint("Drop the index, and create it again without that column.")

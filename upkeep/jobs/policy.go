@@ -59,22 +59,26 @@ func Obstacle(ix index.Status, table *lake.Snapshot) error {
 		return types.Errorf(types.ObjectNotInPrerequisiteState, `table "%s" is now at "%s", and was indexed at "%s"`, ix.Table.Name, table.Location, ix.Location)
 	}
 	for _, c := range ix.Columns() {
-		if !slices.ContainsFunc(table.Columns, func(t lake.Column) bool { return t.ID == c.ID }) {
+		if !slices.ContainsFunc(table.Columns, func(t lake.Column) bool { return t.Is(c.ID) }) {
 			return types.Errorf(types.UndefinedColumn, `column "%s" %s`, c.Name, c.Loss(table))
 		}
 	}
-	if change := typeChange(ix, table); change != "" && ix.Manual {
+	if change := columnChange(ix, table); change != "" && ix.Manual {
 		return types.Errorf(types.ObjectNotInPrerequisiteState, "%s, so the index needs a refresh", change)
 	}
 	return nil
 }
 
-// typeChange names the first column whose type in the table is not the index's, if there is one.
-func typeChange(ix index.Status, table *lake.Snapshot) string {
+// columnChange names the first column that the table has in another type, or reads otherwise, than the index, if there is one.
+func columnChange(ix index.Status, table *lake.Snapshot) string {
 	named := ix.NamedAs(table)
 	for _, c := range named.Columns() {
-		if slices.ContainsFunc(table.Columns, func(t lake.Column) bool { return t.ID == c.ID && !t.Type.Equal(c.Type) }) {
+		switch at := slices.IndexFunc(table.Columns, func(t lake.Column) bool { return t.Is(c.ID) }); {
+		case at < 0:
+		case !table.Columns[at].Type.Equal(c.Type):
 			return fmt.Sprintf(`column "%s" has another type`, c.Name)
+		case table.Columns[at].ID != c.ID:
+			return fmt.Sprintf(`column "%s" is read from other fields of the files`, c.Name)
 		}
 	}
 	return ""
@@ -116,7 +120,7 @@ func rebuildReason(ix index.Status, table *lake.Snapshot, damaged bool) string {
 	if ix.Snapshot == nil {
 		return ""
 	}
-	if change := typeChange(ix, table); change != "" {
+	if change := columnChange(ix, table); change != "" {
 		return change
 	}
 	if ix.FixedBuckets == 0 && build.DefaultBuckets(tableRows(table)) >= outgrownFactor*ix.Snapshot.Buckets {

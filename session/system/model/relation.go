@@ -92,7 +92,7 @@ func (r *Relation) TableColumns() []int {
 	numbers := make([]int, len(columns))
 	if table := r.Table.Snapshot(); table != nil {
 		for i, c := range columns {
-			numbers[i] = slices.IndexFunc(table.Columns, func(t lake.Column) bool { return t.ID == c.ID }) + 1
+			numbers[i] = slices.IndexFunc(table.Columns, func(t lake.Column) bool { return t.Is(c.ID) }) + 1
 		}
 	}
 	return numbers

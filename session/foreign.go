@@ -85,6 +85,9 @@ func (s *Session) addForeignTable(ctx context.Context, table *catalog.Table) err
 		return err
 	}
 	s.warn(snapshot.Warnings...)
+	if bypass := s.services.Lake.Bypass(ctx, snapshot); bypass != nil {
+		s.warn(bypass)
+	}
 	return s.services.Catalog.CreateTable(ctx, table)
 }
 

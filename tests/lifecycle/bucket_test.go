@@ -98,6 +98,26 @@ func TestAQuietServerAsksLessAndLess(t *testing.T) {
 	f.await(drift, "0|0")
 }
 
+func TestBackgroundWorkHeedsWhatAnotherServerHasJustSet(t *testing.T) {
+	const settle = 100 * time.Millisecond
+	f := onBucket(t, server.Config{Settle: settle})
+	other := f.another(byHand)
+	f.want(create)
+	// With no marks, news of the change is as late as it can be.
+	f.Bucket.Proxy.Intercept(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+		if r.Method != http.MethodGet && strings.Contains(r.URL.Path, "/news/") {
+			w.WriteHeader(http.StatusForbidden)
+		} else {
+			store.ServeHTTP(w, r)
+		}
+	})
+	time.Sleep(2 * settle)
+	other.want("ALTER INDEX ix SET (refresh = 'manual')")
+	f.add(2)
+	time.Sleep(20 * settle)
+	other.want("SELECT appended_files FROM dowser.indexes", "1")
+}
+
 func TestALocalLakeWithTablesAndIndexesOnABucket(t *testing.T) {
 	remote := onBucket(t, byHand)
 	bucket := remote.Bucket

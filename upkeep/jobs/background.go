@@ -119,6 +119,16 @@ func (r *Runner) tend(ctx context.Context, ix index.Status, w *watch) bool {
 		return false
 	}
 	w.dueSince = time.Time{}
+	// News from a bucket may be old. Another server may since have made the index manual, or found it wrong.
+	if r.cfg.Indexes.Remote() {
+		var err error
+		if ix, err = r.cfg.Indexes.Get(ctx, ix); err != nil {
+			return false
+		}
+		if p, needed = r.consider(ctx, ix, w); !needed {
+			return false
+		}
+	}
 	r.runBackground(ctx, ix, w, p)
 	return true
 }

@@ -12,8 +12,6 @@ import (
 type nameMapping struct {
 	// stored has the names that the mapping gives each field ID, and held those that the schemas have, oldest first.
 	stored, held map[int][]string
-	// holders counts the fields that have held each name.
-	holders map[string]int
 }
 
 func readNameMapping(meta *metadata) (nameMapping, error) {
@@ -25,7 +23,7 @@ func readNameMapping(meta *metadata) (nameMapping, error) {
 	if err := json.Unmarshal([]byte(text), &fields); err != nil {
 		return nameMapping{}, damaged("the Iceberg property %s is damaged: %w", nameMappingProperty, err)
 	}
-	m := nameMapping{map[int][]string{}, map[int][]string{}, map[string]int{}}
+	m := nameMapping{map[int][]string{}, map[int][]string{}}
 	m.addStored(fields)
 	for _, schema := range meta.Schemas {
 		fields, err := schema.decode()
@@ -52,18 +50,16 @@ func (m nameMapping) addHeld(fields []fieldJSON) {
 	for _, f := range fields {
 		if !slices.Contains(m.held[f.ID], f.Name) {
 			m.held[f.ID] = append(m.held[f.ID], f.Name)
-			m.holders[f.Name]++
 		}
 		m.addHeld(f.Type.parts)
 	}
 }
 
-// revision returns a field's format.Field.Revision. It is empty while the field reads what it always has: the
-// mapping gives it just the names that it has held, and no rename has given it a name that was another field's.
+// revision returns a field's format.Field.Revision. It is empty while the mapping gives the field just the
+// one name that it has always held. Any further name may find a column in a file that had none for the field.
 func (m nameMapping) revision(id int) string {
 	stored := m.stored[id]
-	taken := slices.ContainsFunc(stored[min(1, len(stored)):], func(name string) bool { return m.holders[name] > 1 })
-	if slices.Equal(stored, m.held[id]) && !taken {
+	if len(stored) <= 1 && slices.Equal(stored, m.held[id]) {
 		return ""
 	}
 	return fmt.Sprintf("%q", stored)

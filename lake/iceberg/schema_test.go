@@ -84,8 +84,11 @@ func TestIdentityFollowsValues(t *testing.T) {
 	}
 	f.commit(data(f, 1, key{1}).with(between(1, 1)))
 	first := identities("", "1 a int", "2 b int")
-	if got := identities(`[{"field-id": 1, "names": ["a", "c"]}, {"field-id": 2, "names": ["b"]}]`, "1 c long", "2 b int"); !slices.Equal(got, first) {
+	if got := identities("", "1 c long", "2 b int"); !slices.Equal(got, first) {
 		t.Errorf("a rename made %q of %q", got, first)
+	}
+	if got := identities(`[{"field-id": 1, "names": ["a", "c"]}, {"field-id": 2, "names": ["b"]}]`, "1 c long", "2 b int"); got[0] == first[0] || got[1] != first[1] {
+		t.Errorf("a name mapping that follows the rename made %q of %q", got, first)
 	}
 	if stored := f.present().Columns[0].Stored; !slices.Equal(stored, []string{"a", "c"}) {
 		t.Errorf("the stored names are %q", stored)
@@ -98,15 +101,16 @@ func TestIdentityFollowsValues(t *testing.T) {
 	}
 }
 
-// A file without field IDs gives a field other values when the mapping takes a name from it, or gives it another field's.
+// A file without field IDs gives a field other values when the mapping takes a name from it, or gives it another.
 func TestRevisionFollowsTheNameMapping(t *testing.T) {
 	for _, c := range []struct {
 		why, names string
 		renames    []string
 		revised    bool
 	}{
-		{"renamed", `["a", "c"]`, []string{"c"}, false},
-		{"renamed and back", `["a", "c", "a"]`, []string{"c", "a"}, false},
+		{"as it always was", `["a"]`, nil, false},
+		{"renamed, perhaps to the name of a file's unmapped column", `["a", "c"]`, []string{"c"}, true},
+		{"renamed and back", `["a", "c", "a"]`, []string{"c", "a"}, true},
 		{"renamed to a dropped column's name", `["a", "b"]`, []string{"b"}, true},
 		{"lost a later name", `["a", "d"]`, []string{"c", "d"}, true},
 		{"lost every name", `[]`, nil, true},

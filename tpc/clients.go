@@ -25,7 +25,10 @@ type Asker interface {
 type Client struct{ conn *pgconn.PgConn }
 
 // The user that a Client logs in as, and Dowser's database.
-const User, Database = "dowser", "lake"
+const (
+	User     = "dowser"
+	Database = "lake"
+)
 
 // Connect connects to the Dowser at addr. Its notices go to notice, unless that is nil.
 func Connect(ctx context.Context, addr string, notice func(message string)) (*Client, error) {

@@ -41,8 +41,8 @@ func TestPauseWaitsForQueriesButNotForEver(t *testing.T) {
 
 func TestReadOnlyIndexesAreLeftAlone(t *testing.T) {
 	rounds := make(chan struct{}, 1)
-	// With no repository, any work would panic.
-	r := Start(Config{Settle: time.Millisecond, Writable: func() bool {
+	// With no store, any work would panic.
+	r := Start(Config{Indexes: &index.Repository{}, Settle: time.Millisecond, Writable: func() bool {
 		select {
 		case rounds <- struct{}{}:
 		default:

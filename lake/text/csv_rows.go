@@ -112,7 +112,8 @@ func (c *csvRows) check(r *record) error {
 			WithHint("Set the table option skip_footer '1' to leave it out, or '0' to read it as data.")
 	case len(r.cells) > len(c.dialect.Names) && r.used() > len(c.dialect.Names):
 		return at.errorf(types.BadCopyFileFormat, "the row has %d values, but the table has %d columns", r.used(), width).
-			WithHint("Quote values that hold the delimiter. If the file was misjudged, set the table option delimiter, or skip for lines above the header.")
+			WithHint("Quote values that hold the delimiter. If the file was misjudged, set the table option delimiter " +
+				"(with decimal, for numbers such as 1,5), or skip for lines above the header.")
 	case len(r.cells) < width && !c.options.FillRows:
 		return at.errorf(types.BadCopyFileFormat, "the row has only %d of %d values", len(r.cells), width).
 			WithHint("Set the table option fill_rows 'true' to read the rest as NULL, or skip_footer to leave out rows below the data.")

@@ -149,7 +149,7 @@ func (h *head) headerRows(rows []*record, o *Options) (int, error) {
 		return 0, nil
 	default:
 		return 0, place{h.file, rows[0].line}.errorf(types.BadCopyFileFormat, "the row %s may be a header or data", h.show(rows[0])).
-			WithHint("Set the table option header to 'true' or 'false'.")
+			WithHint("Set the table option header to 'true' or 'false', or skip if it is a title.")
 	}
 	if len(rows) > 3 && len(rows[0].cells) > 1 && looksLikeUnits(rows[1:]) {
 		return 0, place{h.file, rows[1].line}.errorf(types.BadCopyFileFormat, "the row %s looks like units, or a second row of the header", h.show(rows[1])).

@@ -7,7 +7,10 @@ import (
 )
 
 // The greatest precisions of decimals that Dowser stores in 32 and 64 bits. The rest take 128.
-const MaxDecimal32, MaxDecimal64 = 9, 18
+const (
+	MaxDecimal32 = 9
+	MaxDecimal64 = 18
+)
 
 // NodeOf returns the Parquet type in which Dowser writes a scalar, or nil if Parquet has none for it.
 func NodeOf(t types.Type) parquet.Node {

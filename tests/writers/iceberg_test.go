@@ -28,14 +28,14 @@ func TestIcebergAnswersAreTheWritersAtEveryVersion(t *testing.T) {
 		{do: "delete", args: arguments{"where": "k = 4"}},
 		{do: "update", args: arguments{"where": "k = 3", "column": "v", "to": "changed"}},
 		{do: "rollback", back: 3},
+		{do: "rename", args: arguments{"column": "v", "to": "word"}},
+		{do: "rename", args: arguments{"column": "k", "to": "id"}},
+		// This gives the table a name mapping, under which the renamed columns are remapped.
+		{do: "adopt", args: arguments{"first": 300, "count": 30}, useless: true},
 		{do: "partition", args: arguments{"column": "region", "to": "identity"}},
 		{do: "append", args: arguments{"first": 400, "count": 40}},
 		{do: "delete", args: arguments{"where": "region = 'north'"}},
-		{do: "rename", args: arguments{"column": "v", "to": "word"}},
-		{do: "rename", args: arguments{"column": "k", "to": "id"}},
 		{do: "unpartition", args: arguments{"column": "region"}},
-		// This gives the table a name mapping, under which the renamed columns are remapped.
-		{do: "adopt", args: arguments{"first": 300, "count": 30}, useless: true},
 		{do: "partition", args: arguments{"column": "day", "to": "identity"}},
 		{do: "append", args: arguments{"first": 500, "count": 20}},
 		{do: "compact", useless: true},

@@ -59,6 +59,20 @@ func responseIn(err error) *http.Response {
 
 func statusOf(err error) int { return responseIn(err).StatusCode }
 
+// unanswered reports whether a request failed with no word from the store, though perhaps with a gateway's.
+// A store that refuses a request by its headers may hang up amid the body, and its answer is then lost.
+func unanswered(err error) bool {
+	return err != nil && (codeOf(err) == "" || statusOf(err) == http.StatusBadGateway)
+}
+
+// refusalOr returns the failure of a request with no body, if the store gave its reason, and otherwise that of the one it stood in for.
+func refusalOr(bodiless, original error) error {
+	if bodiless == nil || unanswered(bodiless) {
+		return original
+	}
+	return bodiless
+}
+
 // regionIn returns the bucket's region, if a request failed for naming another.
 func regionIn(err error) string {
 	if r := responseIn(err); r.StatusCode == http.StatusMovedPermanently || r.StatusCode == http.StatusBadRequest {

@@ -200,6 +200,48 @@ func TestAStoreThatIgnoresConditionsIsNotWritten(t *testing.T) {
 	}
 }
 
+// The store hangs up on every request that has a body, as one may that refuses it by its headers.
+func TestARefusalHiddenByAResetIsFound(t *testing.T) {
+	hangUp := func(http.ResponseWriter) { panic(http.ErrAbortHandler) }
+	gateway := func(w http.ResponseWriter) { w.WriteHeader(http.StatusBadGateway) }
+	for name, c := range map[string]struct {
+		size int
+		cut  func(http.ResponseWriter)
+		// head and put are the statuses of the requests without a body, and refusal the code of the second.
+		head, put       int
+		refusal, phrase string
+	}{
+		"aborted":          {partSize + 1, hangUp, 404, 404, "NoSuchUpload", fs.ErrNotExist.Error()},
+		"behind a gateway": {partSize + 1, gateway, 404, 404, "NoSuchUpload", fs.ErrNotExist.Error()},
+		"a part, expired":  {partSize + 1, hangUp, 400, 400, "ExpiredToken", "ExpiredToken"},
+		"a part, lost":     {partSize + 1, hangUp, 404, 200, "", "cannot be reached"},
+		"taken":            {10, hangUp, 200, 200, "", fs.ErrExist.Error()},
+		"denied":           {10, hangUp, 404, 403, "AccessDenied", "write s3://lake/p/a: permission denied"},
+		"lost":             {10, hangUp, 404, 200, "", "cannot be reached"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := mock(t, func(w http.ResponseWriter, r *http.Request) {
+				switch {
+				case r.URL.Query().Has("uploads"):
+					fmt.Fprint(w, "<InitiateMultipartUploadResult><UploadId>1</UploadId></InitiateMultipartUploadResult>")
+				case r.ContentLength > 0:
+					c.cut(w)
+				case r.Method == http.MethodHead:
+					w.WriteHeader(c.head)
+				case r.Method == http.MethodPut && c.refusal != "":
+					refuse(w, c.put, c.refusal)
+				}
+			})
+			w := f.store.(*Store).newWriter(t.Context(), "a")
+			_, err := w.Write(make([]byte, c.size))
+			f.must(err)
+			if err := w.Commit(); !strings.Contains(fmt.Sprint(err), c.phrase) {
+				t.Errorf("got %v, want %q", err, c.phrase)
+			}
+		})
+	}
+}
+
 func TestAStoreThatIgnoresRangesIsNotMisread(t *testing.T) {
 	f := mock(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("ETag", `"new"`)

@@ -63,6 +63,16 @@ func (s *Store) probe(ctx context.Context) error {
 	}
 }
 
+// tryWriting puts and removes an empty object, and returns the store's own error.
+func (s *Store) tryWriting(ctx context.Context) error {
+	key := probePrefix + rand.Text()
+	err := s.newWriter(ctx, key).claim(ctx)
+	if err == nil {
+		_ = s.Delete(ctx, key) // As in probe.
+	}
+	return err
+}
+
 func (s *Store) unconditional() error {
 	return types.Errorf(types.FeatureNotSupported,
 		"will not write to %s: the store does not honor If-None-Match, so two writers could both commit", s.Path("")).

@@ -90,17 +90,25 @@ func (w *writer) sendPart() error {
 	data, number := w.filling, new(int32(len(w.parts)+1))
 	w.filling, w.spare = w.spare[:0], data
 	w.sending.Go(func() error {
-		out, err := send(w.ctx, s, (*s3.Client).UploadPart, func() *s3.UploadPartInput {
-			return &s3.UploadPartInput{
-				Bucket: &s.bucket, Key: s.full(w.key), UploadId: w.upload, PartNumber: number, Body: bytes.NewReader(data), ContentMD5: digest(data),
-			}
-		})
+		out, err := w.putPart(number, data)
 		if err == nil {
 			w.parts = append(w.parts, s3types.CompletedPart{PartNumber: number, ETag: out.ETag})
+		} else if unanswered(err) {
+			_, bodiless := w.putPart(number, nil) // The upload has failed, so an empty part does no harm.
+			err = refusalOr(bodiless, err)
 		}
 		return s.explain(w.ctx, "write", w.key, err)
 	})
 	return nil
+}
+
+func (w *writer) putPart(number *int32, data []byte) (*s3.UploadPartOutput, error) {
+	s := w.store
+	return send(w.ctx, s, (*s3.Client).UploadPart, func() *s3.UploadPartInput {
+		return &s3.UploadPartInput{
+			Bucket: &s.bucket, Key: s.full(w.key), UploadId: w.upload, PartNumber: number, Body: bytes.NewReader(data), ContentMD5: digest(data),
+		}
+	})
 }
 
 func digest(data []byte) *string {
@@ -134,10 +142,12 @@ func (w *writer) Commit() error {
 		return nil
 	case statusOf(err) == http.StatusPreconditionFailed && unlessMissing(unknown) != nil:
 		return unknown
-	case statusOf(err) == http.StatusPreconditionFailed, unknown == nil && statusOf(err) == http.StatusConflict:
+	case statusOf(err) == http.StatusPreconditionFailed, unknown == nil && (statusOf(err) == http.StatusConflict || unanswered(err)):
 		return &fs.PathError{Op: "create", Path: w.store.Path(w.key), Err: fs.ErrExist}
 	case statusOf(err) == http.StatusNotImplemented:
 		return w.store.unconditional()
+	case unanswered(err) && len(w.filling) > 0 && types.CodeOf(unknown) != types.IOError:
+		err = refusalOr(w.store.tryWriting(ctx), err)
 	}
 	return w.store.explain(ctx, "write", w.key, err)
 }

@@ -76,6 +76,21 @@ func Settings() []string {
 // startMinIO returns the endpoint once it is ready.
 func startMinIO(t testing.TB, program string) string {
 	t.Helper()
+	const attempts = 5 // Another process may take the free port before MinIO does.
+	for attempt := 1; ; attempt++ {
+		endpoint, err := tryMinIO(t, program)
+		if err == nil {
+			return endpoint
+		}
+		if attempt == attempts {
+			t.Fatal(err)
+		}
+	}
+}
+
+// tryMinIO returns an error if MinIO ends before it is ready.
+func tryMinIO(t testing.TB, program string) (string, error) {
+	t.Helper()
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -102,13 +117,13 @@ func startMinIO(t testing.TB, program string) string {
 	for limit := time.After(startLimit); !ready(endpoint); {
 		select {
 		case <-ended:
-			t.Fatalf("MinIO ended:\n%s", &output)
+			return "", fmt.Errorf("MinIO ended:\n%s", &output)
 		case <-limit:
 			t.Fatal("MinIO did not become ready")
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
-	return endpoint
+	return endpoint, nil
 }
 
 func ready(endpoint string) bool {

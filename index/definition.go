@@ -1,34 +1,42 @@
 package index
 
 import (
+	"cmp"
+
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 )
 
-// Covering is the kind of index that holds rows, hash-bucketed and sorted by its keys.
-const Covering = "covering"
-
 type storedDefinition struct {
-	Kind     string         `json:"kind"`
-	Name     string         `json:"name"`
-	Schema   string         `json:"schema"`
-	Table    string         `json:"table"`
-	Location string         `json:"location"`
-	Keys     []storedColumn `json:"keys"`
-	Included []storedColumn `json:"included,omitempty"`
-	Buckets  int            `json:"buckets,omitempty"`
-	Manual   bool           `json:"manual,omitempty"`
+	Kind     Kind              `json:"kind"`
+	Name     string            `json:"name"`
+	Schema   string            `json:"schema"`
+	Table    string            `json:"table"`
+	Location string            `json:"location"`
+	Keys     []storedColumn    `json:"keys"`
+	Included []storedColumn    `json:"included,omitempty"`
+	Where    *storedExpression `json:"where,omitempty"`
+	Buckets  int               `json:"buckets,omitempty"`
+	Manual   bool              `json:"manual,omitempty"`
 }
 
 // storedColumn is a column, or a field of a nested type.
 type storedColumn struct {
-	ID        string         `json:"id,omitempty"`
-	Name      string         `json:"name,omitempty"`
-	Type      string         `json:"type"`
-	Precision int            `json:"precision,omitempty"`
-	Scale     int            `json:"scale,omitempty"`
-	Length    int            `json:"length,omitempty"`
-	Fields    []storedColumn `json:"fields,omitempty"`
+	ID         string            `json:"id,omitempty"`
+	Name       string            `json:"name,omitempty"`
+	Type       string            `json:"type"`
+	Precision  int               `json:"precision,omitempty"`
+	Scale      int               `json:"scale,omitempty"`
+	Length     int               `json:"length,omitempty"`
+	Fields     []storedColumn    `json:"fields,omitempty"`
+	Expression *storedExpression `json:"expression,omitempty"`
+	Summary    string            `json:"summary,omitempty"`
+}
+
+type storedExpression struct {
+	SQL    string         `json:"sql"`
+	Inputs []storedColumn `json:"inputs,omitempty"`
+	Zone   string         `json:"zone,omitempty"`
 }
 
 // typeNames are part of the stored format.
@@ -43,8 +51,9 @@ var typeNames = map[types.Kind]string{
 
 func storeDefinition(d Definition) storedDefinition {
 	return storedDefinition{
-		Kind: Covering, Name: d.Name, Schema: d.Table.Schema, Table: d.Table.Name, Location: d.Location,
-		Keys: storeColumns(d.Keys), Included: storeColumns(d.Included), Buckets: d.FixedBuckets, Manual: d.Manual,
+		Kind: d.Kind, Name: d.Name, Schema: d.Table.Schema, Table: d.Table.Name, Location: d.Location,
+		Keys: storeColumns(d.Keys), Included: storeColumns(d.Included), Where: storeExpression(d.Where),
+		Buckets: d.FixedBuckets, Manual: d.Manual,
 	}
 }
 
@@ -59,25 +68,43 @@ func storeColumns(columns []Column) []storedColumn {
 		stored = append(stored, storedColumn{
 			ID: c.ID, Name: c.Name, Type: typeNames[t.Kind],
 			Precision: t.Precision, Scale: t.Scale, Length: t.Length, Fields: storeColumns(fields),
+			Expression: storeExpression(c.Expr), Summary: c.Summary,
 		})
 	}
 	return stored
 }
 
+func storeExpression(e *Expression) *storedExpression {
+	if e == nil {
+		return nil
+	}
+	return &storedExpression{e.SQL, storeColumns(e.Inputs), e.Zone}
+}
+
+func (s *storedExpression) load() (*Expression, error) {
+	if s == nil {
+		return nil, nil
+	}
+	inputs, err := loadColumns(s.Inputs)
+	return &Expression{s.SQL, inputs, s.Zone}, err
+}
+
 // load returns the definition. With an error, it still has its names.
 func (s storedDefinition) load() (Definition, error) {
 	d := Definition{
-		Name: s.Name, Table: lake.TableName{Schema: s.Schema, Name: s.Table}, Location: s.Location,
+		Kind: s.Kind, Name: s.Name, Table: lake.TableName{Schema: s.Schema, Name: s.Table}, Location: s.Location,
 		FixedBuckets: s.Buckets, Manual: s.Manual,
 	}
-	if s.Kind != Covering {
-		return d, unknownFeature("index kind", s.Kind)
+	if _, known := kinds[s.Kind]; !known {
+		return d, unknownFeature("index kind", string(s.Kind))
 	}
-	var err error
-	if d.Keys, err = loadColumns(s.Keys); err != nil {
-		return d, err
+	keys, keysErr := loadColumns(s.Keys)
+	included, includedErr := loadColumns(s.Included)
+	where, whereErr := s.Where.load()
+	err := cmp.Or(keysErr, includedErr, whereErr)
+	if err == nil {
+		d.Keys, d.Included, d.Where = keys, included, where
 	}
-	d.Included, err = loadColumns(s.Included)
 	return d, err
 }
 
@@ -96,7 +123,11 @@ func loadColumns(stored []storedColumn) ([]Column, error) {
 		for _, f := range fields {
 			t.Fields = append(t.Fields, types.Field{Name: f.Name, Type: f.Type})
 		}
-		columns = append(columns, Column{ID: s.ID, Name: s.Name, Type: t})
+		expr, err := s.Expression.load()
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, Column{ID: s.ID, Name: s.Name, Type: t, Expr: expr, Summary: s.Summary})
 	}
 	return columns, nil
 }

@@ -93,11 +93,14 @@ func (s *Snapshot) Dead() (dead Exclusion) {
 }
 
 // Drift is how a table differs from what an index holds. A file that was overwritten, or has regained
-// a row that the index lacks, is both appended and deleted. Callers share a Drift and must not change it.
+// a row that the index lacks, is both appended and deleted. So is one that has lost a row, if the index Summarizes.
+// Callers share a Drift and must not change it.
 type Drift struct {
 	// Matched has the table's file for each source that stands in for one, by ID.
 	Matched  map[int32]*lake.File
 	Appended []*lake.File
+	// Shrunk has, by their sources' IDs, those of Appended that have only lost rows since they were summarized.
+	Shrunk map[int32]*lake.File
 	// Deleted are the sources that match no file, and are not marked Dead yet.
 	Deleted []Source
 	// DeletedRows have left the matched files since the index noted its DeadRows, and RestoredRows have come back.
@@ -149,11 +152,17 @@ func (s *Snapshot) match(files []*lake.File) Drift {
 		}
 	}
 	drift := Drift{Matched: make(map[int32]*lake.File, len(living))}
+	if s.Kind.Summarizes() {
+		drift.Shrunk = map[int32]*lake.File{}
+	}
 	for _, f := range files {
-		if source := living[f.Identity]; source != nil && without(source.Absent, f.Deleted) == nil {
-			drift.Matched[source.ID] = f
-		} else {
+		switch source := living[f.Identity]; {
+		case source == nil || without(source.Absent, f.Deleted) != nil:
 			drift.Appended = append(drift.Appended, f)
+		case s.Kind.Summarizes() && without(f.Deleted, source.Absent) != nil:
+			drift.Appended, drift.Shrunk[source.ID] = append(drift.Appended, f), f
+		default:
+			drift.Matched[source.ID] = f
 		}
 	}
 	return drift

@@ -13,6 +13,7 @@ import (
 
 func definition(name string) Definition {
 	return Definition{
+		Kind: Covering,
 		Name: name, Table: lake.TableName{Schema: "public", Name: "t"}, Location: "t",
 		Keys: []Column{{ID: "k", Name: "k", Type: types.Of(types.Int4)}},
 	}

@@ -20,11 +20,12 @@ import (
 
 // manifest lists what one version of an index has read and holds.
 type manifest struct {
-	Hash    string         `json:"hash"`
-	Buckets int            `json:"buckets"`
-	Columns []storedColumn `json:"columns"`
-	Sources []storedSource `json:"sources"`
-	Files   []storedFile   `json:"files"`
+	Hash    string            `json:"hash"`
+	Buckets int               `json:"buckets"`
+	Columns []storedColumn    `json:"columns"`
+	Where   *storedExpression `json:"where,omitempty"`
+	Sources []storedSource    `json:"sources"`
+	Files   []storedFile      `json:"files"`
 	// Previous is the version that this one replaced, whose manifest may have been removed since.
 	Previous manifestRef `json:"previous,omitzero"`
 	// PreviousUnsound is set if that version was out of use by then.
@@ -67,7 +68,7 @@ const lineageColumns = 2
 
 func storeManifest(id string, c Contents) *manifest {
 	m := &manifest{
-		Hash: types.HashName, Buckets: c.Buckets, Columns: storeColumns(c.Definition.Columns()),
+		Hash: types.HashName, Buckets: c.Buckets, Columns: storeColumns(c.Definition.Columns()), Where: storeExpression(c.Definition.Where),
 		Sources: make([]storedSource, len(c.Sources)), Files: make([]storedFile, len(c.Files)),
 	}
 	for i, s := range c.Sources {
@@ -88,14 +89,20 @@ func storeManifest(id string, c Contents) *manifest {
 	return m
 }
 
+// contents returns what the version was built to hold.
+func (m *manifest) contents() ([]Column, *Expression, error) {
+	columns, columnsErr := loadColumns(m.Columns)
+	where, whereErr := m.Where.load()
+	return columns, where, cmp.Or(columnsErr, whereErr)
+}
+
 // fill gives ix, which has its ID and Definition, the manifest's contents.
 func (m *manifest) fill(ix *Snapshot, ref manifestRef, store lake.Store) error {
-	columns, err := loadColumns(m.Columns)
+	columns, where, err := m.contents()
 	if err != nil {
 		return err
 	}
-	same := func(a, b Column) bool { return a.ID == b.ID && a.Type.Equal(b.Type) }
-	if m.Buckets < 1 || !slices.EqualFunc(columns, ix.Columns(), same) {
+	if m.Buckets < 1 || !slices.EqualFunc(columns, ix.Columns(), Column.Same) || !where.Same(ix.Where) {
 		return errors.New("it does not fit the index's definition")
 	}
 	ix.Version, ix.manifestKey, ix.committed, ix.Buckets = ref.Version, ix.ID+"/"+ref.Path, ref.Committed, m.Buckets

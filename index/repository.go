@@ -72,7 +72,6 @@ func OpenWith(store lake.Store, options Options) *Repository {
 type Status struct {
 	ID string
 	Definition
-	Kind  string
 	State State
 	// HoldsName is false for an index that is dropped, even while it is being purged or vacuumed.
 	HoldsName bool
@@ -136,7 +135,7 @@ func (r *Repository) Find(ctx context.Context, schema, name string) (Status, boo
 
 func (h *head) status() Status {
 	s := Status{
-		ID: h.id, Definition: h.definition, Kind: h.entry.Definition.Kind, State: h.state(),
+		ID: h.id, Definition: h.definition, State: h.state(),
 		HoldsName: h.holdsName(), Snapshot: h.snapshot, User: h.entry.User, Time: h.entry.Time,
 	}
 	if h.problem != nil {

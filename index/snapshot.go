@@ -1,13 +1,11 @@
 package index
 
 import (
-	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/dowser/dowser/lake"
-	"github.com/dowser/dowser/types"
 )
 
 // The lineage columns, which end every index file.
@@ -18,23 +16,17 @@ const (
 	SourceRowColumn = "_dowser_row"
 )
 
-// Column is a table column as an index holds it.
-type Column struct {
-	// ID is the lake.Column's ID. An index can stand in for a table's column
-	// only when both ID and Type match.
-	ID   string
-	Name string
-	Type types.Type
-}
-
 // Definition is what CREATE INDEX asked for.
 type Definition struct {
+	Kind  Kind
 	Name  string
 	Table lake.TableName
 	// Location is the lake.Snapshot's Location.
 	Location string
-	Keys     []Column
-	Included []Column
+	// Keys and then Included are the columns of the data files. Only a kind that Summarizes can do without keys.
+	Keys, Included []Column
+	// Where, if not nil, is true of the only rows that the index takes from the table.
+	Where *Expression
 	// FixedBuckets is the bucket count that was asked for. Zero leaves it to each full build.
 	FixedBuckets int
 	// Manual is set if the server must not refresh or optimize the index of its own accord.
@@ -68,33 +60,43 @@ type Snapshot struct {
 // Columns returns the keys and then the included columns, which is their order in the index's files.
 func (d *Definition) Columns() []Column { return slices.Concat(d.Keys, d.Included) }
 
-// NamedAs returns the definition with the names that its columns have in a table, which may be nil. It is
+// Inputs returns the table's columns that the index is made from, each once.
+func (d *Definition) Inputs() (inputs []Column) {
+	d.WithInputs(func(c Column) Column {
+		if !slices.ContainsFunc(inputs, c.Same) {
+			inputs = append(inputs, c)
+		}
+		return c
+	})
+	return inputs
+}
+
+// WithInputs returns the definition with each of the table's columns replaced, wherever it is used.
+func (d *Definition) WithInputs(change func(Column) Column) Definition {
+	changed := *d
+	changed.Keys, changed.Included, changed.Where = withInputs(d.Keys, change), withInputs(d.Included, change), d.Where.withInputs(change)
+	return changed
+}
+
+// NamedAs returns the definition with the names that its inputs have in a table, which may be nil. It is
 // for people to read: the data files keep the names of the last full build, and must all have the same.
 func (d *Definition) NamedAs(table *lake.Snapshot) Definition {
-	named, columns := *d, d.Columns()
 	if table == nil {
-		return named
+		return *d
 	}
-	for i, c := range columns {
-		if at := slices.IndexFunc(table.Columns, func(t lake.Column) bool { return t.Is(c.ID) }); at >= 0 {
-			columns[i].Name = table.Columns[at].Name
+	return d.WithInputs(func(c Column) Column {
+		if at := c.Successor(table); at >= 0 {
+			c.Name = table.Columns[at].Name
 		}
-	}
-	named.Keys, named.Included = slices.Clip(columns[:len(d.Keys)]), columns[len(d.Keys):]
-	return named
+		return c
+	})
 }
 
-// Loss says that a table lacks the column, which may have been dropped and added again.
-func (c Column) Loss(table *lake.Snapshot) string {
-	loss := fmt.Sprintf(`is no longer in table "%s"`, table.Table.Name)
-	if slices.ContainsFunc(table.Columns, func(t lake.Column) bool { return t.Name == c.Name }) {
-		loss += ", though another has its name"
-	}
-	return loss
-}
+// HoldsEveryRow reports whether the index has a row for each that it has read.
+func (d *Definition) HoldsEveryRow() bool { return d.Where == nil && !d.Kind.Summarizes() }
 
 // File is a data file of an index: Parquet with the keys, the included columns
-// and the lineage columns, in that order, sorted by the keys with NULL last.
+// and the lineage columns, in that order, sorted by the keys with NULL last if the kind is Sorted.
 type File struct {
 	// Key is the file's place in the index store, and Path is where the engine reads it.
 	Key, Path string

@@ -28,7 +28,7 @@ func PlanLookup(q *plan.Query, in Inputs) *plan.Lookup {
 	}
 	var best *plan.Lookup
 	for _, ix := range in.indexesFor(shape.Scan.Table) {
-		if _, unusable := in.Unusable[ix.ID]; unusable || ix.Location != shape.Scan.Table.Location {
+		if _, unusable := in.Unusable[ix.ID]; unusable || ix.Kind != index.Covering || ix.Where != nil || ix.Location != shape.Scan.Table.Location {
 			continue
 		}
 		if l := lookupThrough(shape.Lookup, ix); l != nil && (best == nil || compareLookups(l, best) < 0) {
@@ -65,13 +65,21 @@ func lookupThrough(l plan.Lookup, ix *index.Snapshot) *plan.Lookup {
 }
 
 // compareLookups puts first the lookup that pins more keys, then the one that
-// bounds more, then the one with fewer keys left over, and then the fresher.
+// bounds more, then the one with fewer keys left over, and then the one that reads and drops less for being stale.
 func compareLookups(a, b *plan.Lookup) int {
 	return cmp.Or(
 		cmp.Compare(pinnedKeys(b), pinnedKeys(a)),
 		cmp.Compare(len(b.Keys), len(a.Keys)),
 		cmp.Compare(len(a.Index.Keys), len(b.Index.Keys)),
-		cmp.Compare(len(a.Drift.Appended), len(b.Drift.Appended)))
+		cmp.Compare(appendedRows(a), appendedRows(b)),
+		cmp.Compare(a.Drift.Excluded.Most, b.Drift.Excluded.Most))
+}
+
+func appendedRows(l *plan.Lookup) (rows int64) {
+	for _, f := range l.Drift.Appended {
+		rows += f.Rows
+	}
+	return rows
 }
 
 func pinnedKeys(l *plan.Lookup) int {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/planner/plan"
 )
 
@@ -34,7 +35,7 @@ func (d *Decision) pair(joins []*Equijoin) {
 	if d.Inputs.Memory > 0 {
 		parts = int(min(maxParts, d.Inputs.Memory/memoryPerPart))
 	}
-	for _, rule := range d.Inputs.Rules {
+	for _, rule := range d.Inputs.Rules[index.Covering] {
 		if rule, ok := rule.(PairRule); ok {
 			for _, join := range joins {
 				d.proposePairings(rule, join, parts)

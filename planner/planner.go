@@ -51,9 +51,10 @@ type Inputs struct {
 	// Params may be left out, and then prune nothing.
 	Params  []types.Value
 	Indexes []*index.Snapshot
-	// Past replaces Indexes for the tables that are read as they once were.
+	// Past replaces Indexes for the tables that are read as they once were. It may have
+	// several versions of an index, next to each other and newest first.
 	Past  map[*lake.Snapshot][]*index.Snapshot
-	Rules []Rule
+	Rules Rules
 	Mode  Mode
 	// Memory is the engine's limit in bytes, or zero for none.
 	Memory int64
@@ -153,6 +154,7 @@ func (c *Choice) choose(in Inputs) {
 		}
 	}
 	slices.SortStableFunc(c.Candidates, func(a, b *Candidate) int { return cmp.Compare(a.Cost.Total(), b.Cost.Total()) })
+	c.keepCheapestVersions()
 	scans := func(option *Candidate) bool { return option.Access.Seek == nil }
 	if in.Mode != Force {
 		c.Otherwise = c.best(scans)
@@ -165,6 +167,19 @@ func (c *Choice) choose(in Inputs) {
 	if probe := c.best(func(option *Candidate) bool { return option.Driver != nil && option.Driver.filtered() }); probe != c.Source {
 		c.Chosen = probe
 	}
+}
+
+// keepCheapestVersions leaves each index with the candidates of its cheapest version, or else the refusal of its newest.
+func (c *Choice) keepCheapestVersions() {
+	versions := map[string]*index.Snapshot{}
+	outranked := func(ix *index.Snapshot) bool {
+		if versions[ix.ID] == nil {
+			versions[ix.ID] = ix
+		}
+		return versions[ix.ID] != ix
+	}
+	c.Candidates = slices.DeleteFunc(c.Candidates, func(option *Candidate) bool { return option != c.Source && outranked(option.Access.Index.Index) })
+	c.Refusals = slices.DeleteFunc(c.Refusals, func(r Refusal) bool { return outranked(r.Index) })
 }
 
 // best returns the cheapest candidate that is fit, or failing that the source scan.
@@ -186,9 +201,11 @@ func (c *Choice) consider(ix *index.Snapshot, in Inputs) {
 		reasons = []Reason{IndexUnusable}
 	case ix.Location != c.Scan.Table.Location:
 		reasons = []Reason{TableMoved}
+	case ix.Where != nil:
+		reasons = []Reason{NotImplied}
 	default:
 		before, scanned := len(c.Candidates), false
-		for _, rule := range in.Rules {
+		for _, rule := range in.Rules[ix.Kind] {
 			switch access, why := rule.Apply(c.Demand, ix); {
 			case access == nil && why != "" && !slices.Contains(reasons, why):
 				reasons = append(reasons, why)

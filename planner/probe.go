@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/planner/builtin"
 	"github.com/dowser/dowser/planner/eval"
 	"github.com/dowser/dowser/planner/plan"
@@ -51,7 +52,7 @@ func newDrivers(q *plan.Query, demands []*Demand, in Inputs) *drivers {
 			keys[join.Col] = true
 		}
 		for _, ix := range in.indexesFor(d.Scan.Table) {
-			indexed = indexed || len(d.Joins) > 0 && ix.Location == d.Scan.Table.Location && keys[d.Keys(ix)[0]]
+			indexed = indexed || len(d.Joins) > 0 && ix.Kind == index.Covering && ix.Location == d.Scan.Table.Location && keys[d.Keys(ix)[0]]
 		}
 	}
 	if !indexed || in.Mode == Off {

@@ -15,6 +15,9 @@ type Rule interface {
 	Apply(d *Demand, ix *index.Snapshot) (*plan.Access, Reason)
 }
 
+// Rules lists those for each kind of index. When several would scan one index, the first is credited.
+type Rules map[index.Kind][]Rule
+
 // PairRule is a Rule that can also join two indexed scans bucket by bucket.
 type PairRule interface {
 	Rule
@@ -35,6 +38,8 @@ const (
 	NoFilterOnKey  Reason = "NO_FILTER_ON_KEY"
 	NoJoinOnKey    Reason = "NO_JOIN_ON_KEY"
 	NoOrderOnKey   Reason = "NO_ORDER_ON_KEY"
+	// NotImplied is for a partial index that may lack some of the rows that the query needs.
+	NotImplied Reason = "PREDICATE_NOT_IMPLIED"
 	// TypeNotSeekable is for a column whose pages only the engine can read.
 	TypeNotSeekable Reason = "TYPE_NOT_SEEKABLE"
 	// TooStale and CostsMore are for an index that gave a candidate, which lost.

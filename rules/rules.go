@@ -5,10 +5,3 @@
 // is none. It does no I/O and weighs no costs: the planner ranks what the rules
 // offer against the scan of the source.
 package rules
-
-import "github.com/dowser/dowser/planner"
-
-// All returns every rule. When several would scan one index, the first is credited.
-func All() []planner.Rule {
-	return []planner.Rule{FilterIndexRule{}, JoinIndexRule{}, OrderIndexRule{}, FetchRule{}, KeyProbeRule{}}
-}

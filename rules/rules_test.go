@@ -17,8 +17,8 @@ import (
 	"github.com/dowser/dowser/planner"
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/planner/explain"
-	"github.com/dowser/dowser/rules"
 	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/upkeep/kind"
 )
 
 // TestPlans plans the queries in testdata over tables that exist only as
@@ -127,6 +127,7 @@ func (w *world) addTable(t *testing.T, d *datadriven.TestData) {
 func (w *world) addIndex(d *datadriven.TestData) {
 	table, keys := w.tables[word(d, "on")], words(d, "keys")
 	ix := &index.Snapshot{ID: word(d, "name"), Version: 2, Buckets: int(number(d, "buckets"))}
+	ix.Kind = index.Covering
 	ix.Name, ix.Table, ix.Location = ix.ID, table.Table, table.Location
 	var rows int64
 	for i, f := range table.Files {
@@ -178,7 +179,7 @@ func (w *world) choose(t *testing.T, d *datadriven.TestData, sql string) *planne
 		d.Fatalf(t, "%s: %v", sql, err)
 	}
 	mode := map[string]planner.Mode{"off": planner.Off, "force": planner.Force}[word(d, "mode")]
-	return planner.Choose(query, planner.Inputs{Indexes: w.indexes, Rules: rules.All(), Mode: mode, Memory: number(d, "memory")})
+	return planner.Choose(query, planner.Inputs{Indexes: w.indexes, Rules: kind.Rules(), Mode: mode, Memory: number(d, "memory")})
 }
 
 // reads sums a decision up on one line, with how many files of the index and the source each scan reads.

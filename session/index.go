@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/build"
 	"github.com/dowser/dowser/upkeep/jobs"
@@ -26,19 +27,19 @@ func (s *Session) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
 	if err != nil {
 		return err
 	}
-	request, err := indexRequest(stmt, table)
+	asked, err := s.askedIndex(ctx, stmt, table)
 	if err != nil {
 		return err
 	}
 	for attempt := 0; ; attempt++ {
 		if stmt.Idxname == "" {
-			request.Name = defaultIndexName(request, attempt)
+			asked.Name = defaultIndexName(asked, attempt)
 		}
-		switch err := s.createNamedIndex(ctx, request); {
+		switch err := s.createNamedIndex(ctx, asked, table); {
 		case types.CodeOf(err) != types.DuplicateTable:
 			return err
 		case stmt.IfNotExists:
-			s.notify(Notice, types.Errorf(types.DuplicateTable, `relation "%s" already exists, skipping`, request.Name))
+			s.notify(Notice, types.Errorf(types.DuplicateTable, `relation "%s" already exists, skipping`, asked.Name))
 			return nil
 		case stmt.Idxname != "":
 			return err
@@ -47,16 +48,14 @@ func (s *Session) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
 }
 
 // createNamedIndex fails with DuplicateTable when a table, a view or an index has the name.
-func (s *Session) createNamedIndex(ctx context.Context, request build.Request) error {
-	table := request.Table
-	if err := s.requireNoRelation(ctx, table.Table.Schema, request.Name); err != nil {
+func (s *Session) createNamedIndex(ctx context.Context, asked index.Definition, table *lake.Snapshot) error {
+	if err := s.requireNoRelation(ctx, table.Table.Schema, asked.Name); err != nil {
 		return err
 	}
-	ix := index.Status{Definition: index.Definition{Name: request.Name, Table: table.Table}}
+	ix := index.Status{Definition: asked}
 	return s.runJob(ctx, ix, jobs.Task{Action: jobs.Create}, func(ctx context.Context, _ index.Status, job build.Job) error {
 		job.Table = table
-		request.Job = job
-		return s.blameBuild(ctx, table, s.services.Builder.Create(ctx, request))
+		return s.blameBuild(ctx, table, s.services.Builder.Create(ctx, build.Request{Job: job, Asked: asked}))
 	})
 }
 

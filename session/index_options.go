@@ -91,6 +91,11 @@ func (s *Session) alterIndex(ctx context.Context, stmt *pg.AlterTableStmt) error
 	if err != nil {
 		return err
 	}
+	if options.buckets != nil {
+		if err := build.CheckBuckets(ix.Kind, *options.buckets); err != nil {
+			return err
+		}
+	}
 	return s.runJob(ctx, ix, jobs.Task{Action: jobs.Alter}, func(ctx context.Context, ix index.Status, job build.Job) error {
 		err := s.services.Indexes.Alter(ctx, ix.ID, job.User, options.apply)
 		if err == nil && options.buckets != nil && *options.buckets != ix.FixedBuckets {

@@ -1,62 +1,79 @@
 package session
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/types"
-	"github.com/dowser/dowser/upkeep/build"
+	"github.com/dowser/dowser/upkeep/kind"
 )
 
 // maxNameBytes is the length at which the parser cuts a name.
 const maxNameBytes = 63
 
-// indexRequest turns CREATE INDEX into a request, whose name may yet be empty.
-func indexRequest(stmt *pg.IndexStmt, table *lake.Snapshot) (request build.Request, err error) {
-	request = build.Request{Job: build.Job{Table: table}, Name: stmt.Idxname}
+// askedIndex returns what CREATE INDEX asks for on its table. The name may yet be empty.
+func (s *Session) askedIndex(ctx context.Context, stmt *pg.IndexStmt, table *lake.Snapshot) (asked index.Definition, err error) {
 	if feature := unsupportedIndexFeature(stmt); feature != "" {
-		return request, types.Errorf(types.FeatureNotSupported, "CREATE INDEX does not support %s", feature)
+		return asked, types.Errorf(types.FeatureNotSupported, "CREATE INDEX does not support %s", feature)
 	}
-	if request.Keys, err = columnOrdinals(table, stmt.IndexParams); err != nil {
-		return request, err
+	k, err := kind.Using(stmt.AccessMethod)
+	if err != nil {
+		return asked, err
 	}
-	if request.Included, err = columnOrdinals(table, stmt.IndexIncludingParams); err != nil {
-		return request, err
+	asked = index.Definition{Kind: k.Name(), Name: stmt.Idxname, Table: table.Table}
+	over := bind.Over{Table: table, Zone: s.Zone(), Routines: s.newResolver(ctx).system.Routines}
+	if asked.Keys, err = indexColumns(over, stmt.IndexParams); err != nil {
+		return asked, err
+	}
+	if asked.Included, err = indexColumns(over, stmt.IndexIncludingParams); err != nil {
+		return asked, err
+	}
+	if stmt.WhereClause != nil {
+		if asked.Where, err = over.Condition(stmt.WhereClause); err != nil {
+			return asked, err
+		}
 	}
 	var options indexOptions
 	err = options.read(stmt.Options, false)
-	request.Buckets, request.Manual = options.buckets, options.manual != nil && *options.manual
-	return request, err
+	options.apply(&asked)
+	return asked, err
 }
 
-func columnOrdinals(table *lake.Snapshot, elems []*pg.Node) ([]int, error) {
-	names := make([]string, len(table.Columns))
-	for i, column := range table.Columns {
-		names[i] = column.Name
-	}
-	ordinals := make([]int, len(elems))
-	for i, elem := range elems {
-		var found bool
-		if ordinals[i], found = bind.FindName(elem.GetIndexElem().Name, names); !found {
-			return nil, types.Errorf(types.UndefinedColumn, `column "%s" does not exist`, elem.GetIndexElem().Name)
+// indexColumns takes an operator class for the name of a summary.
+func indexColumns(over bind.Over, elems []*pg.Node) (columns []index.Column, _ error) {
+	for _, node := range elems {
+		elem := node.GetIndexElem()
+		value := elem.Expr
+		if value == nil {
+			value = pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(elem.Name)}, -1)
 		}
+		column, err := over.Column(value)
+		if err != nil {
+			return nil, err
+		}
+		if last := len(elem.Opclass) - 1; last >= 0 {
+			column = column.Summarized(elem.Opclass[last].GetString_().GetSval())
+		}
+		columns = append(columns, column)
 	}
-	return ordinals, nil
+	return columns, nil
 }
 
 // defaultIndexName names an index as Postgres does: table_columns_idx, with a
 // number after the first attempt, and the longer part cut to fit.
-func defaultIndexName(request build.Request, attempt int) string {
+func defaultIndexName(asked index.Definition, attempt int) string {
 	var names []string
-	for _, ordinal := range slices.Concat(request.Keys, request.Included) {
-		names = append(names, request.Table.Columns[ordinal].Name)
+	for _, c := range asked.Columns() {
+		names = append(names, c.Name)
 	}
-	table, columns, suffix := request.Table.Table.Name, strings.Join(names, "_"), "_idx"
+	table, columns, suffix := asked.Table.Name, strings.Join(names, "_"), "_idx"
 	if attempt > 0 {
 		suffix += strconv.Itoa(attempt)
 	}
@@ -78,25 +95,19 @@ func unsupportedIndexFeature(stmt *pg.IndexStmt) string {
 		return "UNIQUE"
 	case stmt.NullsNotDistinct:
 		return "NULLS NOT DISTINCT"
-	case stmt.AccessMethod != "btree":
-		return "USING " + stmt.AccessMethod
-	case stmt.WhereClause != nil:
-		return "WHERE"
 	case stmt.TableSpace != "":
 		return "TABLESPACE"
 	}
 	for _, node := range slices.Concat(stmt.IndexParams, stmt.IndexIncludingParams) {
 		switch elem := node.GetIndexElem(); {
-		case elem.Expr != nil:
-			return "expressions"
 		case elem.Ordering == pg.SortByDir_SORTBY_DESC:
 			return "DESC"
 		case elem.NullsOrdering == pg.SortByNulls_SORTBY_NULLS_FIRST:
 			return "NULLS FIRST"
 		case len(elem.Collation) > 0:
 			return "COLLATE"
-		case len(elem.Opclass) > 0:
-			return "operator classes"
+		case len(elem.Opclassopts) > 0:
+			return "parameters of operator classes"
 		}
 	}
 	return ""

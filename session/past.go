@@ -2,23 +2,24 @@ package session
 
 import (
 	"context"
-	"slices"
 
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/lake/format"
 )
 
-// pastIndexes returns, for each table that is read with AS OF, the indexes in the versions that suit it best.
+// pastIndexes returns, for each table that is read with AS OF, its indexes in every version that may suit it.
 func (s *Session) pastIndexes(ctx context.Context, active []*index.Snapshot, tables []*lake.Snapshot) (past map[*lake.Snapshot][]*index.Snapshot) {
 	for _, table := range tables {
 		if table.At == (format.At{}) {
 			continue
 		}
-		versions := slices.Clone(active)
-		for i, ix := range versions {
+		var versions []*index.Snapshot
+		for _, ix := range active {
 			if ix.Location == table.Location {
-				versions[i] = s.services.Indexes.Nearest(ctx, ix, table, s.services.Retention)
+				versions = append(versions, s.services.Indexes.Kept(ctx, ix, table, s.services.Retention)...)
+			} else {
+				versions = append(versions, ix)
 			}
 		}
 		if past == nil {

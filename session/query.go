@@ -19,8 +19,8 @@ import (
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/planner/explain"
 	"github.com/dowser/dowser/planner/plan"
-	"github.com/dowser/dowser/rules"
 	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/upkeep/kind"
 )
 
 const (
@@ -136,7 +136,7 @@ func (r *queryRun) plan(ctx context.Context) error {
 		return err
 	}
 	s, query := r.session, r.query.Query
-	inputs := planner.Inputs{Params: r.params, Rules: rules.All(), Mode: s.settings.mode, Memory: s.services.Memory, Unusable: r.unusable}
+	inputs := planner.Inputs{Params: r.params, Rules: kind.Rules(), Mode: s.settings.mode, Memory: s.services.Memory, Unusable: r.unusable}
 	if len(r.tables) > 0 {
 		inputs.Indexes = r.activeIndexes(ctx)
 		inputs.Past = s.pastIndexes(ctx, inputs.Indexes, r.tables)

@@ -37,6 +37,13 @@ func Plan(ctx context.Context, p *plan.Plan) (string, error) {
 	return sql, pr.err
 }
 
+// Expr prints an expression that has no parameter, subquery or routine, for a session in the named zone.
+func Expr(ctx context.Context, e plan.Expr, zone string) (string, error) {
+	pr := &printer{ctx: ctx, plan: &plan.Plan{Query: &plan.Query{Zone: zone}}}
+	sql := pr.expr(e)
+	return sql, pr.err
+}
+
 // ColumnName returns what the engine calls a column.
 func ColumnName(c *plan.Column) string { return "c" + strconv.Itoa(c.ID) }
 

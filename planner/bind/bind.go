@@ -96,6 +96,8 @@ type binder struct {
 	viewUses int
 	// places holds the columns of relations.
 	places map[*plan.Column]place
+	// inputs, in an index's expression, are what its parameters stand for.
+	inputs []*plan.Column
 	// transient becomes plan.Query.Transient.
 	transient bool
 }

@@ -103,6 +103,9 @@ func isBare(t types.Type) bool {
 
 func (b *binder) param(n *pg.ParamRef) plan.Expr {
 	b.at = n.Location
+	if n.Number >= 1 && int(n.Number) <= len(b.inputs) {
+		return ref(b.inputs[n.Number-1])
+	}
 	if n.Number < 1 || n.Number > maxParams {
 		panic(b.errorf(types.UndefinedParameter, "there is no parameter $%d", n.Number))
 	}

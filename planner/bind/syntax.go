@@ -25,6 +25,19 @@ func walkSyntax(m protoreflect.Message, visit func(protoreflect.Message)) {
 	})
 }
 
+// replaceSyntax returns a copy of a tree, with each node for which replace gives another replaced.
+func replaceSyntax(root *pg.Node, replace func(*pg.Node) *pg.Node) *pg.Node {
+	root = proto.CloneOf(root)
+	walkSyntax(root.ProtoReflect(), func(m protoreflect.Message) {
+		if n, ok := m.Interface().(*pg.Node); ok {
+			if other := replace(n); other != nil {
+				n.Node = other.Node
+			}
+		}
+	})
+	return root
+}
+
 // mentions reports whether a query has an unqualified relation of the name anywhere in it.
 func mentions(stmt *pg.SelectStmt, name string) (found bool) {
 	walkSyntax(stmt.ProtoReflect(), func(m protoreflect.Message) {

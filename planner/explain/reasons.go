@@ -146,6 +146,8 @@ func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason 
 		}
 	case planner.MissingColumns:
 		u.Detail, u.Remedy = "it lacks "+strings.Join(names(missing), ", "), recreate(c, ix, missing)
+	case planner.NotImplied:
+		u.Detail, u.Remedy = "it may lack rows that the query needs", "repeat its WHERE in the query"
 	case planner.TypeNotSeekable:
 		u.Detail, u.Remedy = "intervals and nested values cannot be read straight from its pages", "leave such columns out of the query"
 	case planner.NoFilterOnKey:

@@ -9,6 +9,7 @@ import (
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/jobs"
+	"github.com/dowser/dowser/upkeep/kind"
 )
 
 // indexesView lists every index, dropped ones too. Sizes are NULL when it has
@@ -45,7 +46,7 @@ func indexRows(ctx context.Context, from model.Sources) (types.Table, error) {
 		}
 		rows[i] = slices.Concat([]types.Value{
 			types.NewText(status.Name), textOrNull(status.Table.Schema), textOrNull(status.Table.Name),
-			textOrNull(status.Kind), textOrNull(string(status.State)), columnNames(named.Keys), columnNames(named.Included),
+			textOrNull(string(status.Kind)), textOrNull(string(status.State)), columnNames(named.Keys), columnNames(named.Included),
 		}, indexSize(status.Snapshot), []types.Value{
 			lag.appendedFiles, lag.deletedFiles, lag.problem, model.Text(refresh), lag.deadRows, lag.appendedBytes,
 			model.Time(status.Time), textOrNull(status.User), model.Text(status.ID), lag.deletedRows,
@@ -58,6 +59,9 @@ func columnNames(columns []index.Column) types.Value {
 	names := make([]types.Value, len(columns))
 	for i, column := range columns {
 		names[i] = types.NewText(column.Name)
+		if column.Computed() {
+			names[i] = types.NewText(kind.SpellColumn(column))
+		}
 	}
 	return types.NewNested(types.Array, names)
 }

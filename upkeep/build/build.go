@@ -1,9 +1,9 @@
-// Package build writes covering indexes and keeps them up.
+// Package build writes indexes and keeps them up.
 //
 //	table snapshot ─▶ DuckDB ─▶ cutter ─▶ row groups ─▶ fileWriter ─▶ index.Operation
 //
-// DuckDB reads the source files and sorts their rows by bucket, keys and
-// lineage, spilling as it needs. The cutter takes that one stream apart into
+// DuckDB reads the source files, makes of their rows what the index's kind stores, and sorts
+// that by bucket, the kind's order and lineage, spilling as it needs. The cutter takes that one stream apart into
 // row groups and files. Meanwhile a second goroutine encodes the row group
 // before, its columns in parallel. Only a few row groups are in memory at once.
 //
@@ -43,7 +43,7 @@ func New(repo *index.Repository, engine *duckdb.Engine) *Builder {
 
 // Create builds a new index. It fails with DuplicateTable if another index has the name.
 func (b *Builder) Create(ctx context.Context, req Request) error {
-	asked, err := req.definition()
+	asked, err := Define(req.Asked, req.Table)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ func TestCreateAndRebuild(t *testing.T) {
 	f := newFixture(t)
 	f.write("a.parquet", "SELECT (i % 500)::INT AS k, 'a' || i AS v FROM range(2000) r(i)")
 	f.write("b.parquet", "SELECT NULL::INT AS k, 'b' || i AS v FROM range(10) r(i)")
-	f.must(f.Create(t.Context(), Request{Job: f.job(), Name: "ix", Keys: []int{0}, Included: []int{1}}))
+	f.must(f.Create(t.Context(), f.request(f.job(), []int{0}, []int{1}, 0)))
 	ix := f.status("ix").Snapshot
 	if ix.Buckets != 4 || len(ix.Files) <= ix.Buckets {
 		t.Fatalf("%d buckets, %d files", ix.Buckets, len(ix.Files))
@@ -43,7 +43,7 @@ func TestCreateAndRebuild(t *testing.T) {
 func TestEmptyTableKeepsItsBucketCount(t *testing.T) {
 	f := newFixture(t)
 	f.write("a.parquet", "SELECT 1 AS k LIMIT 0")
-	f.must(f.Create(t.Context(), Request{Job: f.job(), Name: "ix", Keys: []int{0}, Buckets: new(7)}))
+	f.must(f.Create(t.Context(), f.request(f.job(), []int{0}, nil, 7)))
 	f.refresh(Full, true)
 	if ix := f.status("ix").Snapshot; len(ix.Files) != 0 || len(ix.Sources) != 1 || ix.Buckets != 7 {
 		t.Errorf("got %+v", ix)
@@ -53,7 +53,7 @@ func TestEmptyTableKeepsItsBucketCount(t *testing.T) {
 func TestColumnsNamedLikeLineage(t *testing.T) {
 	f := newFixture(t)
 	f.write("a.parquet", `SELECT 'x' AS _dowser_row, 'y' AS "_DOWSER_FILE", 'z' AS "a.b ""c"""`)
-	f.must(f.Create(t.Context(), Request{Job: f.job(), Name: "ix", Keys: []int{2, 0}, Included: []int{1}, Buckets: new(3)}))
+	f.must(f.Create(t.Context(), f.request(f.job(), []int{2, 0}, []int{1}, 3)))
 	f.wantSame("SELECT *, _dowser_file FROM "+read(f.status("ix").Snapshot.Files...), "SELECT 'z', 'x', 'y', 0, 0::BIGINT, 0")
 }
 
@@ -64,14 +64,13 @@ func TestBadRequests(t *testing.T) {
 		Request
 		want types.Code
 	}{
-		"no key":       {Request{}, types.InvalidParameterValue},
-		"key twice":    {Request{Keys: []int{0, 0}}, types.DuplicateColumn},
-		"key included": {Request{Keys: []int{0}, Included: []int{0}}, types.DuplicateColumn},
-		"nested key":   {Request{Keys: []int{1}}, types.FeatureNotSupported},
-		"no buckets":   {Request{Keys: []int{0}, Buckets: new(0)}, types.InvalidParameterValue},
-		"many buckets": {Request{Keys: []int{0}, Buckets: new(MaxBuckets + 1)}, types.InvalidParameterValue},
+		"no key":       {f.request(f.job(), nil, nil, 0), types.InvalidParameterValue},
+		"key twice":    {f.request(f.job(), []int{0, 0}, nil, 0), types.DuplicateColumn},
+		"key included": {f.request(f.job(), []int{0}, []int{0}, 0), types.DuplicateColumn},
+		"nested key":   {f.request(f.job(), []int{1}, nil, 0), types.FeatureNotSupported},
+		"few buckets":  {f.request(f.job(), []int{0}, nil, -1), types.InvalidParameterValue},
+		"many buckets": {f.request(f.job(), []int{0}, nil, MaxBuckets+1), types.InvalidParameterValue},
 	} {
-		c.Job, c.Name = f.job(), "ix"
 		if err := f.Create(t.Context(), c.Request); types.CodeOf(err) != c.want {
 			t.Errorf("%s: got %v, want %s", name, err, c.want)
 		}
@@ -93,7 +92,7 @@ func TestInterruptedBuildLeavesNothing(t *testing.T) {
 				f.write("a.parquet", "SELECT 1 AS k")
 			}
 		}
-		err := f.Create(ctx, Request{Job: job, Name: "ix", Keys: []int{0}})
+		err := f.Create(ctx, f.request(job, []int{0}, nil, 0))
 		cancel()
 		if left, _ := f.store.List(t.Context(), ""); types.CodeOf(err) != want || len(left) > 0 {
 			t.Errorf("got %v and files %v, want %s and none", err, left, want)
@@ -105,7 +104,7 @@ func TestFilesHaveSmallIndexedPages(t *testing.T) {
 	f := newFixture(t)
 	f.sizes = defaultSizes
 	f.write("a.parquet", "SELECT i // 3 AS k, md5(i::VARCHAR) AS v, hash(i) % 5 = 0 AS b, sin(i) AS d FROM range(100000) r(i)")
-	f.must(f.Create(t.Context(), Request{Job: f.job(), Name: "ix", Keys: []int{0}, Included: []int{1, 2, 3}}))
+	f.must(f.Create(t.Context(), f.request(f.job(), []int{0}, []int{1, 2, 3}, 0)))
 	for _, g := range f.open(f.status("ix").Snapshot.Files[0]).RowGroups() {
 		if sorting := g.SortingColumns(); len(sorting) != 1 || sorting[0].Path()[0] != "k" || sorting[0].NullsFirst() {
 			t.Errorf("sorted by %v", sorting)

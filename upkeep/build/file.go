@@ -38,6 +38,8 @@ type fileWriter struct {
 	leafCounts []int
 	// boundBytes is pageBoundBytes, or zero for no limit.
 	boundBytes int
+	// ordered is set if the first column ascends.
+	ordered bool
 }
 
 // newFileWriter begins a file with the encodings that fit its first row group.
@@ -47,6 +49,7 @@ func newFileWriter(op *index.Operation, first *rowGroup) (*fileWriter, error) {
 		return nil, err
 	}
 	w := &fileWriter{out: out, buffer: bufio.NewWriterSize(out, 256<<10), extents: make([]extent, len(first.columns))}
+	w.ordered = first.sorted && first.keys > 0
 	if !holdsUncuttable(first) {
 		w.boundBytes = pageBoundBytes
 	}
@@ -72,7 +75,7 @@ func newFileWriter(op *index.Operation, first *rowGroup) (*fileWriter, error) {
 func sortingColumns(g *rowGroup) []parquet.SortingColumn {
 	var sorting []parquet.SortingColumn
 	for _, key := range g.columns[:g.keys] {
-		if key.leaf == nil || key.kind.IsFloat() {
+		if !g.sorted || key.leaf == nil || key.kind.IsFloat() {
 			break
 		}
 		sorting = append(sorting, parquet.Ascending(key.name))
@@ -183,7 +186,7 @@ func (w *fileWriter) finish() (*index.File, error) {
 	firstLeaf := 0
 	for i, leaves := range w.leafCounts {
 		stats := w.extents[i].stats(f.Rows)
-		stats.Ordered = i == 0
+		stats.Ordered = i == 0 && w.ordered
 		for _, g := range footer.RowGroups {
 			for _, chunk := range g.Columns[firstLeaf : firstLeaf+leaves] {
 				stats.Bytes += chunk.MetaData.TotalCompressedSize

@@ -63,6 +63,17 @@ func (f *fixture) job() Job {
 	return Job{Table: table, Reload: reload}
 }
 
+// request asks for the covering index "ix" on the columns at some places in the job's table.
+func (f *fixture) request(job Job, keys, included []int, buckets int) Request {
+	copies := func(ordinals []int) (columns []index.Column) {
+		for _, ordinal := range ordinals {
+			columns = append(columns, index.CopyOf(job.Table.Columns[ordinal]))
+		}
+		return columns
+	}
+	return Request{job, index.Definition{Kind: index.Covering, Name: "ix", Keys: copies(keys), Included: copies(included), FixedBuckets: buckets}}
+}
+
 func (f *fixture) status(name string) index.Status {
 	f.Helper()
 	status, _, err := f.repo.Find(f.Context(), "public", name)

@@ -27,7 +27,7 @@ func (f *fixture) create() {
 	f.Helper()
 	usual := f.sizes.bucketRows
 	f.sizes.bucketRows = f.job().Table.Files[0].Rows*int64(len(f.job().Table.Files)) - 1
-	f.must(f.Create(f.Context(), Request{Job: f.job(), Name: "ix", Keys: []int{0}, Included: []int{1}}))
+	f.must(f.Create(f.Context(), f.request(f.job(), []int{0}, []int{1}, 0)))
 	f.sizes.bucketRows = usual
 }
 

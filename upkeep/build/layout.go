@@ -29,7 +29,11 @@ type layoutCheck struct {
 }
 
 func newLayoutCheck(ix *index.Snapshot, f *index.File) *layoutCheck {
-	return &layoutCheck{file: f, buckets: ix.Buckets, keyTypes: typesOf(ix.Keys)}
+	c := &layoutCheck{file: f, buckets: ix.Buckets}
+	if ix.Kind.Sorted() {
+		c.keyTypes = typesOf(ix.Keys)
+	}
+	return c
 }
 
 func (c *layoutCheck) take(row []types.Value) error {

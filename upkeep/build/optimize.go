@@ -42,7 +42,7 @@ func (b *Builder) Optimize(ctx context.Context, ix index.Status, mode OptimizeMo
 		}
 		chosen := b.worthMerging(base, mode, dead)
 		rev := rewrite(base, func(f *index.File) bool { return chosen[f] }, dead, left)
-		if len(chosen) == 0 && len(rev.Sources) == len(base.Sources) {
+		if len(chosen) == 0 && len(rev.Sources) == len(base.Sources) && dropped.RowCount == 0 {
 			return nil, nil
 		}
 		return rev, nil

@@ -81,7 +81,7 @@ func newSecretive(t *testing.T) *fixture {
 	f.write("p=0/b.parquet", others+" UNION ALL SELECT '"+secret+"', 0")
 	f.write("p="+secret+"/c.parquet", "SELECT 'k' AS k, 0 AS v")
 	f.write("p=x/d.parquet", "SELECT 'k' AS k, 0 AS v")
-	f.must(f.Create(t.Context(), Request{Job: f.job(), Name: "ix", Keys: []int{0}, Included: []int{1, 2}}))
+	f.must(f.Create(t.Context(), f.request(f.job(), []int{0}, []int{1, 2}, 0)))
 	f.refresh(Full, true)
 	f.wantTraces(true)
 	f.write("p=0/b.parquet", others)

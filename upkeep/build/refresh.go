@@ -50,8 +50,8 @@ func (b *Builder) fromScratch(ix index.Status, table *lake.Snapshot) (*revision,
 	if err != nil {
 		return nil, err
 	}
-	rev := &revision{Contents: index.Contents{Definition: def, Buckets: def.FixedBuckets}, read: table.Files}
-	if rev.Buckets == 0 {
+	rev := &revision{Contents: index.Contents{Definition: def, Buckets: max(def.FixedBuckets, 1)}, read: table.Files}
+	if def.FixedBuckets == 0 && def.Kind.Bucketed() {
 		var rows int64
 		for _, f := range table.Files {
 			rows += f.Live()

@@ -116,11 +116,15 @@ func (b *Builder) carryOut(op *index.Operation, rev *revision, job Job) (err err
 			ids[i] = op.FirstSource() + int32(i)
 			c.Sources = append(c.Sources, index.Source{ID: ids[i], Identity: f.Identity, Rows: f.Rows, Absent: f.Deleted})
 		}
-		if in, err = tableInput(c.Definition, job.Table, rev.read, ids); err != nil {
+		if in, err = b.tableInput(c.Definition, job.Table, rev.read, ids); err != nil {
 			return err
 		}
-		job.report("index %q: sorting %s from %s into %s", c.Definition.Name,
-			count(in.rows, "row"), count(len(rev.read), "file"), count(c.Buckets, "bucket"))
+		rows := count(in.rows, "row") + " from " + count(len(rev.read), "file")
+		if c.Definition.Kind.Bucketed() {
+			job.report("index %q: sorting %s into %s", c.Definition.Name, rows, count(c.Buckets, "bucket"))
+		} else {
+			job.report("index %q: reading %s", c.Definition.Name, rows)
+		}
 	}
 	written, err := b.write(op, c, in, job)
 	if cause := context.Cause(op.Context()); cause != nil {
@@ -166,13 +170,13 @@ func (b *Builder) write(op *index.Operation, c index.Contents, in input, job Job
 	var done, reported int64
 	step := max(in.rows/4, int64(b.sizes.fileRows))
 	files, err := b.writeFiles(op, c, in, func(rows int64) error {
-		if done = rows; done-reported >= step && done < in.rows {
+		if done = rows; done-reported >= step && done < in.rows && !in.sifted {
 			job.report("index %q: %d%% of the rows written", c.Definition.Name, 100*done/in.rows)
 			reported = done
 		}
 		return job.pause(op.Context())
 	})
-	if err == nil && done != in.rows {
+	if err == nil && !in.sifted && done != in.rows {
 		err = types.Errorf(types.DataCorrupted, "the files read for index %q gave %d rows, but should hold %d", c.Definition.Name, done, in.rows)
 	}
 	return files, err

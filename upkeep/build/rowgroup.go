@@ -15,15 +15,17 @@ type rowGroup struct {
 	// extents has an entry for each column.
 	extents []extent
 	keys    int
-	bucket  int
-	rows    int
+	// sorted is set if the rows are in the order of the keys.
+	sorted bool
+	bucket int
+	rows   int
 	// startsFile is set on the first row group of a file.
 	startsFile bool
 }
 
 // newRowGroup returns an empty row group for the rows of in.
 func newRowGroup(def index.Definition, in input) *rowGroup {
-	g := &rowGroup{keys: len(def.Keys)}
+	g := &rowGroup{keys: len(def.Keys), sorted: def.Kind.Sorted()}
 	for i, c := range fileColumns(def) {
 		required := i >= len(in.noNulls) || in.noNulls[i] // Lineage is never NULL.
 		g.columns = append(g.columns, newColumn(types.Field{Name: c.Name, Type: c.Type}, required, levels{}))

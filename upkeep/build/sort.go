@@ -12,6 +12,7 @@ import (
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/upkeep/kind"
 )
 
 // input is the rows to be indexed.
@@ -21,8 +22,9 @@ type input struct {
 	batches []batch
 	// noNulls marks the columns known to hold no NULL, which are quicker to write and to read.
 	noNulls []bool
-	// rows is how many there should be.
-	rows int64
+	// rows is how many there should be, or if sifted, how many are read to make them.
+	rows   int64
+	sifted bool
 	// No row's source id is above lastSource, and no source has more than sourceRows.
 	lastSource int32
 	sourceRows int64
@@ -33,15 +35,15 @@ func (in *input) admit(source int32, rows int64) {
 }
 
 // tableInput reads some of a table's files, of which files[i] becomes the source ids[i].
-func tableInput(def index.Definition, table *lake.Snapshot, files []*lake.File, ids []int32) (input, error) {
-	ordinals, err := locate(def, table)
+func (b *Builder) tableInput(def index.Definition, table *lake.Snapshot, files []*lake.File, ids []int32) (input, error) {
+	batches, err := b.tableBatches(def, table, files, ids)
 	if err != nil {
 		return input{}, err
 	}
-	in := input{batches: tableBatches(table, files, ids, ordinals, columnNames(def))}
-	for _, ordinal := range ordinals {
-		mayBeNull := slices.ContainsFunc(files, func(f *lake.File) bool { return !f.Stats[ordinal].NoNulls })
-		in.noNulls = append(in.noNulls, !mayBeNull)
+	in := input{batches: batches, sifted: !def.HoldsEveryRow()}
+	for _, c := range def.Columns() {
+		ordinal := c.Successor(table)
+		in.noNulls = append(in.noNulls, ordinal >= 0 && !slices.ContainsFunc(files, func(f *lake.File) bool { return !f.Stats[ordinal].NoNulls }))
 	}
 	for i, f := range files {
 		in.rows += f.Live()
@@ -69,7 +71,7 @@ func (b *Builder) indexInput(ix *index.Snapshot, files []*index.File, dead censu
 func columnNames(def index.Definition) []string {
 	names := make([]string, len(def.Keys)+len(def.Included))
 	for i := range names {
-		names[i] = fmt.Sprintf("c%d", i)
+		names[i] = kind.ColumnName(i)
 	}
 	return names
 }
@@ -93,12 +95,18 @@ func (b *Builder) sortedRows(ctx context.Context, c index.Contents, in input) (t
 		bucket = fmt.Sprintf("%s(%d, %s)", function, c.Buckets, strings.Join(names[:len(keyTypes)], ", "))
 		order = append(order, "bucket")
 	}
-	for i, t := range keyTypes {
-		order = append(order, sortKey(names[i], t)+" NULLS LAST")
+	k, err := kind.Of(c.Definition.Kind)
+	if err != nil {
+		return nil, err
 	}
+	within, err := k.Order(ctx, kind.Rows{Definition: c.Definition, SQL: in.sql, Engine: b.engine})
+	if err != nil {
+		return nil, err
+	}
+	order = append(append(order, within...), "lineage")
 	packed, unpacked := in.packLineage()
 	sql := fmt.Sprintf("SELECT %[1]s, %[2]s, CAST(bucket AS SMALLINT) FROM ("+
-		"SELECT %[1]s, %[3]s AS lineage, CAST(%[4]s AS %[5]s) AS bucket FROM (%[6]s) ORDER BY %[7]s, lineage)",
+		"SELECT %[1]s, %[3]s AS lineage, CAST(%[4]s AS %[5]s) AS bucket FROM (%[6]s) ORDER BY %[7]s)",
 		strings.Join(names, ", "), unpacked, packed, bucket, unsignedType(bits.Len(uint(c.Buckets-1))), in.sql, strings.Join(order, ", "))
 	return b.engine.Query(ctx, duckdb.Query{SQL: sql, Types: append(typesOf(fileColumns(c.Definition)), types.Of(types.Int2))})
 }
@@ -123,19 +131,6 @@ func unsignedType(width int) string {
 		}
 	}
 	return "UHUGEINT"
-}
-
-// sortKey returns an expression that DuckDB orders as types.Compare orders the column.
-func sortKey(column string, t types.Type) string {
-	switch {
-	case t.Kind.IsFloat():
-		// DuckDB rebuilds a bare sort column from its sort key, in which -0 is 0.
-		return fmt.Sprintf("(CASE WHEN %[1]s = 0 THEN 0 ELSE %[1]s END)", column)
-	case t.Kind == types.Interval:
-		return fmt.Sprintf("((CAST(year(%[1]s) AS HUGEINT) * 360 + month(%[1]s) * 30 + day(%[1]s)) * 86400000000"+
-			" + CAST(hour(%[1]s) AS HUGEINT) * 3600000000 + minute(%[1]s) * 60000000 + microsecond(%[1]s))", column)
-	}
-	return column
 }
 
 // bucketFunction names an engine function of a bucket count and keys of the given types.

@@ -33,7 +33,7 @@ func TestSortAtEveryWidth(t *testing.T) {
 				values = append(values, fmt.Sprintf("(%d, '%d', %d.5::DECIMAL(15, 2), %d::INTEGER, %d::BIGINT)", i%3-1, i%2, i%4-2, file, row))
 			}
 			in.sql = "FROM (VALUES " + strings.Join(values, ", ") + ") v(c0, c1, c2, _dowser_file, _dowser_row)"
-			rows, err := f.sortedRows(t.Context(), index.Contents{Buckets: buckets, Definition: index.Definition{Keys: keys}}, in)
+			rows, err := f.sortedRows(t.Context(), index.Contents{Buckets: buckets, Definition: index.Definition{Kind: index.Covering, Keys: keys}}, in)
 			f.must(err)
 			table, err := types.Collect(rows, 6)
 			f.must(err)

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"log/slog"
@@ -8,13 +9,20 @@ import (
 	"github.com/dowser/dowser/exec/emit"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/upkeep/kind"
 )
 
 // batch stages files that fit in the disk cache together. It returns a SELECT of them, which can be run until release is called.
 type batch func(ctx context.Context) (sql string, release func(), err error)
 
-// tableBatches read some columns, and the lineage, of files of which files[i] is the source ids[i].
-func tableBatches(table *lake.Snapshot, files []*lake.File, ids []int32, ordinals []int, names []string) (batches []batch) {
+// tableBatches read what an index stores of some files, of which files[i] is the source ids[i].
+func (b *Builder) tableBatches(def index.Definition, table *lake.Snapshot, files []*lake.File, ids []int32) (batches []batch, _ error) {
+	k, kindErr := kind.Of(def.Kind)
+	ordinals, err := locate(def, table)
+	if err := cmp.Or(kindErr, err); err != nil {
+		return nil, err
+	}
+	inputs := kind.InputsOf(def)
 	idOf := make(map[lake.Identity]int32, len(files))
 	for i, f := range files {
 		idOf[f.Identity] = ids[i]
@@ -29,10 +37,17 @@ func tableBatches(table *lake.Snapshot, files []*lake.File, ids []int32, ordinal
 			for i, f := range staged {
 				ids[i] = idOf[f.Identity]
 			}
-			return emit.SourceWithLineage(ctx, table, staged, ids, ordinals, names), release, nil
+			sql, err := inputs.Values(ctx, emit.SourceWithLineage(ctx, table, staged, ids, ordinals, inputs.Names()))
+			if err == nil {
+				sql, err = k.Store(ctx, kind.Rows{Definition: def, SQL: sql, Engine: b.engine})
+			}
+			if err != nil {
+				release()
+			}
+			return sql, release, err
 		})
 	}
-	return batches
+	return batches, nil
 }
 
 // indexBatches read all the columns of some of an index's files, less the excluded rows.

@@ -78,7 +78,7 @@ func TestEveryTypeReadsBack(t *testing.T) {
 // indexNative indexes a DuckDB table, which holds values that no source file written by DuckDB can.
 func (f *fixture) indexNative(name string, key, included index.Column, buckets int) *index.Snapshot {
 	c := index.Contents{Buckets: buckets, Definition: index.Definition{
-		Name: name, Table: lake.TableName{Schema: "public"}, Keys: []index.Column{key}, Included: []index.Column{included},
+		Kind: index.Covering, Name: name, Table: lake.TableName{Schema: "public"}, Keys: []index.Column{key}, Included: []index.Column{included},
 	}}
 	op, err := f.repo.Create(f.Context(), c.Definition, index.Intent{})
 	f.must(err)

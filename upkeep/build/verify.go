@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
-	"slices"
 
 	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/index"
@@ -65,8 +64,9 @@ type verifier struct {
 	*Builder
 	ix  *index.Snapshot
 	job Job
-	// places and ordinals locate, in the index and in the table, the columns that the index can still supply.
-	places, ordinals []int
+	// compared is the index less the columns that it can no longer supply, and places locates the rest in it.
+	compared         index.Definition
+	places           []int
 	inIndex, inTable map[int32]*digest
 	seed             maphash.Seed
 	packed           []byte
@@ -74,9 +74,17 @@ type verifier struct {
 
 func newVerifier(b *Builder, ix *index.Snapshot, job Job) *verifier {
 	v := &verifier{Builder: b, ix: ix, job: job, inIndex: map[int32]*digest{}, inTable: map[int32]*digest{}, seed: maphash.MakeSeed()}
+	v.compared = ix.Definition
+	v.compared.Keys, v.compared.Included = nil, nil
 	for place, c := range ix.Columns() {
-		if ordinal := placeOf(c, job.Table); ordinal >= 0 {
-			v.places, v.ordinals = append(v.places, place), append(v.ordinals, ordinal)
+		// A sum of floats changes with the order of its terms.
+		if !index.Unchanged(c.Inputs(), job.Table) || c.Summary == "sum" && !c.Type.Kind.IsExact() && c.Type.Kind != types.Interval {
+			continue
+		}
+		if v.places = append(v.places, place); place < len(ix.Keys) {
+			v.compared.Keys = append(v.compared.Keys, c)
+		} else {
+			v.compared.Included = append(v.compared.Included, c)
 		}
 	}
 	for _, s := range ix.Sources {
@@ -122,6 +130,9 @@ func (v *verifier) run(ctx context.Context) error {
 // shared returns the table's files that the index stands in for, and their IDs as sources. Each has
 // the rows that the index should hold, deleted since or not: a query of a past version reads those too.
 func (v *verifier) shared() (files []*lake.File, ids []int32) {
+	if !v.ix.HoldsEveryRow() && !index.Unchanged(v.ix.Inputs(), v.job.Table) {
+		return nil, nil // The table might give other rows now.
+	}
 	matched := v.ix.Drift(v.job.Table).Matched
 	for _, s := range v.ix.Sources {
 		if f := matched[s.ID]; f != nil {
@@ -166,12 +177,15 @@ func (v *verifier) readIndexFile(ctx context.Context, f *index.File) error {
 }
 
 func (v *verifier) readTable(ctx context.Context, files []*lake.File, ids []int32) error {
-	var columns []types.Type
-	for _, ordinal := range v.ordinals {
-		columns = append(columns, v.job.Table.Columns[ordinal].Type)
+	if len(files) == 0 {
+		return nil
 	}
-	q := duckdb.Query{Types: slices.Concat(columns, []types.Type{types.Of(types.Int4), types.Of(types.Int8)})}
-	for _, batch := range tableBatches(v.job.Table, files, ids, v.ordinals, columnNames(v.ix.Definition)[:len(columns)]) {
+	batches, err := v.tableBatches(v.compared, v.job.Table, files, ids)
+	if err != nil {
+		return err
+	}
+	q := duckdb.Query{Types: typesOf(fileColumns(v.compared))}
+	for _, batch := range batches {
 		err := batch.use(ctx, func(sql string) error {
 			q.SQL = sql
 			return v.eachRow(ctx, v.job, q, func(row []types.Value) error {

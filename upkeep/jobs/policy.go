@@ -2,8 +2,8 @@ package jobs
 
 import (
 	"fmt"
+	"math"
 	"path"
-	"slices"
 	"time"
 
 	"github.com/dowser/dowser/index"
@@ -58,8 +58,8 @@ func Obstacle(ix index.Status, table *lake.Snapshot) error {
 	if table.Location != ix.Location {
 		return types.Errorf(types.ObjectNotInPrerequisiteState, `table "%s" is now at "%s", and was indexed at "%s"`, ix.Table.Name, table.Location, ix.Location)
 	}
-	for _, c := range ix.Columns() {
-		if !slices.ContainsFunc(table.Columns, func(t lake.Column) bool { return t.Is(c.ID) }) {
+	for _, c := range ix.Inputs() {
+		if c.Successor(table) < 0 {
 			return types.Errorf(types.UndefinedColumn, `column "%s" %s`, c.Name, c.Loss(table))
 		}
 	}
@@ -72,8 +72,8 @@ func Obstacle(ix index.Status, table *lake.Snapshot) error {
 // columnChange names the first column that the table has in another type, or reads otherwise, than the index, if there is one.
 func columnChange(ix index.Status, table *lake.Snapshot) string {
 	named := ix.NamedAs(table)
-	for _, c := range named.Columns() {
-		switch at := slices.IndexFunc(table.Columns, func(t lake.Column) bool { return t.Is(c.ID) }); {
+	for _, c := range named.Inputs() {
+		switch at := c.Successor(table); {
 		case at < 0:
 		case !table.Columns[at].Type.Equal(c.Type):
 			return fmt.Sprintf(`column "%s" has another type`, c.Name)
@@ -86,7 +86,7 @@ func columnChange(ix index.Status, table *lake.Snapshot) string {
 
 // choose returns what an ACTIVE index with automatic refresh needs now, if anything.
 func choose(ix index.Status, table *lake.Snapshot, damaged bool, a age) (plan, bool) {
-	if len(ix.Keys) == 0 || len(table.Files) == 0 || Obstacle(ix, table) != nil {
+	if len(ix.Columns()) == 0 || len(table.Files) == 0 || Obstacle(ix, table) != nil {
 		return plan{}, false
 	}
 	// A file that is left out is still being written.
@@ -123,7 +123,7 @@ func rebuildReason(ix index.Status, table *lake.Snapshot, damaged bool) string {
 	if change := columnChange(ix, table); change != "" {
 		return change
 	}
-	if ix.FixedBuckets == 0 && build.DefaultBuckets(tableRows(table)) >= outgrownFactor*ix.Snapshot.Buckets {
+	if ix.FixedBuckets == 0 && ix.Kind.Bucketed() && build.DefaultBuckets(tableRows(table)) >= outgrownFactor*ix.Snapshot.Buckets {
 		return "the table has outgrown the bucket count"
 	}
 	return ""
@@ -148,7 +148,15 @@ func pays(drift index.Drift, table *lake.Snapshot) bool {
 }
 
 // DeadRows counts the rows that an index still stores, and a refresh found deleted.
+// Unless it holds every row, they are taken to be as frequent as among the rows that it read.
 func DeadRows(ix *index.Snapshot) int64 {
+	if !ix.HoldsEveryRow() {
+		var read int64
+		for _, source := range ix.Sources {
+			read += source.Held()
+		}
+		return int64(math.Ceil(float64(storedRows(ix)) * float64(ix.Dead().Most) / float64(max(read, 1))))
+	}
 	dead := storedRows(ix) + ix.Dead().RowCount
 	for _, source := range ix.Sources {
 		if !source.Dead {

@@ -18,7 +18,7 @@ type world struct {
 }
 
 func newWorld() *world {
-	def := index.Definition{Keys: []index.Column{{ID: "k", Name: "k", Type: types.Of(types.Int4)}}}
+	def := index.Definition{Kind: index.Covering, Keys: []index.Column{{ID: "k", Name: "k", Type: types.Of(types.Int4)}}}
 	w := &world{
 		table: &lake.Snapshot{Columns: []lake.Column{{ID: "k", Name: "k", Type: types.Of(types.Int4)}}},
 		ix:    index.Status{Definition: def, Snapshot: &index.Snapshot{Definition: def, Buckets: 1}},

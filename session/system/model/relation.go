@@ -1,15 +1,12 @@
 package model
 
 import (
-	"fmt"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
-	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/upkeep/kind"
 )
 
 // Kind is pg_class.relkind.
@@ -86,13 +83,13 @@ func (r *Relation) Size() (rows, bytes int64) {
 	return rows, bytes
 }
 
-// TableColumns returns the number in its table of each column of an index, or 0 for one that has gone.
+// TableColumns returns the number in its table of each column of an index, or 0 for one that is computed or has gone.
 func (r *Relation) TableColumns() []int {
 	columns := r.Index.Columns()
 	numbers := make([]int, len(columns))
 	if table := r.Table.Snapshot(); table != nil {
 		for i, c := range columns {
-			numbers[i] = slices.IndexFunc(table.Columns, func(t lake.Column) bool { return t.Is(c.ID) }) + 1
+			numbers[i] = c.Successor(table) + 1
 		}
 	}
 	return numbers
@@ -100,41 +97,11 @@ func (r *Relation) TableColumns() []int {
 
 // IndexDefinition returns the statement that makes an index. A pretty one names the table's schema only if it must.
 func (r *Relation) IndexDefinition(pretty bool) string {
-	list := func(columns []index.Column) string {
-		names := make([]string, len(columns))
-		for i, c := range columns {
-			names[i] = parser.Quote(c.Name)
-		}
-		return strings.Join(names, ", ")
-	}
 	table := r.Table.QualifiedName()
 	if pretty {
 		table = r.Table.ShortestName()
 	}
-	named := r.Index.NamedAs(r.Table.Snapshot())
-	text := fmt.Sprintf("CREATE INDEX %s ON %s USING btree (%s)", parser.Quote(r.Name), table, list(named.Keys))
-	if len(named.Included) > 0 {
-		text += " INCLUDE (" + list(named.Included) + ")"
-	}
-	if options := r.IndexOptions(true); options != nil {
-		text += " WITH (" + strings.Join(options, ", ") + ")"
-	}
-	return text
-}
-
-// IndexOptions lists the parameters that an index does not leave at their defaults. In SQL, Postgres has numbers quoted.
-func (r *Relation) IndexOptions(quoted bool) (options []string) {
-	if r.Index.FixedBuckets > 0 {
-		format := "buckets=%d"
-		if quoted {
-			format = "buckets='%d'"
-		}
-		options = append(options, fmt.Sprintf(format, r.Index.FixedBuckets))
-	}
-	if r.Index.Manual {
-		options = append(options, "refresh=manual")
-	}
-	return options
+	return kind.Spell(r.Index.NamedAs(r.Table.Snapshot()), table)
 }
 
 func (r *Relation) tableFields() []types.Field {

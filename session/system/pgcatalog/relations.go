@@ -7,6 +7,7 @@ import (
 	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/upkeep/kind"
 )
 
 const (
@@ -122,10 +123,10 @@ func rowCount(r relation) value {
 }
 
 func indexOptions(r relation) value {
-	if r.Index == nil || r.IndexOptions(false) == nil {
+	if r.Index == nil || kind.Options(r.Index.Definition, false) == nil {
 		return types.Null
 	}
-	return model.List(r.IndexOptions(false), types.NewText)
+	return model.List(kind.Options(r.Index.Definition, false), types.NewText)
 }
 
 func typeOf(c column) *model.Type { return model.TypeOf(c.Type.OID()) }

@@ -84,6 +84,7 @@ func (r *reading) describe(t *table, pieces []piece, declared []types.Field) {
 	for i, p := range pieces {
 		r.snapshot.Files = append(r.snapshot.Files, describe(r.snapshot, p, columns, partitions, i))
 	}
+	r.snapshot.Unfinished = r.leftOut != nil
 	for _, f := range r.leftOut {
 		r.snapshot.Warnings = append(r.snapshot.Warnings, f.err)
 	}

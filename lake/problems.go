@@ -10,7 +10,7 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// Problem is something in the lake that cannot be read.
+// Problem is something in the lake that cannot be read, or is read by a guess.
 type Problem struct {
 	// Path is relative to the lake, or an address if it lies elsewhere.
 	Path string
@@ -51,7 +51,7 @@ func (l *Lake) Problems(ctx context.Context) ([]Problem, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, f := range slices.Concat(read.faults, read.leftOut) {
+		for _, f := range slices.Concat(read.faults, read.leftOut, read.guesses) {
 			problems = append(problems, Problem{Path: t.pathOf(f.path), Table: name, Code: f.err.Code, Message: f.err.Message})
 		}
 		note(t.source)

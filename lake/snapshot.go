@@ -37,8 +37,10 @@ type Snapshot struct {
 	Columns []Column
 	// Files are sorted by path.
 	Files []*File
-	// Warnings tell of files that were left out, for every statement that reads the table.
+	// Warnings tell of files that were left out or read by a guess, for every statement that reads the table.
 	Warnings []*types.Error
+	// Unfinished is set if a file seems to be still being written.
+	Unfinished bool
 
 	lake *Lake
 	// schema is set if a log states the columns.

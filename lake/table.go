@@ -73,8 +73,8 @@ type reading struct {
 	// snapshot is nil if there are faults.
 	snapshot *Snapshot
 	faults   []fault
-	// leftOut are the files behind the snapshot's warnings.
-	leftOut []fault
+	// leftOut and guesses are the files behind the snapshot's warnings.
+	leftOut, guesses []fault
 	// expires is when the reading may change though no file does. Zero is never.
 	expires time.Time
 

@@ -71,6 +71,9 @@ func (tr *textReader) read(ctx context.Context, t *table, _ format.At, now time.
 	if r.faults == nil && ctx.Err() == nil {
 		r.describeText(t, columns, files, pieces, now)
 	}
+	if r.snapshot != nil {
+		r.snapshot.Warnings = append(r.snapshot.Warnings, r.noteGuesses(entries, files, readings)...)
+	}
 	return r
 }
 

@@ -18,6 +18,7 @@ type Outcome struct {
 	// Checksum covers the bytes of the text file.
 	Checksum uint64
 	Tail     Tail
+	Guesses  []Guess
 	// End is the footer of the Parquet file, which has Size bytes.
 	End  []byte
 	Size int64
@@ -64,7 +65,8 @@ func (r *Reading) read(ctx context.Context, f File, take func([]types.Value) err
 	if err != nil {
 		return Outcome{}, err
 	}
-	c := &converter{options: r.options, at: place{file: f.Name}, keys: map[*meaning]map[string]int{}}
+	c := &converter{options: r.options, at: place{file: f.Name}, keys: map[*meaning]map[string]int{}, clues: map[*meaning]*clues{}}
+	c.commas = r.dialect.usesCommas()
 	if r.options.Zone != "" {
 		c.zone, _ = types.FindZone(r.options.Zone)
 	}
@@ -90,7 +92,7 @@ func (r *Reading) read(ctx context.Context, f File, take func([]types.Value) err
 		}
 	}
 	checksum, err := in.stored.checksum()
-	return Outcome{Checksum: checksum, Tail: in.tail}, err
+	return Outcome{Checksum: checksum, Tail: in.tail, Guesses: c.guesses(in.guess, r.dialect.titleGuess(f.Name))}, err
 }
 
 // converter turns a file's values into SQL's.
@@ -102,6 +104,11 @@ type converter struct {
 	path []string
 	// keys has, for each struct, the places of the keys met so far, as they were spelled.
 	keys map[*meaning]map[string]int
+	// commas is as in spelling.
+	commas bool
+	// doubted has the values of clues, in the order in which they were met.
+	clues   map[*meaning]*clues
+	doubted []*clues
 }
 
 const widerSample = "Set the table option sample_rows to 'all', or declare the columns."

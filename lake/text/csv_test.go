@@ -28,7 +28,7 @@ func ordersWith(pairs ...string) string { return strings.NewReplacer(pairs...).R
 func TestSavedInOtherWays(t *testing.T) {
 	separated := func(by string) string { return ordersWith(", ", ", ", ",", by) }
 	german := strings.NewReplacer("1234.50", "1.234,50", ".", ",", "2024-01-15", "15.01.2024", "2024-02-03", "03.02.2024", "2024-12-28", "28.12.2024")
-	var cases []table
+	cases := []table{{name: "Windows-1252", file: encode(charmap.Windows1252, ordersWith("1234.50", "€1234.50")), want: ordersRead, warns: `"Zoë"`}}
 	for name, file := range map[string]string{
 		"clean":                orders,
 		"semicolons":           separated(";"),
@@ -46,7 +46,6 @@ func TestSavedInOtherWays(t *testing.T) {
 		"UTF-16 without BOM":   encode(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), orders),
 		"UTF-16BE without BOM": encode(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), orders),
 		"UTF-32":               encode(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), orders),
-		"Windows-1252":         encode(charmap.Windows1252, ordersWith("1234.50", "€1234.50")),
 		"gzip":                 zip(orders),
 		"gzip in two members":  zip(orders[:40]) + zip(orders[40:]),
 		"gzip of UTF-16":       zip(encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), orders)),
@@ -168,8 +167,8 @@ func TestEncodings(t *testing.T) {
 	western := "a\nÀ côté, l’œuvre – “São João” ¿Qué? Größe 5 µm ½ 20°C McÉwan Ærø Ååå\n"
 	late := "a\n" + strings.Repeat("x\n", 300)
 	check(t, CSV, []table{
-		{name: "Western", file: encode(charmap.Windows1252, western), options: given{"delimiter": ";"}, want: "a text" + strings.TrimRight(western[1:], "\n")},
-		{name: "late Latin-1", file: late + "\xE9\n", want: "a text" + late[1:] + "é"},
+		{name: "Western", file: encode(charmap.Windows1252, western), options: given{"delimiter": ";"}, want: "a text" + strings.TrimRight(western[1:], "\n"), warns: `"À"`},
+		{name: "late Latin-1", file: late + "\xE9\n", want: "a text" + late[1:] + "é", warns: "line 302"},
 		{name: "Russian", file: encode(charmap.Windows1251, "a\nПривет\n"), want: refused},
 		{name: "Polish", file: encode(charmap.Windows1250, "a\nŁódź\n"), want: refused},
 		{name: "Mac", file: encode(charmap.Macintosh, "a\ncafé\n"), want: refused},

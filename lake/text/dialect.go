@@ -26,6 +26,8 @@ type dialect struct {
 	Named bool
 	// FirstLine is where the data begins.
 	FirstLine int64
+	// TitleLine is that of a header which may be a title, or zero.
+	TitleLine int64
 }
 
 // width is the number of cells that a row must have.

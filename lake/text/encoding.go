@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -90,10 +91,64 @@ func (c *charset) decode(raw []byte) (decoded, fault string) {
 	for i, b := range raw {
 		letters[i] = charmap.Windows1252.DecodeByte(b)
 	}
-	if decoded = string(letters); !looksWestern(letters) || misreadUTF8.MatchString(decoded) {
+	if decoded = string(letters); !looksWestern(letters) || mixesAlphabets(decoded) || misreadUTF8.MatchString(decoded) {
 		return "", "the text is neither UTF-8 nor likely to be Latin-1 or Windows-1252"
 	}
 	return decoded, ""
+}
+
+// doubt returns a guess if a record that has been decoded may have meant something else.
+func (c *charset) doubt(decoded string, at place) Guess {
+	switch *c {
+	case transcoded:
+		if strings.ContainsAny(decoded, "Ãâ") && misreadUTF8.MatchString(decoded) {
+			return at.guess("UTF-8", "the text looks like UTF-8, but is read as the table option encoding says: save all the table's files in one encoding")
+		}
+	case inWindows1252:
+		for word := range strings.FieldsFuncSeq(decoded, func(r rune) bool { return r < utf8.RuneSelf && !unicode.IsLetter(r) }) {
+			if !readsAlike(word) {
+				return at.guess("encoding", "%s is read as Windows-1252, since the file is not UTF-8: set the table option encoding to 'WIN1252', or to the file's, such as 'WIN1250'", excerpt(word))
+			}
+		}
+	}
+	return Guess{}
+}
+
+// readsAlike reports whether a word of Windows-1252 would be the same in any other likely encoding. The Western, Central
+// European, Baltic and Turkish code pages agree on a few letters, and Cyrillic or Greek words have no ASCII in them.
+func readsAlike(word string) bool {
+	const letters, signs = "äöüßéóÄÖÜÉÓ", "\u00A0€£°§"
+	bare := strings.Trim(word, signs)
+	switch {
+	case strings.Contains(word, "£") && bare != "": // It is Ł in Polish.
+		return false
+	case strings.ContainsFunc(bare, func(r rune) bool { return r >= utf8.RuneSelf && !strings.ContainsRune(letters, r) }):
+		return false
+	}
+	return bare == "" || strings.ContainsFunc(bare, func(r rune) bool { return r < utf8.RuneSelf })
+}
+
+// alphabets has the accented letters that Windows-1252 has of French, the Iberian languages and
+// Italian, the Nordic ones and German, Icelandic, Estonian, and Czech.
+var alphabets = []string{"àâæçéèêëîïôœùûüÿ", "áàâãçéèêíìïñóòôõúùü", "åäæéèêóòôöøüß", "áæðéíóöúýþ", "äõöšüž", "áäéíóôšúýž"}
+
+// mixesAlphabets reports whether a word has letters that no one language has, as "Dvořák" does once it has become "Dvoøák".
+func mixesAlphabets(text string) bool {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		var accented []rune
+		for _, r := range word {
+			if r >= 'À' {
+				accented = append(accented, unicode.ToLower(r))
+			}
+		}
+		spells := func(alphabet string) bool {
+			return !slices.ContainsFunc(accented, func(r rune) bool { return !strings.ContainsRune(alphabet, r) })
+		}
+		if len(accented) > 1 && !slices.ContainsFunc(alphabets, spells) {
+			return true
+		}
+	}
+	return false
 }
 
 // misreadUTF8 matches what Windows-1252 makes of UTF-8's commonest sequences.

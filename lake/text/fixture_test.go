@@ -27,6 +27,8 @@ type table struct {
 	progress Progress
 	// want is the columns and then the rows, a line each. An error is its SQLSTATE, and then parts of its message and hint.
 	want string
+	// warns is parts of the guesses' messages. If it is empty, there must be no guess.
+	warns string
 }
 
 func (c table) files(format string) []File {
@@ -65,6 +67,7 @@ func (c table) read(t testing.TB, format string) (string, error) {
 	}
 	lines := []string{strings.TrimSuffix(strings.TrimPrefix(types.StructOf(columns...).String(), "struct("), ")")}
 	lines[0] = strings.NewReplacer(" without time zone", "", " with time zone", "tz").Replace(lines[0])
+	var guesses string
 	for i, f := range c.files(format) {
 		if readings[i] == nil {
 			continue
@@ -87,6 +90,12 @@ func (c table) read(t testing.TB, format string) (string, error) {
 		if outcome.Tail != (Tail{}) {
 			lines = append(lines, fmt.Sprintf("%+v", outcome.Tail))
 		}
+		for _, g := range readings[i].Guesses(outcome) {
+			guesses += g.Message + "\n"
+		}
+	}
+	if (guesses == "") != (c.warns == "") || lacks(guesses, c.warns) {
+		t.Errorf("the guesses are %q, want %q", guesses, c.warns)
 	}
 	return strings.Join(lines, "\n"), nil
 }
@@ -104,12 +113,16 @@ func check(t *testing.T, format string, cases []table) {
 			}
 			e := types.AsError(err)
 			got = fmt.Sprint(e.Code, " ", e.Message, " ", e.Hint)
-			parts := strings.Split(c.want, "…")
-			if parts[0] != string(e.Code) || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(got, part) }) {
+			if code, _, _ := strings.Cut(c.want, "…"); code != string(e.Code) || lacks(got, c.want) {
 				t.Errorf("got\n%s\nwant\n%s", got, c.want)
 			}
 		})
 	}
+}
+
+// lacks reports whether a message is without one of the parts, which have … between them.
+func lacks(message, parts string) bool {
+	return slices.ContainsFunc(strings.Split(parts, "…"), func(part string) bool { return !strings.Contains(message, part) })
 }
 
 func must[T any](v T, err error) T {

@@ -40,6 +40,11 @@ func (h *head) dialect(o *Options) (*dialect, error) {
 			d.FirstLine = rows[headerRows].line
 		}
 	}
+	if d.Named && d.width() == 1 && o.Header == detect && o.Skip == detect && findColumn(o.Columns, d.Names[0]) < 0 {
+		if err := h.checkLoneHeader(rows, d); err != nil {
+			return nil, err
+		}
+	}
 	d.QuotesAll = !slices.ContainsFunc(rows, func(r *record) bool {
 		return slices.ContainsFunc(r.cells, func(cell value) bool { return cell.form == bareCell })
 	})

@@ -34,6 +34,8 @@ type input struct {
 	stored   *storedBytes
 	text     io.Reader
 	charset  charset
+	// guess is about the first record that may be in another encoding than it was read in.
+	guess Guess
 	// window is what has been read and not taken. It lies in buffer.
 	window, buffer []byte
 	ended          bool
@@ -141,6 +143,9 @@ func (in *input) take(n int, lines int64, ascii bool) (string, error) {
 	if fault != "" {
 		return "", at.errorf(types.CharacterNotInRepertoire, "%s", fault).
 			WithHint("Set the table option encoding, such as 'LATIN1', 'WIN1250', 'WIN1251' or 'SJIS', or save the file as UTF-8.")
+	}
+	if in.guess.Topic == "" {
+		in.guess = in.charset.doubt(decoded, at)
 	}
 	// Files that were joined have a mark at the start of each.
 	return strings.TrimPrefix(decoded, byteOrderMark), nil

@@ -40,7 +40,8 @@ func TestJSONSavedInOtherWays(t *testing.T) {
 	} {
 		cases = append(cases, table{name: name, file: file,
 			want: "id bigint, zip text, at timestamptz, sum numeric(18,3), tags text[], user struct(name text, age bigint)\n" +
-				`1|01234|2024-01-16 09:30:00+00|1.500|{a,é}|{"age": 3, "name": "x {[\""}` + "\n2|∅|∅|1.234|{}|∅"})
+				`1|01234|2024-01-16 09:30:00+00|1.500|{a,é}|{"age": 3, "name": "x {[\""}` + "\n2|∅|∅|1.234|{}|∅",
+			warns: map[string]string{"Latin-1": "option encoding"}[name]})
 	}
 	check(t, JSON, cases)
 }

@@ -22,13 +22,14 @@ type Options struct {
 	// Columns are the declared ones, if there are any.
 	Columns []types.Field
 
-	Encoding    string
-	Null        *string
-	Mark        mark
-	Order       order
-	Zone        string
-	SampleRows  int64
-	TextColumns []string
+	Encoding   string
+	Null       *string
+	Mark       mark
+	Order      order
+	Zone       string
+	SampleRows int64
+	// TextColumns and NumberColumns name those whose values could pass for something else.
+	TextColumns, NumberColumns []string
 
 	Delimiter, Escape string
 	Quote             *string
@@ -76,12 +77,8 @@ var options = map[string]option{
 		o.SampleRows = n
 		return err == nil && n > 0
 	}},
-	"text_columns": {"names of columns, with commas between them", false, func(o *Options, v string) bool {
-		for name := range strings.SplitSeq(v, ",") {
-			o.TextColumns = append(o.TextColumns, strings.TrimSpace(name))
-		}
-		return !slices.Contains(o.TextColumns, "")
-	}},
+	"text_columns":   {"names of columns, with commas between them", false, func(o *Options, v string) bool { return setNames(&o.TextColumns, v) }},
+	"number_columns": {"names of columns, with commas between them", false, func(o *Options, v string) bool { return setNames(&o.NumberColumns, v) }},
 	"delimiter": {`one or more characters, or '\t'`, true, func(o *Options, v string) bool {
 		o.Delimiter = strings.ReplaceAll(v, `\t`, "\t")
 		return v != "" && !strings.ContainsAny(v, "\r\n")
@@ -112,6 +109,13 @@ var options = map[string]option{
 	"skip_footer": {"a number of rows", true, func(o *Options, v string) bool { return setCount(&o.Footer, v) }},
 	"trim":        {"'true' or 'false'", true, func(o *Options, v string) bool { return setBool(&o.Trim, v) }},
 	"fill_rows":   {"'true' or 'false'", true, func(o *Options, v string) bool { return setBool(&o.FillRows, v) }},
+}
+
+func setNames(to *[]string, v string) bool {
+	for name := range strings.SplitSeq(v, ",") {
+		*to = append(*to, strings.TrimSpace(name))
+	}
+	return !slices.Contains(*to, "")
 }
 
 func setBool(to *bool, v string) bool {

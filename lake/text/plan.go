@@ -17,6 +17,8 @@ type Reading struct {
 	// columns are the file's. In CSV there is one for each cell of a row, with no name if it is not read.
 	columns []*meaning
 	cut     bool
+	// guesses are those that the table's samples give rise to. They change no row.
+	guesses []Guess
 }
 
 // meaning says how the values of a column, or of a part of one, are read.
@@ -34,6 +36,10 @@ type meaning struct {
 	AssumePoint bool
 	Unit        string
 	Order       order
+	// Borrowed is set if the Mark or the Order is known only from other files.
+	Borrowed bool
+	// MayBeCode is set on numbers that the user has not vouched for.
+	MayBeCode bool
 	// Parts has an entry for each of Type.Fields.
 	Parts []*meaning
 }
@@ -118,7 +124,7 @@ func (p *planner) columns(partitionKeys []string) ([]types.Field, error) {
 	if o.Columns == nil {
 		for _, f := range p.table.Fields {
 			t := f.sqlType()
-			if o.Format == CSV && o.Serial != noSerials && f.holdsSerials() {
+			if o.Format == CSV && o.Serial != noSerials && f.holdsSerials() && !hasName(o.NumberColumns, f.Name) {
 				t = f.serialType()
 			}
 			columns = append(columns, types.Field{Name: f.Name, Type: t})
@@ -130,6 +136,11 @@ func (p *planner) columns(partitionKeys []string) ([]types.Field, error) {
 	}
 	if len(columns) > maxColumns {
 		return nil, types.Errorf(types.TooManyColumns, "the files have more than %d different columns", maxColumns)
+	}
+	for _, name := range o.NumberColumns {
+		if !slices.ContainsFunc(columns, func(c types.Field) bool { return footer.Fold(c.Name) == footer.Fold(name) }) {
+			return nil, types.Errorf(types.UndefinedColumn, "column %q of the option number_columns does not exist", name)
+		}
 	}
 	for _, name := range o.TextColumns {
 		i := findColumn(columns, name)
@@ -162,6 +173,10 @@ func (p *planner) reading(s *Sample, names []string, columns []types.Field, part
 			i := p.table.field(name)
 			m = spelling.meaning(columns[i].Type, own, p.table.Fields[i])
 			m.Name, m.Rounds = name, m.Declared && o.Columns[i].Type.Precision > 0
+			m.MayBeCode = m.Type.Kind.IsNumber() && !m.Declared && !hasName(o.NumberColumns, name)
+			if g, ok := p.serialGuess(s.File, own, p.table.Fields[i], m.Type); ok {
+				r.guesses = append(r.guesses, g)
+			}
 		}
 		r.columns = append(r.columns, m)
 	}

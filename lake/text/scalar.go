@@ -81,7 +81,15 @@ func (c *converter) number(m *meaning, text string, literal bool) (types.Value, 
 		return types.Null, c.fault(types.InvalidTextRepresentation, "%s does not have the decimal mark that the column is read with", excerpt(text)).
 			WithHint("Set the table option decimal to '.' or ',', or name the column in text_columns.")
 	}
+	if m.Borrowed {
+		c.noteMark(m, text, &n)
+	}
 	n.settle(decimal)
+	if m.MayBeCode && !literal {
+		if err := c.noteCode(m, text, &n); err != nil {
+			return types.Null, err
+		}
+	}
 	t := m.Type
 	switch t.Kind {
 	case types.Int2, types.Int4, types.Int8:
@@ -135,6 +143,9 @@ func (c *converter) moment(m *meaning, text string) (types.Value, error) {
 			WithHint("Set the table option date_order to 'DMY', 'MDY' or 'YMD' to read such years as 1970 to 2069, or name the column in text_columns.")
 	}
 	day, readings := written.date(cmp.Or(m.Order, dayFirst|monthFirst))
+	if m.Borrowed {
+		c.noteOrder(m, text, written)
+	}
 	local := day*types.MicrosPerDay + written.clock
 	switch {
 	case readings > 1:

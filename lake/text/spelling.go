@@ -32,14 +32,19 @@ type spelling struct {
 	options *Options
 	// habit is the file's or, where that shows nothing, the table's.
 	habit
+	// own is the file's.
+	own habit
 	// commas is set where commas separate values, so that few write decimals with them.
 	commas bool
 }
 
 func (p *planner) spellingOf(s *Sample) spelling {
 	own, all := habitOf(&s.Columns), p.habits[s.delimiter()]
-	return spelling{p.options, habit{cmp.Or(own.marks, all.marks), cmp.Or(own.orders, all.orders)}, s.delimiter() == "," || s.Dialect == nil}
+	return spelling{p.options, habit{cmp.Or(own.marks, all.marks), cmp.Or(own.orders, all.orders)}, own, s.Dialect.usesCommas()}
 }
+
+// usesCommas reports whether commas separate the values, as they do in JSON, which has no dialect.
+func (d *dialect) usesCommas() bool { return d == nil || d.Delimiter == "," }
 
 func (s spelling) mark(own *profile) mark {
 	if m := cmp.Or(s.options.Mark, own.Needs, s.marks); m != point|comma {
@@ -83,8 +88,10 @@ func (s spelling) meaning(t types.Type, own, table *profile) *meaning {
 	case t.Kind.IsNumber():
 		m.Mark, m.Unit = s.mark(own), table.Unit
 		m.AssumePoint = m.Mark == 0 && s.commas
+		m.Borrowed = m.Mark != 0 && s.options.Mark|own.Needs|s.own.marks == 0
 	case t.Kind == types.Date, t.Kind == types.Timestamp, t.Kind == types.TimestampTZ:
 		m.Order = s.order(own)
+		m.Borrowed = m.Order != 0 && s.options.Order|own.Orders|s.own.orders == 0
 	case t.Kind == types.Array:
 		m.Parts = []*meaning{s.meaning(t.Elem(), cmp.Or(own.Items, &profile{}), cmp.Or(table.Items, &profile{}))}
 	case t.Kind == types.Struct:

@@ -8,7 +8,8 @@
 //
 // The safe mistakes are to take a column for text, which loses nothing, and to
 // stop with an error that names the line and the option that settles it. A
-// value is never rounded, dropped or guessed to make it fit.
+// value is never rounded or dropped to make it fit. Where one reading is very
+// likely but not proven, the file is read in that way, and a Guess says so.
 package text
 
 import (
@@ -19,7 +20,7 @@ import (
 )
 
 // Version changes whenever the same bytes and options may give other rows, or a Sample another form.
-const Version = 1
+const Version = 2
 
 // The formats. TSV is CSV with another delimiter.
 const (

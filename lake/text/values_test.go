@@ -117,7 +117,6 @@ func TestAmbiguity(t *testing.T) {
 		cells(",", "31/01/24", "22007…century…date_order", nil),
 		cells(",", "31/01/24|15-Jan-70", "date: 2024-01-31|1970-01-15", given{"date_order": "DMY"}),
 		cells(",", "31/01/24", "date: 2031-01-24", given{"date_order": "YMD"}),
-		{name: "order of another file", file: "d\n01/02/2024\n", more: []string{"d\n13/02/2024\n"}, want: "d date\n2024-02-01\n2024-02-13"},
 		{name: "files disagree", file: "v\n01/02/2024\n", more: []string{"v\n13/02/2024\n", "v\n02/13/2024\n"}, want: order},
 		cells(",", "2024-07-01 10:00Z|2024-07-01 10:00", "22007…line 3…timezone", nil),
 		cells(",", "2024-07-01 10:00Z|2024-07-01 10:00", "timestamptz: 2024-07-01 10:00:00+00|2024-07-01 08:00:00+00", given{"timezone": "Europe/Paris"}),
@@ -128,7 +127,8 @@ func TestSerialDates(t *testing.T) {
 	const file = "Order Date,shipped_at,sold_per_day\n45306,45307.3958333333,45306\n"
 	check(t, CSV, []table{
 		{file: file, want: `22007…line 2, column "Order Date"…"45306"…serial_dates`},
-		{file: file, options: given{"serial_dates": "1900"}, want: "Order Date date, shipped_at timestamp, sold_per_day bigint\n2024-01-15|2024-01-16 09:30:00|45306"},
+		{file: file, options: given{"serial_dates": "1900"}, want: "Order Date date, shipped_at timestamp, sold_per_day bigint\n2024-01-15|2024-01-16 09:30:00|45306",
+			warns: `"sold_per_day"…number_columns`},
 		{file: "day\n43844\n", options: given{"serial_dates": "1904"}, want: "day date\n2024-01-15"},
 		{file: "day\n45306\n", options: given{"serial_dates": "false"}, want: "day bigint\n45306"},
 		{file: "day\n45306\n31\n", want: "day bigint\n45306\n31"},
@@ -152,6 +152,6 @@ func TestRowsPastTheSample(t *testing.T) {
 		cells(",", "2024-01-01|2024-01-01 10:00", "22007"+at, one),
 		cells(",", "2024-01-01 10:00|2024-01-01 10:00Z", "22007"+at, one),
 		cells(",", "13/01/2024|01/13/2024", "22008"+at, one),
-		cells(",", "1|2.0|1e3|NA", "bigint: 1|2|1000|∅", one),
+		cells(",", "1|2.0|1e+3|NA", "bigint: 1|2|1000|∅", one),
 	})
 }

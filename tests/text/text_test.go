@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dowser/dowser/server"
@@ -136,6 +138,38 @@ func TestNoIndexServesAnOldReading(t *testing.T) {
 	l.Remove("t/2.csv")
 	l.Exec("CREATE FOREIGN TABLE t () SERVER lake OPTIONS (location 't', date_order 'DMY')")
 	l.Expect(query, rows("2024-02-01"))
+}
+
+func TestGuessesAreToldUntilAnOptionSettlesThem(t *testing.T) {
+	l := newLake(t)
+	l.write("t/1.csv", "k,day,city\n1,01/02/2024,Gen\xE8ve\n")
+	l.write("t/2.csv", "k,day,city\n2,03/02/2024,Bern\n")
+	l.write("t/3.csv", "k,day,city\n3,13/02/2024,Z\xFCrich\n")
+	var warnings []string
+	config := l.Conn.Config()
+	config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) { warnings = append(warnings, n.Severity+" "+n.Message) }
+	conn, err := pgx.ConnectConfig(t.Context(), config)
+	l.Check(err)
+	defer conn.Close(t.Context())
+	l.Exec("CREATE INDEX by_k ON t (k) INCLUDE (day, city)")
+	warns := func(patterns ...string) {
+		t.Helper()
+		for range 2 { // The second has a cached plan.
+			warnings = nil
+			_, err := conn.PgConn().Exec(t.Context(), "SELECT day, city FROM t WHERE k = 1").ReadAll()
+			l.Check(err)
+			if !slices.EqualFunc(warnings, patterns, func(got, want string) bool { return regexp.MustCompile(want).MatchString(got) }) {
+				t.Errorf("the warnings are %q, want %q", warnings, patterns)
+			}
+		}
+		l.Expect("SELECT day, city FROM t WHERE k = 1", rows("2024-02-01|Genève"))
+	}
+	const problems = "SELECT path FROM dowser.problems ORDER BY 1"
+	warns(`^WARNING file "t/1.csv", line 2: "Genève".* encoding`, `^WARNING file "t/1.csv".*"01/02/2024".* date_order .*1 more`)
+	l.Expect(problems, rows("t/1.csv", "t/1.csv", "t/2.csv"))
+	l.Exec("CREATE FOREIGN TABLE t () SERVER lake OPTIONS (location 't', date_order 'DMY', encoding 'WIN1252')")
+	warns()
+	l.Expect(problems, nil)
 }
 
 func TestRowNumbersSpanRowGroups(t *testing.T) {

@@ -89,8 +89,7 @@ func choose(ix index.Status, table *lake.Snapshot, damaged bool, a age) (plan, b
 	if len(ix.Columns()) == 0 || len(table.Files) == 0 || Obstacle(ix, table) != nil {
 		return plan{}, false
 	}
-	// A file that is left out is still being written.
-	settled := a.quiet >= 1 && len(table.Warnings) == 0
+	settled := a.quiet >= 1 && !table.Unfinished
 	ripe := settled || a.stale >= overdue
 	if reason := rebuildReason(ix, table, damaged); reason != "" {
 		return plan{Task{Refresh, string(build.Full)}, reason}, ripe

@@ -80,7 +80,7 @@ func TestChoose(t *testing.T) {
 		"large change":           {large, settled, incremental},
 		"not settled":            {large, age{quiet: 0.5, stale: 10}, Task{}},
 		"never settling":         {tiny, age{stale: overdue}, incremental},
-		"a file is half written": {func(w *world) { large(w); w.table.Warnings = []*types.Error{{}} }, settled, Task{}},
+		"a file is half written": {func(w *world) { large(w); w.table.Unfinished = true }, settled, Task{}},
 		"tiny change":            {tiny, settled, Task{}},
 		"tiny change, lingering": {tiny, age{quiet: lingering, stale: lingering}, incremental},
 		"no files left":          {func(w *world) { w.table.Files = nil }, age{quiet: 100, stale: 100}, Task{}},

@@ -1,0 +1,57 @@
+package text
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/dowser/dowser/types"
+)
+
+// In a file of one column, a title is as wide as the header, so only its words and what follows give it away.
+var (
+	titleWords = regexp.MustCompile(`\S+\s+\S+\s+\S|:|\s\d|\d\s`)
+	nameWords  = regexp.MustCompile(`(?i)^([a-z]+[ _])?(id|name|e-?mail|code|value|url|city|country|title|text)$`)
+)
+
+// checkLoneHeader fails if the first row of a file of one column is likely a title, and notes in d if it may be one.
+func (h *head) checkLoneHeader(rows []*record, d *dialect) error {
+	const maxTitleRows = 5
+	classOf := func(r *record) class { return classify(trim(r.cells[0].text)) }
+	isWord := func(r *record) bool { return classOf(r) == isText }
+	words := slices.IndexFunc(rows, func(r *record) bool { return !isWord(r) })
+	if len(rows) < 2 || words == 0 || words == 1 {
+		return nil
+	}
+	gaps := 0
+	for i := 1; i < len(rows); i++ {
+		if rows[i].line > rows[i-1].line+1 {
+			gaps++
+		}
+	}
+	setOff := rows[1].line > rows[0].line+1 && (gaps == 1 || 2*gaps < len(rows))
+	titled, named := titleWords.MatchString(d.Names[0]), nameWords.MatchString(trim(rows[1].cells[0].text))
+	var header *record
+	switch {
+	case words > 0 && words <= min(maxTitleRows, len(rows)-words) && !slices.ContainsFunc(rows[words:], isWord) &&
+		slices.ContainsFunc(rows[words:], func(r *record) bool { return classOf(r) != 0 }):
+		header = rows[words-1]
+	case titled && (setOff || named):
+		header = rows[1]
+	case titled, setOff, named && !nameWords.MatchString(d.Names[0]):
+		d.TitleLine = rows[0].line
+	}
+	if header == nil {
+		return nil
+	}
+	return place{h.file, header.line}.errorf(types.BadCopyFileFormat, "the row %s may be the header, below a title", h.show(header)).
+		WithHint(fmt.Sprintf("Set the table option skip to '%d' if it is, or header to 'true' if it is data.", header.line-1))
+}
+
+func (d *dialect) titleGuess(file string) Guess {
+	if d == nil || d.TitleLine == 0 {
+		return Guess{}
+	}
+	return place{file, d.TitleLine}.guess("skip", "%s is read as the column's name, but may be a title: set the table option skip to '%d' if it is one, or header to 'true'",
+		excerpt(d.Names[0]), d.TitleLine)
+}

@@ -81,8 +81,8 @@ func (t tail) segment(f *index.File, columnTypes []types.Type) (*segment, error)
 		}
 		s.columns[place] = c
 		s.size += int64(cap(c.slots)*int(unsafe.Sizeof(slot{})) + 8*cap(c.firsts) + len(footer.RowGroups)*int(unsafe.Sizeof(slot{})+unsafe.Sizeof(chunk{})))
-		for _, low := range c.lows {
-			s.size += int64(int(unsafe.Sizeof(low)) + len(low.Str()))
+		for i, low := range c.lows {
+			s.size += int64(2*int(unsafe.Sizeof(low)) + len(low.Str()) + len(c.highs[i].Str()))
 		}
 	}
 	return s, nil
@@ -109,7 +109,7 @@ func topFields(schema []format.SchemaElement) (fields []field) {
 }
 
 // addChunk adds a row group's pages to a column.
-func (t tail) addChunk(c *column, group *format.RowGroup, f field, withLows bool) error {
+func (t tail) addChunk(c *column, group *format.RowGroup, f field, withBounds bool) error {
 	if f.leaf >= len(group.Columns) {
 		return errFooter
 	}
@@ -139,8 +139,8 @@ func (t tail) addChunk(c *column, group *format.RowGroup, f field, withLows bool
 		c.slots = append(c.slots, slot{chunk: shared, offset: at.Offset, size: at.CompressedPageSize})
 		c.firsts = append(c.firsts, first+int(end))
 	}
-	if withLows {
-		return t.addLows(c, stored, len(pages))
+	if withBounds {
+		return t.addBounds(c, stored, len(pages))
 	}
 	return nil
 }
@@ -163,17 +163,17 @@ func newChunk(meta *format.ColumnMetaData, l layout, firstPage int64) (*chunk, e
 	return c, nil
 }
 
-func (t tail) addLows(c *column, stored *format.ColumnChunk, pages int) error {
+func (t tail) addBounds(c *column, stored *format.ColumnChunk, pages int) error {
 	bounds, err := unmarshal[format.ColumnIndex](t, stored.ColumnIndexOffset, int64(stored.ColumnIndexLength))
 	if err != nil {
 		return err
 	}
 	for i := range pages {
-		var low types.Value
-		if i < len(bounds.MinValues) && i < len(bounds.NullPages) && !bounds.NullPages[i] {
-			low = c.fromBound(bounds.MinValues[i])
+		var low, high types.Value
+		if i < min(len(bounds.MinValues), len(bounds.MaxValues), len(bounds.NullPages)) && !bounds.NullPages[i] {
+			low, high = c.fromBound(bounds.MinValues[i]), c.fromBound(bounds.MaxValues[i])
 		}
-		c.lows = append(c.lows, low)
+		c.lows, c.highs = append(c.lows, low), append(c.highs, high)
 	}
 	return nil
 }

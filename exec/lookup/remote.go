@@ -72,11 +72,18 @@ func (w wanted) addGuess(in *segment, keys interval, places []int) {
 	if keys.from.side != lowest {
 		first = pageAt(&keys.from)
 	}
-	if last-first < maxGuessedPages {
-		w.addRows(span{in, c.firsts[min(first, last)], c.firsts[last+1]}, places)
+	// Where the range meets the end of a page, the search makes sure by the keys on both sides.
+	begin, beyond := first, last
+	if first < last && !keys.from.precedes(c.highs[first]) {
+		begin++
 	}
-	// If the range ends with its page, the search looks into the next to make sure.
-	for _, number := range [...]int{first, last, min(last+1, len(c.slots)-1)} {
+	if last+1 < len(c.slots) && !keys.to.precedes(c.highs[last]) {
+		beyond++
+	}
+	if last-begin < maxGuessedPages {
+		w.addRows(span{in, c.firsts[min(begin, last)], c.firsts[last+1]}, places)
+	}
+	for _, number := range [...]int{first, begin, last, beyond} {
 		w.addRows(span{in, c.firsts[number], c.firsts[number+1]}, []int{0})
 	}
 }

@@ -27,8 +27,8 @@ type column struct {
 	slots []slot
 	// firsts has the first row of each page, and then the number of rows.
 	firsts []int
-	// lows, in the first key, guesses the least value of each page. A wrong guess only costs time.
-	lows []types.Value
+	// lows, in the first key, guesses the least value of each page, and in a file highs the greatest. A wrong guess only costs time.
+	lows, highs []types.Value
 }
 
 // slot is where a page lies in its file, and holds the page while that is cached.

@@ -13,8 +13,9 @@ import (
 // A cold lookup is the first statement of a new server with an empty cache, prepared and then run, as drivers do.
 // What the server reads at its start, which is no byte of an index's data files, is counted apart.
 func TestColdLookup(t *testing.T) {
-	const files, fileRows, maxRequests = 8, 200_000, 6
+	const files, fileRows, maxRequests = 5, 200_000, 6
 	f := newFixture(t)
+	early := f.serve(server.Config{})
 	var tableBytes int64
 	for i := range files {
 		tableBytes += f.write(fmt.Sprintf("orders/part-%d.parquet", i), orders(i*fileRows, (i+1)*fileRows), 32768)
@@ -25,8 +26,16 @@ func TestColdLookup(t *testing.T) {
 	t.Logf("the table has %d bytes", tableBytes)
 
 	f.bucket.Proxy.Delay(30 * time.Millisecond)
-	// A customer has eight rows. So 1023 ends a page of keys, 8191 ends a row group, and 8192 begins the next.
-	for _, customer := range []int{0, 1023, 8191, 8192, 77_777, 150_000, 199_999} {
+	// A server that started before there was a table has read nothing ahead, so its first lookup does all of it.
+	first := early.same("SELECT id, total, status FROM orders WHERE customer = 77777 ORDER BY id")
+	t.Logf("on a table that is newer than the server, the lookup took %s", first)
+	if len(first.data()) > files+3 || first.bytes()*100 >= tableBytes {
+		t.Error("that is more than the footers, the index file's end and its pages")
+	}
+	early.Check(early.Server.Close())
+
+	// A customer has five rows. So 1638 spans two pages of keys, 13107 ends a row group, and 13108 begins the next.
+	for _, customer := range []int{0, 1638, 13_107, 13_108, 77_777, 150_000, 199_999} {
 		lookup := fmt.Sprint("SELECT id, total, status FROM orders WHERE customer = ", customer, " ORDER BY id")
 		f.bucket.Proxy.Take()
 		r := f.serve(server.Config{})

@@ -45,10 +45,11 @@ func (c *cutter) run(ctx context.Context, rows types.Rows, progress func(rows in
 func (c *cutter) take(ctx context.Context, batch types.Batch) error {
 	for row := 0; row < batch.Len(); {
 		bucket := c.bucketAt(batch, row)
-		// Once a file is due to end, rows are taken one by one until the key changes.
-		due := c.fileReaches(1)
+		// Once a file or a row group is due to end, rows are taken one by one until the key changes.
+		due, groupDue := c.fileReaches(1), c.group.rows >= c.sizes.groupRows
 		endsFile := bucket != c.group.bucket || due && (!c.repeatsKeys(batch, row) || c.fileReaches(2))
-		if endsFile || c.group.rows >= c.sizes.groupRows || c.group.size() >= c.sizes.groupBytes {
+		endsGroup := groupDue && (!c.repeatsKeys(batch, row) || c.group.rows >= c.sizes.mostGroupRows())
+		if endsFile || endsGroup || c.group.size() >= c.sizes.groupBytes {
 			if err := c.cut(ctx, endsFile); err != nil {
 				return err
 			}
@@ -56,7 +57,7 @@ func (c *cutter) take(ctx context.Context, batch types.Batch) error {
 			continue
 		}
 		end := row + 1
-		if !due {
+		if !due && !groupDue {
 			end = min(batch.Len(), row+c.sizes.groupRows-c.group.rows, row+stride)
 		}
 		for c.bucketAt(batch, end-1) != bucket {

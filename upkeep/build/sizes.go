@@ -9,7 +9,7 @@ type sizes struct {
 	bucketRows int64
 	// A file ends at the first change of key after fileRows or fileBytes, and at twice either regardless.
 	fileRows, fileBytes int
-	// A row group ends at groupRows or groupBytes.
+	// A row group ends at groupBytes, or at the first change of key in the few rows after groupRows.
 	groupRows, groupBytes int
 }
 
@@ -25,6 +25,9 @@ const (
 	pageBytes  = 8 << 10
 	pageValues = 8 << 10
 )
+
+// mostGroupRows is where a row group ends whatever its keys. A key that spans two costs a remote lookup four times the bytes.
+func (s sizes) mostGroupRows() int { return s.groupRows + s.groupRows/256 }
 
 // buckets returns the default bucket count: a power of two, so that unequal counts nest.
 func (s sizes) buckets(rows int64) int {

@@ -56,6 +56,20 @@ func (s *Site) Put(path string, data []byte) {
 	s.Move(draft, path)
 }
 
+// Get returns a file's bytes, or none if it has gone.
+func (s *Site) Get(path string) []byte {
+	s.t.Helper()
+	read := func() ([]byte, error) { return os.ReadFile(filepath.Join(s.Root, path)) }
+	if s.Bucket != nil {
+		read = func() ([]byte, error) { return s.Bucket.Get(sitePrefix + path) }
+	}
+	data, err := read()
+	if !errors.Is(err, fs.ErrNotExist) {
+		check(s.t, err)
+	}
+	return data
+}
+
 // Move renames a file or a folder.
 func (s *Site) Move(from, to string) {
 	s.t.Helper()

@@ -75,8 +75,12 @@ func parseStored(stored *index.Expression) *pg.Node {
 
 // printSyntax prints an expression. The text may lack parentheses that the tree needs.
 func printSyntax(e *pg.Node) string {
-	stmt := &pg.SelectStmt{TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(e, -1)}, Op: pg.SetOperation_SETOP_NONE, LimitOption: pg.LimitOption_LIMIT_OPTION_DEFAULT}
-	text, err := pg.Deparse(&pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: stmt}}}}})
+	tree, err := pg.Parse("SELECT 0")
+	if err != nil {
+		panic(types.AsError(err))
+	}
+	tree.Stmts[0].Stmt.GetSelectStmt().TargetList[0].GetResTarget().Val = e
+	text, err := pg.Deparse(tree)
 	if err != nil {
 		panic(types.AsError(err))
 	}

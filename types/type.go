@@ -75,6 +75,9 @@ type Type struct {
 	// Unpadded marks a Quotient that no division made, such as a float cast to
 	// numeric. It is printed without a quotient's trailing zeros.
 	Unpadded bool
+	// Exact marks an Unpadded Quotient that no float made either, such as text cast
+	// to numeric. It stands for just the digits that its double prints as.
+	Exact bool
 	// Vector marks an Array as int2vector or oidvector, whose subscripts start at 0.
 	Vector bool
 	// Record marks a Struct that a query built with ROW or a table's name. Its text is (a,b), not JSON.

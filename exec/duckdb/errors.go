@@ -67,6 +67,8 @@ var translations = []translation{
 	when("Conversion", `^Could not convert string ["']\s*[-+]?\d+\s*["'] to INT`, types.NumericValueOutOfRange, ""),
 	when("Conversion", `^(date|time|timestamp) field value out of range`, types.DatetimeFieldOverflow, ""),
 	when("Conversion", `^invalid (date|time|timestamp) field format|^Could not convert string .* to INTERVAL`, types.InvalidDatetimeFormat, ""),
+	when("Conversion", `^Could not convert string ["']-?nan["'] to DECIMAL`, types.FeatureNotSupported, `numeric value "NaN" is not supported`),
+	when("Conversion", `^Could not convert string ["']-?(inf|[\d.]+(e[-+]\d+)?)["'] to DECIMAL`, types.NumericValueOutOfRange, "numeric field overflow"),
 	when("Conversion", `^Could not convert string|^Malformed JSON|^Type VARCHAR`, types.InvalidTextRepresentation, ""),
 	when("", `^Overflow in \w+ of INT16|destination type INT16`, types.NumericValueOutOfRange, "smallint out of range"),
 	when("", `^Overflow in \w+ of INT32|destination type INT32`, types.NumericValueOutOfRange, "integer out of range"),

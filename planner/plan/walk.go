@@ -3,37 +3,48 @@ package plan
 // Inputs returns the nodes directly below n: for a With, the bodies of its
 // CTEs and then its input. Subqueries are reached through Exprs.
 func Inputs(n Node) []Node {
+	var inputs []Node
+	for _, slot := range InputSlots(n) {
+		inputs = append(inputs, *slot)
+	}
+	return inputs
+}
+
+// InputSlots returns the places in n that hold its Inputs.
+func InputSlots(n Node) []*Node {
+	var places []*Node
 	switch n := n.(type) {
 	case *Product:
-		return n.Inputs
-	case *Filter:
-		return []Node{n.Input}
-	case *OuterJoin:
-		return []Node{n.Left, n.Right}
-	case *Project:
-		return []Node{n.Input}
-	case *Extend:
-		return []Node{n.Input}
-	case *Aggregate:
-		return []Node{n.Input}
-	case *Window:
-		return []Node{n.Input}
-	case *Sort:
-		return []Node{n.Input}
-	case *Distinct:
-		return []Node{n.Input}
-	case *Limit:
-		return []Node{n.Input}
-	case *SetOp:
-		return []Node{n.Left, n.Right}
-	case *With:
-		var inputs []Node
-		for _, cte := range n.CTEs {
-			inputs = append(inputs, cte.Body)
+		for i := range n.Inputs {
+			places = append(places, &n.Inputs[i])
 		}
-		return append(inputs, n.Input)
+	case *Filter:
+		return []*Node{&n.Input}
+	case *OuterJoin:
+		return []*Node{&n.Left, &n.Right}
+	case *Project:
+		return []*Node{&n.Input}
+	case *Extend:
+		return []*Node{&n.Input}
+	case *Aggregate:
+		return []*Node{&n.Input}
+	case *Window:
+		return []*Node{&n.Input}
+	case *Sort:
+		return []*Node{&n.Input}
+	case *Distinct:
+		return []*Node{&n.Input}
+	case *Limit:
+		return []*Node{&n.Input}
+	case *SetOp:
+		return []*Node{&n.Left, &n.Right}
+	case *With:
+		for _, cte := range n.CTEs {
+			places = append(places, &cte.Body)
+		}
+		return append(places, &n.Input)
 	}
-	return nil
+	return places
 }
 
 // Exprs returns the expressions that n itself evaluates.

@@ -169,19 +169,6 @@ func (c *Choice) choose(in Inputs) {
 	}
 }
 
-// keepCheapestVersions leaves each index with the candidates of its cheapest version, or else the refusal of its newest.
-func (c *Choice) keepCheapestVersions() {
-	versions := map[string]*index.Snapshot{}
-	outranked := func(ix *index.Snapshot) bool {
-		if versions[ix.ID] == nil {
-			versions[ix.ID] = ix
-		}
-		return versions[ix.ID] != ix
-	}
-	c.Candidates = slices.DeleteFunc(c.Candidates, func(option *Candidate) bool { return option != c.Source && outranked(option.Access.Index.Index) })
-	c.Refusals = slices.DeleteFunc(c.Refusals, func(r Refusal) bool { return outranked(r.Index) })
-}
-
 // best returns the cheapest candidate that is fit, or failing that the source scan.
 func (c *Choice) best(fit func(*Candidate) bool) *Candidate {
 	if i := slices.IndexFunc(c.Candidates, fit); i >= 0 {

@@ -25,6 +25,9 @@ type lookupRun struct {
 }
 
 func (q *boundQuery) planLookup(in planner.Inputs) *plan.Lookup {
+	if in.Past != nil && planner.PlanLookup(q.Query, in) != nil {
+		in = planner.CheapestVersions(q.Query, in)
+	}
 	if in.Mode == planner.Off || len(in.Unusable) > 0 || in.Past != nil {
 		return planner.PlanLookup(q.Query, in)
 	}

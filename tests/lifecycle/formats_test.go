@@ -50,24 +50,58 @@ func TestAnIndexOnCSV(t *testing.T) {
 	f.follows(func() { put(0, 2) })
 }
 
+// deltaTable writes the table t as Delta.
+type deltaTable struct {
+	*deltalog.Table
+	f      *fixture
+	folder string
+	// version is that of the next commit.
+	version int
+}
+
+func newDeltaTable(f *fixture) *deltaTable {
+	folder := f.t.TempDir()
+	log := deltalog.New(f.t, folder, deltalog.Column{Name: "k", Stored: "k", Type: "integer"}, deltalog.Column{Name: "v", Stored: "v", Type: "integer"})
+	return &deltaTable{Table: log, f: f, folder: folder}
+}
+
+// commit adds a file of so many keys, from first on, whose value is the version's number.
+func (d *deltaTable) commit(first, rows int) {
+	file := fmt.Sprintf("%d.parquet", d.version)
+	d.f.Check(d.f.Writer.Exec(d.f.t.Context(),
+		fmt.Sprintf("COPY (SELECT (%d + range)::int AS k, %d AS v FROM range(%d)) TO '%s/%s'", first, d.version, rows, d.folder, file)))
+	d.Files[file] = deltalog.File{Rows: rows}
+	d.Commit()
+	for _, path := range []string{file, fmt.Sprintf("_delta_log/%020d.json", d.version)} {
+		data, err := os.ReadFile(filepath.Join(d.folder, path))
+		d.f.Check(err)
+		d.f.Put("t/"+path, data)
+	}
+	d.version++
+}
+
 func TestAnIndexOnDelta(t *testing.T) {
-	f, folder := withoutTable(t), t.TempDir()
-	log := deltalog.New(t, folder, deltalog.Column{Name: "k", Stored: "k", Type: "integer"}, deltalog.Column{Name: "v", Stored: "v", Type: "integer"})
-	publish := func(path string) {
-		data, err := os.ReadFile(filepath.Join(folder, path))
-		f.Check(err)
-		f.Put("t/"+path, data)
-	}
-	commit := func(v int) {
-		file := fmt.Sprintf("%d.parquet", v)
-		f.Check(f.Writer.Exec(t.Context(), fmt.Sprintf("COPY (SELECT range::int AS k, %d AS v FROM range(100)) TO '%s/%s'", v, folder, file)))
-		log.Files[file] = deltalog.File{Rows: 100}
-		log.Commit()
-		publish(file)
-		publish(fmt.Sprintf("_delta_log/%020d.json", v))
-	}
-	commit(0)
-	commit(1)
-	f.follows(func() { log.Delete("0.parquet", 7); commit(2) })
+	f := withoutTable(t)
+	table := newDeltaTable(f)
+	table.commit(0, 100)
+	table.commit(0, 100)
+	f.follows(func() { table.Delete("0.parquet", 7); table.commit(0, 100) })
 	f.Expect("SELECT v FROM t VERSION AS OF 1 WHERE k = 7 ORDER BY v", []string{"0", "1"}, "using ix")
+}
+
+// Each of two versions of an index holds one of the two files that the table had between them.
+func TestEachQueryOfThePastTakesItsCheapestVersion(t *testing.T) {
+	f := withoutTable(t)
+	table := newDeltaTable(f)
+	const rows = 300_000 // Enough for an index to beat the file.
+	table.commit(0, rows)
+	f.want(create)
+	table.commit(rows, rows)
+	delete(table.Files, "0.parquet")
+	table.commit(2*rows, 1)
+	f.want("CALL dowser.refresh_index('ix')")
+	for _, selected := range []string{"v", "v * 1"} { // A lookup, and a query of the engine's.
+		f.Expect("SELECT "+selected+" FROM t VERSION AS OF 1 WHERE k = 7", []string{"0"}, "using ix (version 2)")
+		f.Expect("SELECT "+selected+" FROM t VERSION AS OF 1 WHERE k = 300007", []string{"1"}, "using ix (version 4)")
+	}
 }

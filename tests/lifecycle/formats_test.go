@@ -70,7 +70,7 @@ func (d *deltaTable) commit(first, rows int) {
 	file := fmt.Sprintf("%d.parquet", d.version)
 	d.f.Check(d.f.Writer.Exec(d.f.t.Context(),
 		fmt.Sprintf("COPY (SELECT (%d + range)::int AS k, %d AS v FROM range(%d)) TO '%s/%s'", first, d.version, rows, d.folder, file)))
-	d.Files[file] = deltalog.File{Rows: rows}
+	d.Files[file] = deltalog.File{Rows: rows, Stats: &deltalog.Stats{Min: map[string]int{"k": first}, Max: map[string]int{"k": first + rows - 1}}}
 	d.Commit()
 	for _, path := range []string{file, fmt.Sprintf("_delta_log/%020d.json", d.version)} {
 		data, err := os.ReadFile(filepath.Join(d.folder, path))

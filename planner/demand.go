@@ -23,6 +23,7 @@ type Demand struct {
 	// Drivers are the smaller scans whose keys bound a column of this one.
 	Drivers []*Driver
 
+	computed *computed
 	// places are those of the scan's columns in the statistics of the table's files.
 	places predicate.Places
 	// files are the table's files that the predicate does not rule out.

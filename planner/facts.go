@@ -3,10 +3,8 @@ package planner
 import (
 	"slices"
 
-	"github.com/dowser/dowser/planner/eval"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/planner/predicate"
-	"github.com/dowser/dowser/types"
 )
 
 // analysis finds the demand on each scan by walking down the query with two predicates:
@@ -16,7 +14,7 @@ import (
 //   - outer: it holds for the columns of enclosing queries whenever the node's
 //     rows matter. Those columns are constants here, so no node stops it.
 type analysis struct {
-	params  []types.Value
+	*computed
 	demands []*Demand
 	// cteNeeds gathers what each scan of a CTE needs, in the columns of its body.
 	cteNeeds   map[*plan.CTE][]predicate.Predicate
@@ -27,19 +25,19 @@ type analysis struct {
 	traced map[*plan.Column]bool
 }
 
-func newAnalysis(params []types.Value) *analysis {
+func newAnalysis(c *computed) *analysis {
 	return &analysis{
-		params:     params,
+		computed:   c,
 		cteNeeds:   map[*plan.CTE][]predicate.Predicate{},
 		conditions: map[plan.Expr]predicate.Predicate{},
 		guarantees: map[plan.Node]predicate.Predicate{},
 	}
 }
 
-func analyze(q *plan.Query, params []types.Value) ([]*Demand, []*Equijoin) {
-	a := newAnalysis(params)
+func analyze(q *plan.Query, c *computed) ([]*Demand, []*Equijoin) {
+	a := newAnalysis(c)
 	a.push(q.Root, anyRow, anyRow)
-	equijoins := a.graph.resolve(q.Root, a.demands)
+	equijoins := a.graph.resolve(q.Root, a.demands, c.Columns)
 	for _, d := range a.demands {
 		d.estimate()
 	}
@@ -52,23 +50,23 @@ var anyRow predicate.Predicate
 func (a *analysis) push(n plan.Node, needed, outer predicate.Predicate) {
 	switch n := n.(type) {
 	case *plan.Scan:
-		a.scan(n, needed.Restrict(n.Cols))
+		a.scan(n, needed.Restrict(a.columns(n)))
 	case *plan.Filter:
 		a.filter(n, needed, outer)
 		return
 	case *plan.Product:
 		var earlier []*plan.Column
 		for _, input := range n.Inputs {
-			cols := input.Columns()
+			cols := a.columns(input)
 			a.push(input, needed.Restrict(cols), predicate.And(outer, needed.Restrict(earlier)))
 			earlier = append(earlier, cols...)
 		}
 	case *plan.OuterJoin:
 		a.outerJoin(n, needed, outer)
 	case *plan.Project:
-		a.push(n.Input, needed.Transfer(sources(n.Bindings, nil)), outer)
+		a.push(n.Input, needed.Transfer(a.sources(n.Bindings, a.carried(n))), outer)
 	case *plan.Extend:
-		a.push(n.Input, needed.Transfer(sources(n.Bindings, n.Input.Columns())), outer)
+		a.push(n.Input, needed.Transfer(a.sources(n.Bindings, a.columns(n.Input))), outer)
 	case *plan.Aggregate:
 		// With grouping sets a row also counts towards totals in which its key is NULL.
 		a.push(n.Input, when(n.Sets == nil, needed.Restrict(n.Keys)), outer)
@@ -113,11 +111,11 @@ func (a *analysis) scan(n *plan.Scan, needed predicate.Predicate) {
 		a.demands[i].Predicate = predicate.Or(a.demands[i].Predicate, needed)
 		return
 	}
-	a.demands = append(a.demands, &Demand{Scan: n, Predicate: needed})
+	a.demands = append(a.demands, &Demand{Scan: n, Predicate: needed, computed: a.computed})
 }
 
 func (a *analysis) filter(n *plan.Filter, needed, outer predicate.Predicate) {
-	equal, cols := equalitiesOf(n.Conds), n.Columns()
+	equal, cols := a.equalitiesOf(n.Conds), a.columns(n)
 	own := predicate.And(a.allTrue(n.Conds), a.guarantee(n.Input), outer)
 	facts := predicate.And(own, needed).Transfer(equal.class)
 	a.push(n.Input, facts.Restrict(cols), outer)
@@ -135,16 +133,16 @@ func (a *analysis) filter(n *plan.Filter, needed, outer predicate.Predicate) {
 	// What a subquery yields for a row that the filter drops anyway does not matter.
 	outer = predicate.And(outer, own.Transfer(equal.class).Restrict(cols))
 	for _, sub := range subqueries {
-		a.graph.addSubquery(sub)
-		a.push(sub.Root, when(isSemijoin(sub, n), facts.Restrict(sub.Root.Columns())), outer)
+		a.graph.addEqualities(a.equalitiesOf([]plan.Expr{sub}), nil)
+		a.push(sub.Root, when(a.isSemijoin(sub, n), facts.Restrict(sub.Root.Columns())), outer)
 	}
 }
 
 // isSemijoin reports whether sub is `x IN (SELECT …)`, and is used only as a
 // whole condition of the filter. Under NOT or OR, or tested for NULL, rows that
 // equal no x would still matter.
-func isSemijoin(sub *plan.Subquery, n *plan.Filter) bool {
-	if left, _ := equality(sub); left == nil {
+func (a *analysis) isSemijoin(sub *plan.Subquery, n *plan.Filter) bool {
+	if left, _ := a.equality(sub); left == nil {
 		return false
 	}
 	uses := 0
@@ -161,9 +159,9 @@ func isSemijoin(sub *plan.Subquery, n *plan.Filter) bool {
 // in its place, which `WHERE u.id = 7 OR u.id IS NULL` would let through; so
 // what is needed above reaches that side only if it rejects a row of NULLs.
 func (a *analysis) outerJoin(n *plan.OuterJoin, needed, outer predicate.Predicate) {
-	leftCols, rightCols := n.Left.Columns(), n.Right.Columns()
+	leftCols, rightCols := a.columns(n.Left), a.columns(n.Right)
 	left, right := needed.Restrict(leftCols), needed.Restrict(rightCols)
-	equal := equalitiesOf(n.Conds)
+	equal := a.equalitiesOf(n.Conds)
 	if n.Full {
 		a.graph.addEqualities(equal, nil)
 		a.push(n.Left, when(left.RejectsNulls(), left), outer)
@@ -186,7 +184,7 @@ func (a *analysis) allTrue(conds []plan.Expr) predicate.Predicate {
 	for i, cond := range conds {
 		p, ok := a.conditions[cond]
 		if !ok {
-			p = predicate.Of(cond, a.params)
+			p = a.Of(cond)
 			if sub, ok := cond.(*plan.Subquery); ok && sub.Kind == plan.Any {
 				p = a.guarantee(sub.Root) // It speaks of the row that matched.
 			} else if ok && sub.Kind == plan.Exists && a.traced != nil {
@@ -209,7 +207,7 @@ func (a *analysis) guarantee(n plan.Node) predicate.Predicate {
 	case *plan.Scan:
 		p = a.ownKeys(n)
 	case *plan.Filter:
-		p = predicate.And(a.allTrue(n.Conds), a.guarantee(n.Input)).Transfer(equalitiesOf(n.Conds).class).Restrict(n.Columns())
+		p = predicate.And(a.allTrue(n.Conds), a.guarantee(n.Input)).Transfer(a.equalitiesOf(n.Conds).class).Restrict(a.columns(n))
 	case *plan.Product:
 		for _, input := range n.Inputs {
 			p = predicate.And(p, a.guarantee(input))
@@ -217,14 +215,16 @@ func (a *analysis) guarantee(n plan.Node) predicate.Predicate {
 	case *plan.OuterJoin:
 		p = when(!n.Full, a.guarantee(n.Left))
 	case *plan.Project:
-		p = a.guarantee(n.Input).Transfer(copies(n.Bindings))
+		p = a.guarantee(n.Input).Transfer(a.copies(n.Bindings, a.carried(n)))
 	case *plan.Extend:
-		p = predicate.And(a.guarantee(n.Input), a.guarantee(n.Input).Transfer(copies(n.Bindings)))
+		p = predicate.And(a.guarantee(n.Input), a.guarantee(n.Input).Transfer(a.copies(n.Bindings, nil)))
 	case *plan.Aggregate:
 		// Without keys, or with grouping sets, there can be a row even when the input has none.
 		p = when(n.Sets == nil && len(n.Keys) > 0, a.guarantee(n.Input).Restrict(n.Keys))
-	case *plan.Window, *plan.Sort, *plan.Distinct, *plan.Limit:
+	case *plan.Window, *plan.Sort, *plan.Limit:
 		p = a.guarantee(plan.Inputs(n)[0])
+	case *plan.Distinct:
+		p = a.guarantee(n.Input).Restrict(n.Columns())
 	case *plan.With:
 		p = a.guarantee(n.Input)
 	}
@@ -236,10 +236,10 @@ func (a *analysis) guarantee(n plan.Node) predicate.Predicate {
 type columnMap = func(*plan.Column) []*plan.Column
 
 // sources maps each bound column to the one that it copies, and each of kept to itself.
-func sources(bindings []plan.Binding, kept []*plan.Column) columnMap {
+func (a *analysis) sources(bindings []plan.Binding, kept []*plan.Column) columnMap {
 	return func(col *plan.Column) []*plan.Column {
 		if i := slices.IndexFunc(bindings, func(b plan.Binding) bool { return b.Col == col }); i >= 0 {
-			if source := eval.Column(bindings[i].Expr); source != nil {
+			if source := a.Columns.Of(bindings[i].Expr); source != nil {
 				return []*plan.Column{source}
 			}
 			return nil
@@ -248,11 +248,14 @@ func sources(bindings []plan.Binding, kept []*plan.Column) columnMap {
 	}
 }
 
-// copies maps a column to the bound columns that copy it.
-func copies(bindings []plan.Binding) columnMap {
+// copies maps a column to the bound columns that copy it, and each of kept to itself too.
+func (a *analysis) copies(bindings []plan.Binding, kept []*plan.Column) columnMap {
 	return func(col *plan.Column) (found []*plan.Column) {
+		if slices.Contains(kept, col) {
+			found = append(found, col)
+		}
 		for _, b := range bindings {
-			if eval.Column(b.Expr) == col {
+			if a.Columns.Of(b.Expr) == col {
 				found = append(found, b.Col)
 			}
 		}

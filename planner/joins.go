@@ -10,13 +10,13 @@ import (
 // equalities are classes of columns that conditions require to be equal, and so not NULL.
 type equalities [][]*plan.Column
 
-func equalitiesOf(conds []plan.Expr) equalities {
+func (c *computed) equalitiesOf(conds []plan.Expr) equalities {
 	var classes equalities
 	for _, cond := range conds {
-		if left, right := equality(cond); left != nil {
+		if left, right := c.equality(cond); left != nil {
 			classes = classes.with(left, right)
 		} else if or, ok := cond.(*plan.Or); ok {
-			for _, pair := range commonEqualities(or.Args) {
+			for _, pair := range c.commonEqualities(or.Args) {
 				classes = classes.with(pair[0], pair[1])
 			}
 		}
@@ -34,7 +34,7 @@ func (e equalities) with(left, right *plan.Column) equalities {
 }
 
 // commonEqualities returns the pairs of columns that every arm of an OR compares with =.
-func commonEqualities(arms []plan.Expr) (common [][2]*plan.Column) {
+func (c *computed) commonEqualities(arms []plan.Expr) (common [][2]*plan.Column) {
 	for i, arm := range arms {
 		conds := []plan.Expr{arm}
 		if and, ok := arm.(*plan.And); ok {
@@ -45,7 +45,7 @@ func commonEqualities(arms []plan.Expr) (common [][2]*plan.Column) {
 			if _, plain := cond.(*plan.Compare); !plain {
 				continue
 			}
-			left, right := equality(cond)
+			left, right := c.equality(cond)
 			if left != nil && (i == 0 || slices.Contains(common, [2]*plan.Column{left, right}) || slices.Contains(common, [2]*plan.Column{right, left})) {
 				pairs = append(pairs, [2]*plan.Column{left, right})
 			}
@@ -58,15 +58,15 @@ func commonEqualities(arms []plan.Expr) (common [][2]*plan.Column) {
 }
 
 // equality returns the columns of `a = b` or `a IN (SELECT b …)`, and otherwise nils.
-func equality(cond plan.Expr) (left, right *plan.Column) {
+func (c *computed) equality(cond plan.Expr) (left, right *plan.Column) {
 	switch cond := cond.(type) {
 	case *plan.Compare:
 		if cond.Op == plan.Eq {
-			left, right = eval.Column(cond.Left), eval.Column(cond.Right)
+			left, right = c.Columns.Of(cond.Left), c.Columns.Of(cond.Right)
 		}
 	case *plan.Subquery:
 		if cond.Kind == plan.Any && cond.Op == plan.Eq {
-			left, right = eval.Column(cond.Arg), cond.Root.Columns()[0]
+			left, right = c.Columns.Of(cond.Arg), cond.Root.Columns()[0]
 		}
 	}
 	if left == nil || right == nil || !eval.Alike(left.Type.Kind, right.Type.Kind) {
@@ -132,18 +132,14 @@ func (g *joinGraph) addFilter(n *plan.Filter, equal equalities, cols []*plan.Col
 	}
 }
 
-func (g *joinGraph) addSubquery(sub *plan.Subquery) {
-	g.addEqualities(equalitiesOf([]plan.Expr{sub}), nil)
-}
-
 // resolve gives each demand its join keys, and returns the pairs of scans that are joined directly.
-func (g *joinGraph) resolve(root plan.Node, demands []*Demand) []*Equijoin {
+func (g *joinGraph) resolve(root plan.Node, demands []*Demand, columns eval.Columns) []*Equijoin {
 	if len(g.edges) == 0 && len(g.opaque) == 0 {
 		return nil
 	}
 	owners := map[*plan.Column]*Demand{}
 	for _, d := range demands {
-		for _, col := range d.Scan.Cols {
+		for _, col := range d.Columns() {
 			owners[col] = d
 		}
 	}
@@ -152,7 +148,7 @@ func (g *joinGraph) resolve(root plan.Node, demands []*Demand) []*Equijoin {
 			d.opaque++
 		}
 	}
-	copied := copiedColumns(root)
+	copied := copiedColumns(root, columns)
 	for _, e := range g.edges {
 		var other *Demand
 		if origins := copied.origins(e.other); len(origins) == 1 {
@@ -173,7 +169,8 @@ func (g *joinGraph) resolve(root plan.Node, demands []*Demand) []*Equijoin {
 }
 
 func equijoins(filter *plan.Filter, owners map[*plan.Column]*Demand) []*Equijoin {
-	product, equal := filter.Input.(*plan.Product), equalitiesOf(filter.Conds)
+	// Parts are joined on the tables' own columns.
+	product, equal := filter.Input.(*plan.Product), new(computed).equalitiesOf(filter.Conds)
 	var scans []*Demand
 	var joins []*Equijoin
 	for _, input := range product.Inputs {
@@ -214,11 +211,11 @@ func soleOwner(cond plan.Expr, owners map[*plan.Column]*Demand) *Demand {
 // lineage maps a column to those that it is a copy of.
 type lineage map[*plan.Column][]*plan.Column
 
-func copiedColumns(root plan.Node) lineage {
+func copiedColumns(root plan.Node, columns eval.Columns) lineage {
 	copied := lineage{}
 	bind := func(bindings []plan.Binding) {
 		for _, b := range bindings {
-			if source := eval.Column(b.Expr); source != nil {
+			if source := columns.Of(b.Expr); source != nil {
 				copied[b.Col] = []*plan.Column{source}
 			}
 		}

@@ -44,7 +44,7 @@ type drivers struct {
 }
 
 // newDrivers does no work unless some index starts with a join key.
-func newDrivers(q *plan.Query, demands []*Demand, in Inputs) *drivers {
+func newDrivers(q *plan.Query, c *computed, demands []*Demand, in Inputs) *drivers {
 	all := &drivers{planned: map[*plan.Column]*Choice{}}
 	keys, indexed := map[*plan.Column]bool{}, false
 	for _, d := range demands {
@@ -58,7 +58,7 @@ func newDrivers(q *plan.Query, demands []*Demand, in Inputs) *drivers {
 	if !indexed || in.Mode == Off {
 		return all
 	}
-	a := newAnalysis(in.Params)
+	a := newAnalysis(c)
 	a.traced = keys
 	a.push(q.Root, anyRow, anyRow)
 	all.facts, all.filtered = map[*plan.Scan]predicate.Predicate{}, map[*plan.Scan]plan.Node{}
@@ -96,7 +96,7 @@ func (a *analysis) witnessed(n plan.Node) predicate.Predicate {
 	case *plan.Project:
 		return a.witnessed(n.Input)
 	case *plan.Filter:
-		return predicate.And(a.allTrue(n.Conds), a.guarantee(n.Input)).Transfer(equalitiesOf(n.Conds).class)
+		return predicate.And(a.allTrue(n.Conds), a.guarantee(n.Input)).Transfer(a.equalitiesOf(n.Conds).class)
 	}
 	return anyRow
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner/builtin"
+	"github.com/dowser/dowser/planner/eval"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/types/calendar"
@@ -63,7 +64,7 @@ func (b *binder) scaledType(call *plan.Call) types.Type {
 // narrowed converts an integer to no more digits than it needs. All 19 of a bigint would take 128 bits.
 func narrowed(e plan.Expr, digits int) plan.Expr {
 	if cast, ok := e.(*plan.Cast); ok && cast.Arg.Type().Kind == types.Int8 && cast.T.Kind == types.Numeric && cast.T.Scale == 0 {
-		return &plan.Cast{Typed: typed(builtin.Digits(max(digits, 1), 0)), Arg: cast.Arg}
+		return &plan.Cast{Typed: typed(builtin.Digits(max(digits, 1), 0)), Arg: cast.Arg, Fits: eval.Lossless(cast)}
 	}
 	return e
 }

@@ -13,14 +13,24 @@ func (b *binder) equal(x, y plan.Expr) bool {
 	if x == y {
 		return true
 	}
-	return reflect.TypeOf(x) == reflect.TypeOf(y) && x.Type().Equal(y.Type()) && b.sameHead(x, y) &&
-		slices.EqualFunc(plan.Operands(x), plan.Operands(y), func(x, y *plan.Expr) bool { return b.equal(*x, *y) })
+	if sub, ok := x.(*plan.Subquery); ok {
+		if other, _ := y.(*plan.Subquery); b.syntax[sub] == nil || b.syntax[other] == nil || !sameSyntax(b.syntax[sub], b.syntax[other]) {
+			return false
+		}
+	}
+	return x.Type().Equal(y.Type()) && sameNode(x, y, b.equal)
+}
+
+// sameNode compares everything but the types of two nodes, given a test for their operands.
+func sameNode(x, y plan.Expr, same func(x, y plan.Expr) bool) bool {
+	return reflect.TypeOf(x) == reflect.TypeOf(y) && sameHead(x, y) &&
+		slices.EqualFunc(plan.Operands(x), plan.Operands(y), func(x, y *plan.Expr) bool { return same(*x, *y) })
 }
 
 // sameHead compares everything but the type and operands of two nodes of one kind.
-func (b *binder) sameHead(x, y plan.Expr) bool {
+func sameHead(x, y plan.Expr) bool {
 	switch x := x.(type) {
-	case *plan.Cast, *plan.In, *plan.IsNull, *plan.And, *plan.Or, *plan.Not, *plan.Case:
+	case *plan.Cast, *plan.In, *plan.IsNull, *plan.And, *plan.Or, *plan.Not, *plan.Case, *plan.Let:
 		return true
 	case *plan.ColumnRef:
 		return x.Col == y.(*plan.ColumnRef).Col
@@ -40,8 +50,7 @@ func (b *binder) sameHead(x, y plan.Expr) bool {
 	case *plan.Field:
 		return x.Index == y.(*plan.Field).Index
 	case *plan.Subquery:
-		y := y.(*plan.Subquery)
-		return x.Kind == y.Kind && b.syntax[x] != nil && b.syntax[y] != nil && sameSyntax(b.syntax[x], b.syntax[y])
+		return x.Kind == y.(*plan.Subquery).Kind
 	case *plan.AggregateCall:
 		y := y.(*plan.AggregateCall)
 		return x.Name == y.Name && x.Distinct == y.Distinct && len(x.Args) == len(y.Args) && sameDirections(x.Order, y.Order)

@@ -33,15 +33,20 @@ func Stored(stored *index.Expression, inputs []*plan.Column) (_ plan.Expr, err e
 
 // StoredType returns the type of an index's expression.
 func StoredType(stored *index.Expression) (types.Type, error) {
-	inputs := make([]*plan.Column, len(stored.Inputs))
-	for i, c := range stored.Inputs {
-		inputs[i] = &plan.Column{ID: i, Name: c.Name, Type: c.Type}
-	}
-	e, err := Stored(stored, inputs)
+	e, err := Stored(stored, inputColumns(stored))
 	if err != nil {
 		return types.Type{}, err
 	}
 	return e.Type(), nil
+}
+
+// inputColumns makes a column for each input of an index's expression.
+func inputColumns(stored *index.Expression) []*plan.Column {
+	inputs := make([]*plan.Column, len(stored.Inputs))
+	for i, c := range stored.Inputs {
+		inputs[i] = &plan.Column{ID: i, Name: c.Name, Type: c.Type}
+	}
+	return inputs
 }
 
 // Spell returns an index's expression as people would write it, with its inputs' names.

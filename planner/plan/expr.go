@@ -41,6 +41,8 @@ type Param struct {
 type Cast struct {
 	Typed
 	Arg Expr
+	// Fits is set if the table's statistics show that every value has room in the type.
+	Fits bool
 }
 
 // CompareOp is a comparison operator.

@@ -8,16 +8,43 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// Of returns a predicate that holds for every row on which cond is true.
-func Of(cond plan.Expr, params []types.Value) Predicate {
-	return translator{params}.when(cond, true)
+// Terms is what a condition is read with.
+type Terms struct {
+	Params []types.Value
+	// Columns has a column to stand for each expression that a predicate may speak of.
+	Columns eval.Columns
+	// Watched are the columns of which it is also noted when a condition merely keeps them from being NULL.
+	Watched map[*plan.Column]bool
 }
 
-type translator struct{ params []types.Value }
+// Of returns a predicate that holds for every row on which cond is true.
+func Of(cond plan.Expr, params []types.Value) Predicate { return Terms{Params: params}.Of(cond) }
+
+// Of returns a predicate that holds for every row on which cond is true.
+func (t Terms) Of(cond plan.Expr) Predicate { return translator{t, always}.when(cond, true) }
+
+// translator is exact but for what it cannot express, which becomes doubt.
+type translator struct {
+	Terms
+	doubt Predicate
+}
 
 // when returns a predicate that holds wherever e has the given truth value.
 // Where e is NULL it has neither, which is what lets NOT simply swap the two.
 func (t translator) when(e plan.Expr, truth bool) Predicate {
+	p := t.parts(e, truth)
+	switch col := t.Columns[e]; {
+	case col == nil:
+		return p
+	case t.doubt.IsTrue():
+		return And(p, in(col, points(types.NewBool(truth))))
+	default:
+		return Or(p, in(col, points(types.NewBool(truth))))
+	}
+}
+
+// parts is when, by what e is made of.
+func (t translator) parts(e plan.Expr, truth bool) Predicate {
 	switch e := e.(type) {
 	case *plan.Not:
 		return t.when(e.Arg, !truth)
@@ -25,18 +52,32 @@ func (t translator) when(e plan.Expr, truth bool) Predicate {
 		return t.each(e.Args, truth, truth)
 	case *plan.Or:
 		return t.each(e.Args, truth, !truth)
-	case *plan.ColumnRef:
-		return member(e, points(types.NewBool(truth)), t.params)
 	case *plan.IsNull:
 		if truth {
-			return member(e.Arg, onlyNull, t.params)
+			return t.member(e.Arg, onlyNull)
 		}
-		return member(e.Arg, notNull, t.params)
+		return t.member(e.Arg, notNull)
+	}
+	p := t.test(e, truth)
+	if len(t.Watched) == 0 || t.doubt.IsFalse() {
+		return p
+	}
+	for _, part := range eval.Strict(e) {
+		if col := t.Columns.Of(part); t.Watched[col] {
+			p = And(p, in(col, notNull))
+		}
+	}
+	return p
+}
+
+// test is when, for a condition that holds no others.
+func (t translator) test(e plan.Expr, truth bool) Predicate {
+	switch e := e.(type) {
 	case *plan.Compare:
-		if v, ok := eval.Value(e.Right, t.params); ok {
+		if v, ok := eval.Value(e.Right, t.Params); ok {
 			return t.compare(e.Left, e.Op, v, truth)
 		}
-		if v, ok := eval.Value(e.Left, t.params); ok {
+		if v, ok := eval.Value(e.Left, t.Params); ok {
 			return t.compare(e.Right, mirrored[e.Op], v, truth)
 		}
 	case *plan.In:
@@ -44,17 +85,17 @@ func (t translator) when(e plan.Expr, truth bool) Predicate {
 	case *plan.Quantified:
 		return t.quantified(e, truth)
 	case *plan.Like:
-		if truth && !e.IgnoreCase {
+		if truth && !e.IgnoreCase && t.doubt.IsTrue() {
 			return t.prefixed(e.Arg, e.Pattern, likeSet)
 		}
 	case *plan.Call:
-		if truth && e.Name == "starts_with" && len(e.Args) == 2 {
+		if truth && e.Name == "starts_with" && len(e.Args) == 2 && t.doubt.IsTrue() {
 			return t.prefixed(e.Args[0], e.Args[1], prefixSet)
 		}
 	default:
-		return member(e, points(types.NewBool(truth)), t.params)
+		return t.member(e, points(types.NewBool(truth)))
 	}
-	return always
+	return t.doubt
 }
 
 // each says that all of exprs, or else that one of them, has the given truth value.
@@ -70,19 +111,19 @@ func (t translator) each(exprs []plan.Expr, truth, all bool) Predicate {
 }
 
 // member says that the value of e is in set, whose kinds are alike to e's.
-func member(e plan.Expr, set Set, params []types.Value) Predicate {
+func (t translator) member(e plan.Expr, set Set) Predicate {
 	kind := e.Type().Kind
 	if !eval.Alike(kind, kind) {
-		return always
+		return t.doubt
 	}
-	if col := eval.Column(e); col != nil {
+	if col := t.Columns.Of(e); col != nil {
 		return in(col, set)
 	}
-	v, known := eval.Value(e, params)
+	v, known := eval.Value(e, t.Params)
 	switch {
-	case known && v.IsNull() && !set.null:
-		return never
-	case known && eval.Alike(kind, v.Kind()) && len(set.within(v, v)) == 0:
+	case !known || !v.IsNull() && !eval.Alike(kind, v.Kind()):
+		return t.doubt
+	case v.IsNull() && !set.null, !v.IsNull() && len(set.within(v, v)) == 0:
 		return never
 	}
 	return always
@@ -107,15 +148,17 @@ func (t translator) compare(e plan.Expr, op plan.CompareOp, v types.Value, truth
 	}
 	switch {
 	case v.IsNull() && op == plan.NotDistinct:
-		return member(e, onlyNull, t.params)
+		return t.member(e, onlyNull)
 	case v.IsNull() && op == plan.IsDistinct:
-		return member(e, notNull, t.params)
+		return t.member(e, notNull)
 	case v.IsNull():
 		return never
 	case !eval.Alike(e.Type().Kind, v.Kind()):
-		return always
+		return t.doubt
 	case v.Kind() == types.Bool && (op == plan.Eq || op == plan.NotDistinct):
 		return t.when(e, v.Bool())
+	case v.Kind() == types.Bool && op == plan.Ne:
+		return t.when(e, !v.Bool())
 	}
 	var set Set
 	switch op {
@@ -129,27 +172,27 @@ func (t translator) compare(e plan.Expr, op plan.CompareOp, v types.Value, truth
 	case plan.Gt, plan.Ge:
 		set = between(bound{v, op == plan.Gt}, bound{})
 	default:
-		return always
+		return t.doubt
 	}
-	return member(e, set, t.params)
+	return t.member(e, set)
 }
 
 func (t translator) inList(e *plan.In, truth bool) Predicate {
 	values := make([]types.Value, 0, len(e.List))
 	for _, item := range e.List {
-		if v, ok := eval.Value(item, t.params); ok {
+		if v, ok := eval.Value(item, t.Params); ok {
 			values = append(values, v)
-		} else if truth {
-			return always // The item that is not known may be the one that matches.
+		} else if truth || t.doubt.IsFalse() {
+			return t.doubt // The item that is not known may be the one that matches.
 		}
 	}
 	return t.equalsAny(e.Arg, values, truth)
 }
 
 func (t translator) quantified(e *plan.Quantified, truth bool) Predicate {
-	array, ok := eval.Value(e.Array, t.params)
+	array, ok := eval.Value(e.Array, t.Params)
 	if !ok || array.Kind() != types.Array {
-		return always
+		return t.doubt
 	}
 	op := e.Op
 	if e.All { // x op ALL (a) is NOT (x negated-op ANY (a)).
@@ -179,24 +222,24 @@ func (t translator) equalsAny(e plan.Expr, values []types.Value, truth bool) Pre
 			return never
 		case v.IsNull():
 		case !eval.Alike(e.Type().Kind, v.Kind()):
-			return always
+			return t.doubt
 		default:
 			present = append(present, v)
 		}
 	}
 	if truth {
-		return member(e, points(present...), t.params)
+		return t.member(e, points(present...))
 	}
-	return member(e, points(present...).others(), t.params)
+	return t.member(e, points(present...).others())
 }
 
 // prefixed says that text is among the strings that toSet makes of pattern.
 func (t translator) prefixed(text, pattern plan.Expr, toSet func(string) Set) Predicate {
-	v, ok := eval.Value(pattern, t.params)
+	v, ok := eval.Value(pattern, t.Params)
 	if !ok || !eval.Alike(v.Kind(), types.Text) || !eval.Alike(text.Type().Kind, types.Text) {
-		return always
+		return t.doubt
 	}
-	return member(text, toSet(v.Str()), t.params)
+	return t.member(text, toSet(v.Str()))
 }
 
 // likeSet holds every string that matches a LIKE pattern.

@@ -116,12 +116,13 @@ func Choose(q *plan.Query, in Inputs) *Decision {
 		Plan:   &plan.Plan{Query: q, Params: in.Params, Access: map[*plan.Scan]*plan.Access{}},
 		Inputs: in,
 	}
-	demands, joins := analyze(q, in.Params)
+	computed := findComputed(q, &in)
+	demands, joins := analyze(q, computed)
 	findEnds(q.Root, in.Params, demands)
 	for _, demand := range demands {
 		d.Choices = append(d.Choices, &Choice{Demand: demand})
 	}
-	drivers := newDrivers(q, demands, in)
+	drivers := newDrivers(q, computed, demands, in)
 	smallestFirst := slices.Clone(d.Choices)
 	slices.SortStableFunc(smallestFirst, func(a, b *Choice) int { return cmp.Compare(a.Rows, b.Rows) })
 	for _, c := range smallestFirst {

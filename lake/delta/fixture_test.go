@@ -12,40 +12,13 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal(t *testing.T, got, want string) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got:\n%s\nwant:\n%s", got, want)
-	}
-}
+var must, equal, read, refused = formattest.Must, formattest.Equal, formattest.Read, formattest.Refused
 
 func readFile(t *testing.T, name string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(name)
 	must(t, err)
 	return data
-}
-
-func read(t *testing.T, r format.Reader, at format.At) *format.Version {
-	t.Helper()
-	version, err := r.Read(t.Context(), at)
-	must(t, err)
-	return version
-}
-
-func refused(t *testing.T, r format.Reader, at format.At, code types.Code, message string) {
-	t.Helper()
-	_, err := r.Read(t.Context(), at)
-	if types.CodeOf(err) != code || !strings.Contains(err.Error(), message) {
-		t.Errorf("got %s %v, want %s with %q", types.CodeOf(err), err, code, message)
-	}
 }
 
 func spellValue(v types.Value, t types.Type) string {

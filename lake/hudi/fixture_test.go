@@ -14,34 +14,7 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal(t *testing.T, got, want string) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got:\n%s\nwant:\n%s", got, want)
-	}
-}
-
-func read(t *testing.T, r format.Reader, at format.At) *format.Version {
-	t.Helper()
-	version, err := r.Read(t.Context(), at)
-	must(t, err)
-	return version
-}
-
-func refused(t *testing.T, r format.Reader, at format.At, code types.Code, message string) {
-	t.Helper()
-	_, err := r.Read(t.Context(), at)
-	if types.CodeOf(err) != code || !strings.Contains(err.Error(), message) {
-		t.Errorf("got %s %v, want %s with %q", types.CodeOf(err), err, code, message)
-	}
-}
+var must, equal, read, refused = formattest.Must, formattest.Equal, formattest.Read, formattest.Refused
 
 // fixture is a table that a test writes. Its data files are empty, since the reader never opens them.
 type fixture struct {

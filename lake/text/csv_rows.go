@@ -79,7 +79,7 @@ func (c *csvRows) next() ([]value, int64, error) {
 // isData is false of empty rows, and of a header that comes again because files were joined.
 func (c *csvRows) isData(r *record) bool {
 	switch names := c.dialect.Names; {
-	case r.isEmpty(), len(r.cells) == 1 && r.cells[0].text == codeFence && len(names) > 1:
+	case r.isEmpty(), len(r.cells) == 1 && r.cells[0].text == codeFence && (len(names) > 1 || c.dialect.Fenced):
 		return false
 	case len(names) < 2 || !c.dialect.Named || c.options.Header != detect:
 		return true

@@ -26,6 +26,8 @@ type dialect struct {
 	Named bool
 	// FirstLine is where the data begins.
 	FirstLine int64
+	// Fenced is set if the file opens with a codeFence.
+	Fenced bool
 	// TitleLine is that of a header which may be a title, or zero.
 	TitleLine int64
 }

@@ -99,7 +99,12 @@ func (c *converter) noteMark(m *meaning, text string, n *number) {
 
 const codeOptions = "name the column in the table option text_columns, or in number_columns"
 
-var codeName = regexp.MustCompile(`(?i)(^|[ _])(version|release|section|chapter|code)$|(?-i:[a-z](Version|Code)$)`)
+var (
+	codeName = regexp.MustCompile(`(?i)(^|[ _])(version|release|section|chapter|code)$|(?-i:[a-z](Version|Code)$)`)
+	// numberName matches the names under which numbers are hardly dates or versions.
+	numberName = regexp.MustCompile(`(?i)price|amount|total|cost|salary|income|revenue|balance|quantity|weight|population|zip|postal|postcode|` +
+		`(^|[ _])(id|key|no|number|count|sum|qty|per|rate|fee|value|port|size|bytes)([ _]|$)|(?-i:[a-z]I[dD]$)`)
+)
 
 // noteCode takes a number of a column that MayBeCode. It fails if the number is at least as likely to be a code.
 func (c *converter) noteCode(m *meaning, text string, n *number) error {
@@ -128,7 +133,10 @@ func (c *converter) noteCode(m *meaning, text string, n *number) error {
 		} else if len(n.fraction) == m.Type.Scale && strings.HasSuffix(n.fraction, "0") {
 			known.padded = cmp.Or(known.padded, text)
 		}
-		if known.padded != "" && known.short != "" {
+		if known.padded == "" || known.short == "" {
+			break
+		}
+		if known.measured = numberName.MatchString(m.Name) && !codeName.MatchString(m.Name); !known.measured {
 			known.code = c.guess("number_columns", "%s and %s are read as numbers, but may be codes, in which a last zero counts: %s",
 				excerpt(known.short), excerpt(known.padded), codeOptions)
 		}
@@ -140,7 +148,7 @@ func (c *converter) noteCode(m *meaning, text string, n *number) error {
 func (p *planner) serialGuess(file string, own, table *profile, t types.Type) (Guess, bool) {
 	o := p.options
 	if o.Format != CSV || o.Columns != nil || o.Serial == noSerials || hasName(o.NumberColumns, table.Name) ||
-		own.Seen != isNumber || !t.Kind.IsNumber() || !table.mayBeSerials() || o.Serial == 0 && !eventName.MatchString(table.Name) {
+		own.Seen != isNumber || !t.Kind.IsNumber() || !table.mayBeSerials() || numberName.MatchString(table.Name) {
 		return Guess{}, false
 	}
 	return Guess{"serial_dates", fmt.Sprintf("file %q, column %s: the values are read as numbers, but may be a spreadsheet's serial dates: "+

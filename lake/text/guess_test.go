@@ -56,6 +56,7 @@ func TestCodesThatLookLikeNumbers(t *testing.T) {
 		warned(cells(",", "1.9|1.10", "numeric(18,2): 1.90|1.10", nil), `line 3…"1.9" and "1.10"`),
 		cells(",", "1.9|1.10", "numeric(18,2): 1.90|1.10", given{"number_columns": "V"}),
 		warned(table{file: "version\n1.9\n1.11\n", want: "version numeric(18,2)\n1.90\n1.11"}, `"1.9" and "1.90"`),
+		{file: "price\n1.9\n1.10\n", want: "price numeric(18,2)\n1.90\n1.10"},
 		{file: "v\n12E3\n", columns: []types.Field{column("v", types.Int4)}, want: "v integer\n12000"},
 		{file: "v\n1\n", options: given{"number_columns": "nope"}, want: `42703…"nope"…number_columns`},
 	})
@@ -81,6 +82,9 @@ func TestTitleAboveOneColumn(t *testing.T) {
 		{file: "code\nx\n1\n2\n", options: given{"header": "true"}, want: "code text\nx\n1\n2"},
 		{file: "Guests of 2024\n\nname\nann\n", want: `22P04…line 3…"name"…skip to '2'`},
 		{file: "Guests of 2024\nwho\nann\n", want: "Guests of 2024 text\nwho\nann", warns: `line 1…"Guests of 2024"…title…skip`},
+		{name: "a spreadsheet's empty row", file: "Our guests\n\"\"\nsurname\nLee\n", want: `22P04…line 3…"surname"…skip to '2'`},
+		{name: "code fence", file: "```csv\nwho\nann\n```\n", want: "who text\nann"},
+		{name: "no code fence", file: "who\nann\n```\n", want: "who text\nann\n```"},
 		{file: "Guests\n\nwho\nann\n", want: "Guests text\nwho\nann", warns: "title"},
 		{file: "Guests\nname\nann\n", want: "Guests text\nname\nann", warns: "title"},
 		{file: "Guests of 2024\nann\n", options: given{"header": "true"}, want: "Guests of 2024 text\nann"},

@@ -45,6 +45,7 @@ func (h *head) dialect(o *Options) (*dialect, error) {
 			return nil, err
 		}
 	}
+	d.Fenced = h.records[0] != rows[0] && strings.HasPrefix(h.records[0].cells[0].text, codeFence)
 	d.QuotesAll = !slices.ContainsFunc(rows, func(r *record) bool {
 		return slices.ContainsFunc(r.cells, func(cell value) bool { return cell.form == bareCell })
 	})
@@ -98,7 +99,7 @@ func mayBeData(r *record) bool {
 
 // isComment is stricter in a table of one column, where the header too is a lone cell.
 func isComment(cell string, width int) bool {
-	return strings.HasPrefix(cell, "# ") || width > 1 && (cell[0] == '#' || strings.HasPrefix(cell, codeFence))
+	return strings.HasPrefix(cell, "# ") || strings.HasPrefix(cell, codeFence) || width > 1 && cell[0] == '#'
 }
 
 // verdict counts the cells of a row by how they compare with the columns below them.

@@ -17,10 +17,6 @@ const (
 
 var dateName = regexp.MustCompile(`(?i)^day$|(^|[ _])(date|timestamp)$|(?-i:[a-z]Date$)|datum$|^date[ _]of[ _]|ed[ _]?at$`)
 
-// eventName matches the names that often belong to a date, and now and then to a number.
-var eventName = regexp.MustCompile(`(?i)(^|[ _])(dt|dob|born|birthday|birthdate|due|deadline|expiry|expires|since|until|when|time|datetime|week|month|period|` +
-	`start|end|from|to|created|updated|modified|joined|hired|ordered|shipped|opened|closed|fecha|data|jour|tag)$|^(date|fecha|data)[ _]|ed[ _]?on$`)
-
 // mayBeSerial reports whether the number would be a date from 1982 to 2064.
 func (n *number) mayBeSerial() bool {
 	return len(n.whole) == 5 && n.whole[0] >= '3' && n.whole[0] <= '5' && !n.negative && !n.scientific && n.unit == ""

@@ -11,12 +11,13 @@ import (
 // In a file of one column, a title is as wide as the header, so only its words and what follows give it away.
 var (
 	titleWords = regexp.MustCompile(`\S+\s+\S+\s+\S|:|\s\d|\d\s`)
-	nameWords  = regexp.MustCompile(`(?i)^([a-z]+[ _])?(id|name|e-?mail|code|value|url|city|country|title|text)$`)
+	nameWords  = regexp.MustCompile(`(?i)^([a-z]+[ _])?(id|[a-z]*name|e-?mail|code|value|url|city|country|title|text)$`)
 )
 
 // checkLoneHeader fails if the first row of a file of one column is likely a title, and notes in d if it may be one.
 func (h *head) checkLoneHeader(rows []*record, d *dialect) error {
 	const maxTitleRows = 5
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r *record) bool { return r.used() == 0 }) // Spreadsheets write an empty row as "".
 	classOf := func(r *record) class { return classify(trim(r.cells[0].text)) }
 	isWord := func(r *record) bool { return classOf(r) == isText }
 	words := slices.IndexFunc(rows, func(r *record) bool { return !isWord(r) })
@@ -30,15 +31,16 @@ func (h *head) checkLoneHeader(rows []*record, d *dialect) error {
 		}
 	}
 	setOff := rows[1].line > rows[0].line+1 && (gaps == 1 || 2*gaps < len(rows))
-	titled, named := titleWords.MatchString(d.Names[0]), nameWords.MatchString(trim(rows[1].cells[0].text))
+	titled := titleWords.MatchString(d.Names[0])
+	named := nameWords.MatchString(trim(rows[1].cells[0].text)) && !nameWords.MatchString(d.Names[0])
 	var header *record
 	switch {
 	case words > 0 && words <= min(maxTitleRows, len(rows)-words) && !slices.ContainsFunc(rows[words:], isWord) &&
 		slices.ContainsFunc(rows[words:], func(r *record) bool { return classOf(r) != 0 }):
 		header = rows[words-1]
-	case titled && (setOff || named):
+	case titled && setOff, titled && named, setOff && named:
 		header = rows[1]
-	case titled, setOff, named && !nameWords.MatchString(d.Names[0]):
+	case titled, setOff, named:
 		d.TitleLine = rows[0].line
 	}
 	if header == nil {

@@ -127,8 +127,7 @@ func TestSerialDates(t *testing.T) {
 	const file = "Order Date,shipped_at,sold_per_day\n45306,45307.3958333333,45306\n"
 	check(t, CSV, []table{
 		{file: file, want: `22007…line 2, column "Order Date"…"45306"…serial_dates`},
-		{file: file, options: given{"serial_dates": "1900"}, want: "Order Date date, shipped_at timestamp, sold_per_day bigint\n2024-01-15|2024-01-16 09:30:00|45306",
-			warns: `"sold_per_day"…number_columns`},
+		{file: file, options: given{"serial_dates": "1900"}, want: "Order Date date, shipped_at timestamp, sold_per_day bigint\n2024-01-15|2024-01-16 09:30:00|45306"},
 		{file: "day\n43844\n", options: given{"serial_dates": "1904"}, want: "day date\n2024-01-15"},
 		{file: "day\n45306\n", options: given{"serial_dates": "false"}, want: "day bigint\n45306"},
 		{file: "day\n45306\n31\n", want: "day bigint\n45306\n31"},

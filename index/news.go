@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -182,7 +183,7 @@ func (n *news) announce(ctx context.Context, store lake.Store, id string, number
 	}
 }
 
-// sweepMarks removes those of the indexes that have gone.
+// sweepMarks removes those of the indexes that have gone, and the probes that dead servers have left.
 func (r *Repository) sweepMarks(ctx context.Context) error {
 	if r.news == nil {
 		return nil
@@ -195,6 +196,25 @@ func (r *Repository) sweepMarks(ctx context.Context) error {
 		if h := b.heads[id]; h.entry.Number == 0 && h.problem == nil {
 			if err := r.store.DeleteFolder(ctx, newsFolder+"/"+id); err != nil {
 				return removeError(newsFolder, err)
+			}
+		}
+	}
+	return r.sweepProbes(ctx)
+}
+
+func (r *Repository) sweepProbes(ctx context.Context) error {
+	bucket, ok := r.store.(lake.Bucket)
+	if !ok {
+		return nil
+	}
+	found, err := bucket.Scan(ctx, "", lake.Reach{OnePage: true}) // A dot sorts before any ID.
+	if err != nil {
+		return listError(err)
+	}
+	for _, o := range found.Objects {
+		if strings.HasPrefix(o.Key, lake.ProbePrefix) {
+			if err := bucket.Delete(ctx, o.Key); err != nil {
+				return removeError(o.Key, err)
 			}
 		}
 	}

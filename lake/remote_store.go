@@ -18,6 +18,12 @@ type Bucket interface {
 	Reopen(ctx context.Context, object Object) Reader
 }
 
+// Stamped is a Reader of a Bucket, which knows the Stamp of its version.
+type Stamped interface {
+	Reader
+	Stamp() string
+}
+
 // Reach says how much of a folder to list. Its zero value is all that lies directly inside.
 type Reach struct {
 	// Deep asks for the objects at any depth, and no folders.
@@ -42,3 +48,6 @@ func IsURL(location string) bool {
 	scheme, _, found := strings.Cut(location, "://")
 	return found && scheme != "" && !strings.Contains(scheme, "/")
 }
+
+// ProbePrefix starts the keys of the empty objects with which a Bucket tries out its store. Anyone may remove them.
+const ProbePrefix = ".probe-"

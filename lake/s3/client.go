@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -46,6 +47,8 @@ type Client struct {
 	err  error
 	// regions holds, by bucket, the region that the store has named in place of the configured one.
 	regions sync.Map
+	// isMinIO is set once the store has named itself so.
+	isMinIO atomic.Bool
 }
 
 var bucketName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{1,254}$`)

@@ -102,6 +102,14 @@ func TestFaultsOfTheStore(t *testing.T) {
 		proxy.Intercept(first(1, conditional, loseAnswer))
 		f.is(f.begin("taken", []byte("taken")).Commit(), fs.ErrExist)
 	})
+	run("probe swept away", func(f fixture) {
+		proxy.Intercept(first(1, conditional, func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+			store.ServeHTTP(httptest.NewRecorder(), r)
+			bucket.Remove(strings.TrimPrefix(r.URL.Path, "/"+s3test.BucketName+"/"))
+		}))
+		f.put("a")
+		f.lists("", "a")
+	})
 	run("short reads", func(f fixture) {
 		data := noise(3 * tailSize)
 		f.must(f.begin("a", data).Commit())
@@ -187,7 +195,7 @@ func mock(t *testing.T, handler http.HandlerFunc) fixture {
 func TestAStoreThatIgnoresConditionsIsNotWritten(t *testing.T) {
 	for _, status := range []int{http.StatusOK, http.StatusNotImplemented} {
 		f := mock(t, func(w http.ResponseWriter, r *http.Request) {
-			if !strings.HasPrefix(r.URL.Path, "/lake/p/"+probePrefix) {
+			if !strings.HasPrefix(r.URL.Path, "/lake/p/"+lake.ProbePrefix) {
 				t.Errorf("%s %s", r.Method, r.URL)
 			}
 			w.WriteHeader(status)

@@ -8,12 +8,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 )
 
 const (
-	// probePrefix starts the key of the object with which a store is tried out.
-	probePrefix = ".probe-"
+	// probePuts is how often a key must be taken to show that the store is at fault, and not a sweep that removed the object.
+	probePuts = 5
 	// refusalMemory is how long a store that failed the probe counts as not Writable.
 	refusalMemory = 10 * time.Minute
 )
@@ -46,26 +47,26 @@ func (s *Store) mayWrite(ctx context.Context) error {
 	return err
 }
 
-// probe writes a new key twice. The second writer must lose.
+// probe writes a new key until a writer loses, as the second should.
 func (s *Store) probe(ctx context.Context) error {
-	key := probePrefix + rand.Text()
+	key := lake.ProbePrefix + rand.Text()
 	if err := s.newWriter(ctx, key).Commit(); err != nil {
 		return err
 	}
-	defer func() { _ = s.Delete(context.WithoutCancel(ctx), key) }() // An empty, hidden object does no harm.
-	switch err := s.newWriter(ctx, key).Commit(); {
-	case err == nil:
-		return s.unconditional()
-	case errors.Is(err, fs.ErrExist):
-		return nil
-	default:
-		return err
+	defer func() { _ = s.Delete(context.WithoutCancel(ctx), key) }() // Or else a sweep will.
+	for range probePuts - 1 {
+		if err := s.newWriter(ctx, key).Commit(); errors.Is(err, fs.ErrExist) {
+			return nil
+		} else if err != nil {
+			return err
+		}
 	}
+	return s.unconditional()
 }
 
 // tryWriting puts and removes an empty object, and returns the store's own error.
 func (s *Store) tryWriting(ctx context.Context) error {
-	key := probePrefix + rand.Text()
+	key := lake.ProbePrefix + rand.Text()
 	err := s.newWriter(ctx, key).claim(ctx)
 	if err == nil {
 		_ = s.Delete(ctx, key) // As in probe.

@@ -60,7 +60,10 @@ func (s *Store) abortUploads(ctx context.Context, folder string, unwanted func(u
 // uploads returns the multipart uploads under way below a folder.
 func (s *Store) uploads(ctx context.Context, folder string) (found []upload, _ error) {
 	below := s.below(folder)
-	input := s3.ListMultipartUploadsInput{Bucket: &s.bucket, Prefix: &below}
+	input := s3.ListMultipartUploadsInput{Bucket: &s.bucket}
+	if !s.client.isMinIO.Load() {
+		input.Prefix = &below
+	}
 	for {
 		page, err := send(ctx, s, (*s3.Client).ListMultipartUploads, func() *s3.ListMultipartUploadsInput { return new(input) })
 		if err != nil {
@@ -68,6 +71,7 @@ func (s *Store) uploads(ctx context.Context, folder string) (found []upload, _ e
 		}
 		// MinIO takes a prefix for a whole key, but lists the bucket's uploads when given none.
 		if raw, ok := awsmiddleware.GetRawResponse(page.ResultMetadata).(*smithyhttp.Response); ok && input.Prefix != nil && raw.Header.Get("Server") == "MinIO" {
+			s.client.isMinIO.Store(true)
 			input.Prefix = nil
 			continue
 		}

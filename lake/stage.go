@@ -93,28 +93,10 @@ func (s *Snapshot) prepare(ctx context.Context, f *File, need Need) (staging, er
 		return staging{files: []*File{f}}, nil
 	}
 	st, err := s.divide(ctx, f, need)
-	if s.schema != nil && types.CodeOf(err) == types.SerializationFailure {
-		// Some logs misstate the sizes of their files, which are sound all the same.
-		if measured, ok := s.measure(ctx, f); ok {
-			st, err = s.divide(ctx, measured, need)
-		}
-	}
 	if err != nil && ctx.Err() == nil {
 		err = s.readError(f, err)
 	}
 	return st, err
-}
-
-// measure returns a remote file with the size that its store gives, if that is another.
-func (s *Snapshot) measure(ctx context.Context, f *File) (*File, bool) {
-	found, err := tableFolder{s.lake.roots, s.Root}.Open(ctx, f.Path)
-	if err != nil {
-		return nil, false
-	}
-	defer found.Close()
-	measured := *f
-	measured.version.size = found.Size()
-	return &measured, measured.version != f.version
 }
 
 // divide finds the runs of row groups that are wanted of a remote file.
@@ -123,7 +105,13 @@ func (s *Snapshot) divide(ctx context.Context, f *File, need Need) (st staging, 
 	if err != nil {
 		return st, err
 	}
-	object := remoteObject(v, s.Path(f), f.version, f.Stamp)
+	known := f.version
+	if remote, ok := v.(*remoteVolume); ok && s.schema != nil {
+		if known, err = remote.pin(ctx, s.logged(f)); err != nil {
+			return st, err
+		}
+	}
+	object := remoteObject(v, s.Path(f), known, f.Stamp)
 	outline, err := s.lake.assembler.Outline(object.Key, func() (assemble.End, error) { return assemble.ReadEnd(ctx, s.lake.Cache(), object) })
 	if err != nil {
 		return st, err
@@ -181,6 +169,9 @@ func (s *Snapshot) readError(f *File, cause error) error {
 	}
 	if s.doubt != nil {
 		s.doubt()
+	}
+	if s.schema != nil {
+		_ = s.lake.Cache().DeleteNote(s.logged(f).noteKey()) // If the pin stays, the statement fails again.
 	}
 	if s.Version != "" && types.CodeOf(cause) != types.SerializationFailure {
 		return missingFile(s.Table, f.Path, vanished{})

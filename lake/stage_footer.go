@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -9,7 +10,7 @@ import (
 	"github.com/dowser/dowser/lake/assemble"
 )
 
-// remoteObject describes a version of a remote file. The stamp is its ETag, or else what a table's log tells it by.
+// remoteObject describes a version of a remote file. The stamp, which is what its table tells it by, stands in for a missing ETag.
 func remoteObject(v volume, address string, known version, stamp string) assemble.Object {
 	read := func(ctx context.Context, p []byte, offset int64) error {
 		in, err := v.open(ctx, address, known)
@@ -17,12 +18,16 @@ func remoteObject(v volume, address string, known version, stamp string) assembl
 			return err
 		}
 		defer in.Close()
-		if n, err := in.ReadAt(p, offset); n < len(p) {
-			return err
-		}
-		return nil
+		return readFull(in, p, offset)
 	}
-	return assemble.Object{Key: fmt.Sprint(address, "\x00", known.size, "\x00", stamp), Size: known.size, Read: read}
+	return assemble.Object{Key: fmt.Sprint(address, "\x00", known.size, "\x00", cmp.Or(known.etag, stamp)), Size: known.size, Read: read}
+}
+
+func readFull(in io.ReaderAt, p []byte, offset int64) error {
+	if n, err := in.ReadAt(p, offset); n < len(p) {
+		return err
+	}
+	return nil
 }
 
 // footerSource returns what to read the footer of an open file from. That of a remote one goes through the disk cache.
@@ -32,7 +37,15 @@ func footerSource(ctx context.Context, v volume, address string, file object, st
 		return file
 	}
 	return lazyEnd(sync.OnceValues(func() (assemble.End, error) {
-		return assemble.ReadEnd(ctx, remote.roots.cache, remoteObject(v, address, file.version(), stamp))
+		known := file.version()
+		if known.etag == "" {
+			if pinned, err := remote.pin(ctx, loggedObject{address, stamp, known.size}); err != nil {
+				return assemble.End{}, err
+			} else if pinned.size == known.size {
+				known = pinned
+			}
+		}
+		return assemble.ReadEnd(ctx, remote.roots.cache, remoteObject(v, address, known, stamp))
 	}))
 }
 

@@ -76,6 +76,8 @@ func extentOf(out *s3.GetObjectOutput) (first, size int64, ok bool) {
 
 func (r *reader) Size() int64 { return r.object.Size }
 
+func (r *reader) Stamp() string { return r.object.Stamp }
+
 func (r *reader) Close() error { return nil }
 
 func (r *reader) ReadAt(p []byte, offset int64) (int, error) {

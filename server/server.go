@@ -21,6 +21,7 @@ import (
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/lake/cache"
 	"github.com/dowser/dowser/session"
+	"github.com/dowser/dowser/upkeep/workload"
 	"github.com/dowser/dowser/wire"
 )
 
@@ -37,7 +38,7 @@ type Config struct {
 	Password string
 	// TLSCert and TLSKey name PEM files. With neither, there is no TLS.
 	TLSCert, TLSKey string
-	// State is a private folder, for the catalog, the disk cache and work that outgrows Memory.
+	// State is a private folder, for the catalog, the workload, the disk cache and work that outgrows Memory.
 	// Empty keeps the catalog in memory, and spills to the system's temporary folder.
 	State string
 	// Indexes is the folder that holds indexes. Empty is _indexes in the lake.
@@ -149,6 +150,8 @@ func (s *Server) start(cfg Config) error {
 	s.closers = append(s.closers, cfg.startUpkeep(services, indexes), warmUp(services))
 	services.Lookup = lookup.New(services.Indexes, engine, cfg.LookupMemory)
 	s.closers = append(s.closers, func() error { services.Lookup.Close(); return nil })
+	services.Workload = workload.Open(cfg.State)
+	s.closers = append(s.closers, func() error { services.Workload.Close(); return nil })
 	s.addr = listener.Addr().String()
 	s.closers = append(s.closers, wire.Serve(listener, services, options).Close)
 	// Background work stops first, since nobody waits for its outcome.

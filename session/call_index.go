@@ -23,6 +23,7 @@ var procedures = map[string]procedure{
 	"cancel_index":   onIndex((*Session).cancelIndex),
 	"purge_index":    onIndex((*Session).purgeIndex),
 	"verify_index":   onIndex((*Session).verifyIndex),
+	"reset_queries":  {run: (*Session).resetQueries},
 }
 
 // indexCall holds the arguments of a procedure on an index.
@@ -163,6 +164,7 @@ func (s *Session) purgeIndex(ctx context.Context, call indexCall) error {
 		closed += s.services.results.revoke(ix.Table, job.Table)
 		return err
 	})
+	s.services.Workload.Settle()
 	if closed > 0 {
 		s.notice("cursors and running queries ended because they may hold deleted rows: %d", closed)
 	}

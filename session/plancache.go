@@ -11,6 +11,7 @@ import (
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/upkeep/workload"
 )
 
 // planCache keeps the steps from text to plan for all sessions. It holds no rows.
@@ -45,6 +46,7 @@ type boundQuery struct {
 	declared []types.Type
 	names    []resolution
 	lookup   atomic.Pointer[lookupPlan]
+	recorded workload.Statement
 }
 
 // resolution is what a name meant.
@@ -85,9 +87,11 @@ func (s *Session) bindCached(tables *resolver, st *Statement, stmt *pg.SelectStm
 		return nil, err
 	}
 	bound := &boundQuery{Query: query, columns: outputs(query), declared: params, names: names.seen}
+	length := len(st.syntax.Text) + names.viewBytes
+	bound.recorded = workload.Statement{Tree: stmt, Query: query, Path: s.schemas(""), Length: length}
 	// A query inside a command is often made for the occasion.
 	if !query.Transient && stmt == st.syntax.Tree.GetSelectStmt() {
-		cache.put(key, bound, len(st.syntax.Text)+names.viewBytes)
+		cache.put(key, bound, length)
 	}
 	return bound, nil
 }

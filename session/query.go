@@ -57,7 +57,7 @@ func outputs(query *plan.Query) []plan.Output { return append([]plan.Output{}, q
 
 func (s *Session) query(ctx context.Context, st *Statement, stmt *pg.SelectStmt, params []types.Value) (*result, error) {
 	run := s.newQueryRun(st, stmt, params)
-	rows, err := run.start(ctx)
+	rows, err := run.startRecorded(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,7 @@ import (
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/build"
 	"github.com/dowser/dowser/upkeep/jobs"
+	"github.com/dowser/dowser/upkeep/workload"
 )
 
 // database is the name of the one database.
@@ -40,6 +41,8 @@ type Services struct {
 	Lookup  *lookup.Executor
 	Builder *build.Builder
 	Jobs    *jobs.Runner
+	// Workload counts the queries that read the lake.
+	Workload *workload.Log
 	// Retention is how long retired index files stay, and so how long a statement may read an index.
 	Retention time.Duration
 	Catalog   *catalog.Store

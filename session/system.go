@@ -16,7 +16,7 @@ func (s *Session) newSystem(ctx context.Context) system.Catalog {
 	return system.New(ctx, func() model.Sources {
 		services, seen := s.services, &statementSettings{settings: s.settings, process: &s.process}
 		return model.Sources{
-			Lake: services.Lake, Indexes: services.Indexes, Jobs: services.Jobs, Numbering: &services.oids,
+			Lake: services.Lake, Indexes: services.Indexes, Jobs: services.Jobs, Workload: services.Workload, Numbering: &services.oids,
 			Views: s.modelViews(ctx),
 			Session: model.Session{
 				Database: s.databaseName(), User: s.client.User, ProcessID: s.ProcessID(), Path: s.schemas(""),

@@ -10,6 +10,7 @@ import (
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/jobs"
 	"github.com/dowser/dowser/upkeep/kind"
+	"github.com/dowser/dowser/upkeep/workload"
 )
 
 // indexesView lists every index, dropped ones too. Sizes are NULL when it has
@@ -23,6 +24,7 @@ var indexesView = view{
 		field("appended_files", types.Int8), field("deleted_files", types.Int8), field("problem", types.Text),
 		field("refresh", types.Text), field("dead_rows", types.Int8), field("appended_bytes", types.Int8),
 		field("changed_at", types.TimestampTZ), field("changed_by", types.Text), field("id", types.Text), field("deleted_rows", types.Int8),
+		field("uses", types.Int8), field("last_use", types.TimestampTZ), field("uses_since", types.TimestampTZ),
 	},
 	rows: indexRows,
 }
@@ -32,6 +34,7 @@ func indexRows(ctx context.Context, from model.Sources) (types.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	counted, _ := from.Workload.Read() // dowser.queries tells why it cannot be read.
 	rows := make(types.Table, len(statuses))
 	tables, problems := map[lake.TableName]*lake.Snapshot{}, map[lake.TableName]error{}
 	for i, status := range statuses {
@@ -50,7 +53,7 @@ func indexRows(ctx context.Context, from model.Sources) (types.Table, error) {
 		}, indexSize(status.Snapshot), []types.Value{
 			lag.appendedFiles, lag.deletedFiles, lag.problem, model.Text(refresh), lag.deadRows, lag.appendedBytes,
 			model.Time(status.Time), textOrNull(status.User), model.Text(status.ID), lag.deletedRows,
-		})
+		}, indexUses(counted, status.ID))
 	}
 	return rows, ctx.Err()
 }
@@ -64,6 +67,14 @@ func columnNames(columns []index.Column) types.Value {
 		}
 	}
 	return types.NewNested(types.Array, names)
+}
+
+func indexUses(counted *workload.Workload, id string) []types.Value {
+	if counted == nil {
+		return make([]types.Value, 3)
+	}
+	use := counted.Uses[id]
+	return []types.Value{bigint(use.Count), model.Time(use.Last), model.Time(counted.Since)}
 }
 
 func indexSize(ix *index.Snapshot) []types.Value {

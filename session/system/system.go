@@ -30,7 +30,7 @@ const Schema = model.Dowser
 var provided = sync.OnceValue(func() *model.System {
 	own := []*model.Table{
 		indexLogView.table("index_log"), indexesView.table("indexes"), jobsView.table("jobs"),
-		problemsView.table("problems"), tablesView.table("tables"),
+		problemsView.table("problems"), queriesView.table("queries"), tablesView.table("tables"),
 	}
 	return &model.System{
 		Tables:     slices.Concat(pgcatalog.Tables(), pgviews.Tables, infoschema.Tables, own),

@@ -19,6 +19,7 @@ import (
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/jobs"
+	"github.com/dowser/dowser/upkeep/workload"
 )
 
 // The schemas that the server provides.
@@ -39,9 +40,10 @@ var schemaOIDs = map[string]uint32{PGCatalog: PGCatalogOID, lake.DefaultSchema: 
 
 // Sources is what a Model is made from.
 type Sources struct {
-	Lake    *lake.Lake
-	Indexes *index.Repository
-	Jobs    *jobs.Runner
+	Lake     *lake.Lake
+	Indexes  *index.Repository
+	Jobs     *jobs.Runner
+	Workload *workload.Log
 	// Views lists the views that users have made.
 	Views     func() ([]View, error)
 	Numbering *Numbering

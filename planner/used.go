@@ -1,0 +1,23 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/dowser/dowser/index"
+)
+
+// Used returns the indexes that the plan relies on, each once, and estimates the bytes that it reads.
+// A seek that has given way counts as what took its place.
+func (d *Decision) Used() (indexes []*index.Snapshot, bytes float64) {
+	for _, c := range d.Choices {
+		taken := c.Chosen
+		if access := d.Plan.Access[c.Scan]; taken.Access.Seek != nil && access.Seek == nil && access.Found == nil {
+			taken = c.Otherwise
+		}
+		bytes += taken.Cost.Bytes
+		if read := taken.Access.Index; read != nil && !slices.ContainsFunc(indexes, func(ix *index.Snapshot) bool { return ix.ID == read.Index.ID }) {
+			indexes = append(indexes, read.Index)
+		}
+	}
+	return indexes, bytes
+}

@@ -104,7 +104,7 @@ func (e *eraser) keepPositions(keys []*pg.Node) {
 // keepKeywords spares the words that the grammar hands on as strings, such as the year of extract(year FROM d).
 func (e *eraser) keepKeywords(call *pg.FuncCall) {
 	if call.Funcformat != pg.CoercionForm_COERCE_SQL_SYNTAX {
-		return false
+		return
 	}
 	switch name := call.Funcname[len(call.Funcname)-1].GetString_().GetSval(); {
 	case name == "extract":

@@ -47,6 +47,8 @@ type Snapshot struct {
 	Sources []Source
 	// Files are sorted by bucket.
 	Files []*File
+	// Hypothetical is set if the index does not exist. Its files are estimates, which can be planned with but not read.
+	Hypothetical bool
 
 	// manifestKey was committed at that time, in place of previous, which is zero if that must not be used.
 	manifestKey string

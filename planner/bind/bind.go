@@ -55,8 +55,9 @@ type Relation struct {
 // Env is what a query's meaning depends on.
 type Env struct {
 	Catalog Catalog
-	// Routines may be nil.
-	Routines Routines
+	// Routines and TableFunctions may be nil.
+	Routines       Routines
+	TableFunctions TableFunctions
 	// Params are the declared types of parameters. Unknown ones, and any
 	// further ones that the query uses, are inferred.
 	Params []types.Type

@@ -41,6 +41,9 @@ func (b *binder) fromItem(s *scope, before namespace, n *pg.Node) source {
 	case *pg.Node_JoinExpr:
 		return b.join(s, before, n.JoinExpr)
 	case *pg.Node_RangeFunction:
+		if called, ok := b.tableFunction(n.RangeFunction); ok {
+			return called
+		}
 		return b.functionScan(s.seeing(before), n.RangeFunction)
 	case *pg.Node_RangeSubselect:
 		if n.RangeSubselect.Lateral {

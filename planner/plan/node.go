@@ -70,6 +70,9 @@ type SystemTable struct {
 	// Rows is called each time that a plan which reads the table is printed. The
 	// batch lasts as long as the statement, and is read by several threads at once.
 	Rows func() (types.Batch, error)
+	// Call takes the place of Rows in a table that has Params. An argument that was left out is NULL.
+	Params []types.Field
+	Call   func(args []types.Value) (types.Batch, error)
 }
 
 // SystemScan reads a SystemTable. Cols and Ordinals are as in Scan.
@@ -77,6 +80,8 @@ type SystemScan struct {
 	Table    *SystemTable
 	Cols     []*Column
 	Ordinals []int
+	// Args has an entry for each of the table's Params, which is nil if it was left out. None reads a column.
+	Args []Expr
 }
 
 // Values yields the given rows.

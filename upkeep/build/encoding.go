@@ -41,9 +41,6 @@ func (e encoding) apply(n parquet.Node) parquet.Node {
 // parquet-go gives wrong bounds to a dictionary page that holds NaN.
 func (e encoding) suits(l *leaf) bool { return e.method != dictionary || !l.hasNaN }
 
-// dictionaryReuse is how often the average value must repeat for a dictionary to pay.
-const dictionaryReuse = 8
-
 // chooseEncoding picks, from a file's first row group, what is small and still
 // quick to scan. Numbers are never compressed, since packing does as well for less.
 func chooseEncoding(l *leaf) encoding {
@@ -75,7 +72,7 @@ func chooseEncoding(l *leaf) encoding {
 func dictionaryWidth[T comparable](n int, value func(int) T) (int, bool) {
 	distinct := map[T]struct{}{}
 	for i := range n {
-		if distinct[value(i)] = struct{}{}; len(distinct) > n/dictionaryReuse {
+		if distinct[value(i)] = struct{}{}; len(distinct) > n/DictionaryReuse {
 			return 0, false
 		}
 	}

@@ -2,6 +2,14 @@ package build
 
 import "github.com/dowser/dowser/index"
 
+// A build ends a file at about FileRows and a row group at about GroupRows. It gives a column
+// a dictionary only if the mean value of a row group repeats DictionaryReuse times.
+const (
+	FileRows        = 1 << 20
+	GroupRows       = 64 << 10
+	DictionaryReuse = 8
+)
+
 // DefaultBuckets returns the bucket count that a full build chooses for so many rows.
 func DefaultBuckets(rows int64) int { return defaultSizes.buckets(rows) }
 

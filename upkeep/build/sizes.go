@@ -16,8 +16,8 @@ type sizes struct {
 // Bytes are counted before encoding.
 var defaultSizes = sizes{
 	bucketRows: 8 << 20,
-	fileRows:   1 << 20, fileBytes: 256 << 20,
-	groupRows: 64 << 10, groupBytes: 16 << 20,
+	fileRows:   FileRows, fileBytes: 256 << 20,
+	groupRows: GroupRows, groupBytes: 16 << 20,
 }
 
 // A page ends at about pageBytes once encoded, or at pageValues.

@@ -143,7 +143,9 @@ func (d *Demand) addIndexCost(cost *Cost, read *plan.IndexRead, order *rowOrder)
 		return
 	}
 	files, share := float64(len(read.Files)), 1.0
-	if keys := d.Keys(read.Index); keys[0] != nil {
+	if keys := d.Keys(read.Index); !read.Index.Kind.Sorted() {
+		share = d.curveShare(read)
+	} else if keys[0] != nil {
 		sorted := rows
 		if read.Index.Buckets > 1 {
 			sorted *= bucketedOrder

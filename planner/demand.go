@@ -33,6 +33,8 @@ type Demand struct {
 	nullable float64
 	// opaque counts the conditions on this table alone that the predicate says nothing of.
 	opaque int
+	// skipped rules out more of files, if skipping indexes bear on the demand.
+	skipped skipped
 	// counted is set when the query needs only the number of the table's rows.
 	counted bool
 }
@@ -101,7 +103,7 @@ func (d *Demand) pruned(ix *index.Snapshot) *plan.Access {
 	}
 	drift := ix.Drift(d.Scan.Table)
 	read.Excluded = drift.Excluded
-	return &plan.Access{Index: read, Files: d.prune(drift.Appended)}
+	return d.skip(&plan.Access{Index: read, Files: d.prune(drift.Appended)})
 }
 
 // placesIn returns the places of the scan's columns in an index, with -1 for those that it lacks.

@@ -62,7 +62,7 @@ func (d *Decision) proposePairings(rule PairRule, join *Equijoin, parts int) {
 	left, right := d.Choice(join.Left.Scan), d.Choice(join.Right.Scan)
 	for _, l := range left.Candidates {
 		for _, r := range right.Candidates {
-			if l == left.Source || r == right.Source || l.Access.Seek != nil || r.Access.Seek != nil {
+			if l.Access.Index == nil || r.Access.Index == nil || l.Access.Seek != nil || r.Access.Seek != nil {
 				continue
 			}
 			if bucketed := rule.Pair(join, l.Access.Index.Index, r.Access.Index.Index, parts); bucketed != nil {

@@ -60,6 +60,8 @@ type Inputs struct {
 	Memory int64
 	// Unusable says, by index ID, why an index must not be read.
 	Unusable map[string]string
+	// Sketches need not have every skipping index. Decision.Unread tells which were missed.
+	Sketches Sketches
 }
 
 // indexesFor returns the indexes, in the versions to use for a table. Those of other tables may be among them.
@@ -149,8 +151,12 @@ func (c *Choice) choose(in Inputs) {
 	c.Source = c.candidate(nil, &plan.Access{Files: c.files, Counted: c.counted})
 	c.Candidates = []*Candidate{c.Source}
 	table := c.Scan.Table
-	for _, ix := range in.indexesFor(table) {
-		if ix.Location == table.Location || ix.Table == table.Table {
+	indexes := slices.DeleteFunc(slices.Clone(in.indexesFor(table)), func(ix *index.Snapshot) bool {
+		return ix.Location != table.Location && ix.Table != table.Table
+	})
+	c.considerSkipping(indexes, in)
+	for _, ix := range indexes {
+		if ix.Kind != index.Skipping {
 			c.consider(ix, in)
 		}
 	}

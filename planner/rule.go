@@ -42,7 +42,13 @@ const (
 	NotImplied Reason = "PREDICATE_NOT_IMPLIED"
 	// TypeNotSeekable is for a column whose pages only the engine can read.
 	TypeNotSeekable Reason = "TYPE_NOT_SEEKABLE"
-	// TooStale and CostsMore are for an index that gave a candidate, which lost.
-	TooStale  Reason = "TOO_STALE"
-	CostsMore Reason = "COSTS_MORE"
+	// NoFilterOnAnyKey is for a z-order index, and NoFilterOnSketch for a skipping one.
+	NoFilterOnAnyKey Reason = "NO_FILTER_ON_ANY_KEY"
+	NoFilterOnSketch Reason = "NO_FILTER_ON_SKETCH"
+	// SketchesUnread is for a skipping index that Inputs.Sketches lacks.
+	SketchesUnread Reason = "SKETCHES_UNREAD"
+	// NothingSkipped, TooStale and CostsMore are for an index that gave a candidate, which lost.
+	NothingSkipped Reason = "NOTHING_SKIPPED"
+	TooStale       Reason = "TOO_STALE"
+	CostsMore      Reason = "COSTS_MORE"
 )

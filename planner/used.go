@@ -15,8 +15,10 @@ func (d *Decision) Used() (indexes []*index.Snapshot, bytes float64) {
 			taken = c.Otherwise
 		}
 		bytes += taken.Cost.Bytes
-		if read := taken.Access.Index; read != nil && !slices.ContainsFunc(indexes, func(ix *index.Snapshot) bool { return ix.ID == read.Index.ID }) {
-			indexes = append(indexes, read.Index)
+		for _, used := range taken.Access.Indexes() {
+			if !slices.ContainsFunc(indexes, func(ix *index.Snapshot) bool { return ix.ID == used.ID }) {
+				indexes = append(indexes, used)
+			}
 		}
 	}
 	return indexes, bytes

@@ -59,11 +59,24 @@ func indexColumns(over bind.Over, elems []*pg.Node) (columns []index.Column, _ e
 			return nil, err
 		}
 		if last := len(elem.Opclass) - 1; last >= 0 {
-			column = column.Summarized(elem.Opclass[last].GetString_().GetSval())
+			column = column.Summarized(elem.Opclass[last].GetString_().GetSval() + classParameters(elem.Opclassopts))
 		}
 		columns = append(columns, column)
 	}
 	return columns, nil
+}
+
+// classParameters spells those of an operator class as they follow its name.
+func classParameters(list []*pg.Node) string {
+	if len(list) == 0 {
+		return ""
+	}
+	texts := make([]string, len(list))
+	for i, node := range list {
+		option := node.GetDefElem()
+		texts[i] = qualified(option.Defnamespace, option.Defname) + "=" + constantText(option.Arg)
+	}
+	return " (" + strings.Join(texts, ", ") + ")"
 }
 
 // defaultIndexName names an index as Postgres does: table_columns_idx, with a
@@ -106,8 +119,6 @@ func unsupportedIndexFeature(stmt *pg.IndexStmt) string {
 			return "NULLS FIRST"
 		case len(elem.Collation) > 0:
 			return "COLLATE"
-		case len(elem.Opclassopts) > 0:
-			return "parameters of operator classes"
 		}
 	}
 	return ""

@@ -139,14 +139,15 @@ func (r *queryRun) plan(ctx context.Context) error {
 	inputs := planner.Inputs{Params: r.params, Rules: kind.Rules(), Mode: s.settings.mode, Memory: s.services.Memory, Unusable: r.unusable}
 	if len(r.tables) > 0 {
 		inputs.Indexes = r.activeIndexes(ctx)
+		s.services.sketches.Retain(inputs.Indexes)
 		inputs.Past = s.pastIndexes(ctx, inputs.Indexes, r.tables)
 	}
 	if r.lookUp(ctx, inputs) {
 		return nil
 	}
-	r.decision = planner.Choose(query, inputs)
+	r.decision = r.choose(ctx, query, inputs)
 	for r.dropDamagedIndex(ctx, nil) {
-		r.decision = planner.Choose(query, inputs)
+		r.decision = r.choose(ctx, query, inputs)
 	}
 	if err := ctx.Err(); err != nil {
 		return err

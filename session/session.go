@@ -21,6 +21,7 @@ import (
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/exec/lookup"
+	"github.com/dowser/dowser/exec/sketches"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/session/system/model"
@@ -56,6 +57,7 @@ type Services struct {
 
 	registry registry
 	plans    planCache
+	sketches sketches.Cache
 	results  openResults
 	oids     model.Numbering
 	// spooled counts the bytes in Spill.

@@ -71,10 +71,10 @@ func Open(opts Options) (*Engine, error) {
 	return e, nil
 }
 
-// configure adds the functions for lent tables and deletions, runs the statements, and learns the memory limit that results.
+// configure adds the functions for lent tables, deletions and rankings, runs the statements, and learns the memory limit that results.
 func (e *Engine) configure(statements []string) error {
 	ctx := context.Background()
-	if err := errors.Join(e.registerTables(ctx), e.registerDeletions()); err != nil {
+	if err := errors.Join(e.registerTables(ctx), e.registerDeletions(), e.registerRankings()); err != nil {
 		return err
 	}
 	if err := e.Exec(ctx, strings.Join(statements, ";\n")); err != nil {

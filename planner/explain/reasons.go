@@ -22,7 +22,7 @@ type table struct {
 }
 
 type candidate struct {
-	// Indexes is empty for the source scan, and has two names for a bucket join.
+	// Indexes is empty for the source scan, and has several names for a bucket join, or for sketches that are taken together.
 	Indexes []string `json:"Indexes,omitempty"`
 	Rule    string   `json:"Rule,omitempty"`
 	Cost    float64  `json:"Cost"`
@@ -44,7 +44,10 @@ func tables(d *planner.Decision) (all []table) {
 		t := table{Schema: name.Schema, Name: name.Name, Alias: c.Scan.Alias}
 		for _, option := range c.Candidates {
 			shown := candidate{Cost: roundCost(option.Cost.Total()), Bytes: int64(option.Cost.Bytes), Chosen: option == c.Chosen}
-			if option != c.Source {
+			if option.Access.Index == nil && option.Access.Skipping != nil {
+				names, idle := skippingCandidate(c, option)
+				shown.Indexes, shown.Rule, t.Unused = names, option.Rule.Name(), append(t.Unused, idle...)
+			} else if option != c.Source {
 				shown.Indexes, shown.Rule = []string{option.Access.Index.Index.Name}, option.Rule.Name()
 				if read := c.Chosen.Access.Index; (read == nil || read.Index != option.Access.Index.Index) && option == firstThrough(c, option.Access.Index.Index) {
 					t.Unused = append(t.Unused, outranked(c, option))
@@ -65,7 +68,7 @@ func tables(d *planner.Decision) (all []table) {
 // firstThrough returns the cheapest candidate that reads ix.
 func firstThrough(c *planner.Choice, ix *index.Snapshot) *planner.Candidate {
 	return c.Candidates[slices.IndexFunc(c.Candidates, func(option *planner.Candidate) bool {
-		return option != c.Source && option.Access.Index.Index == ix
+		return option.Access.Index != nil && option.Access.Index.Index == ix
 	})]
 }
 
@@ -122,7 +125,10 @@ func outranked(c *planner.Choice, loser *planner.Candidate) unused {
 }
 
 func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason planner.Reason) unused {
-	u := unused{Index: ix.Name, Code: reason}
+	u, explained := refusedUnsorted(c, ix, reason)
+	if explained {
+		return u
+	}
 	key := firstKey(c, ix)
 	missing, changed := c.Uncovered(ix)
 	if (reason == planner.NoFilterOnKey || reason == planner.NoJoinOnKey) && !inTable(c, ix.Keys[0]) {
@@ -172,7 +178,7 @@ func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason 
 // indexOnFilter returns the DDL of an index for the query's filter, if it has one that no index serves.
 func indexOnFilter(c *planner.Choice) string {
 	i := slices.IndexFunc(c.Scan.Cols, func(col *plan.Column) bool { return c.Predicate.Values(col).Narrows() })
-	if i < 0 || slices.ContainsFunc(c.Candidates, func(option *planner.Candidate) bool { return option != c.Source && !fetches(option) }) {
+	if i < 0 || slices.ContainsFunc(c.Candidates, func(option *planner.Candidate) bool { return option.Access.Index != nil && !fetches(option) }) {
 		return ""
 	}
 	return indexOn(c, c.Scan.Cols[i])
@@ -209,7 +215,8 @@ func recreate(c *planner.Choice, ix *index.Snapshot, more []lake.Column) string 
 }
 
 func firstKey(c *planner.Choice, ix *index.Snapshot) string {
-	return parser.Quote(ix.NamedAs(c.Scan.Table).Keys[0].Name)
+	named := ix.NamedAs(c.Scan.Table)
+	return parser.Quote(named.Columns()[0].Name)
 }
 
 func inTable(c *planner.Choice, col index.Column) bool {

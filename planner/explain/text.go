@@ -117,6 +117,9 @@ func (l *lines) body(n *node, indent int) {
 	if len(reads) > 0 {
 		l.addf(indent, "%s", strings.Join(reads, "   "))
 	}
+	if n.Skipped != nil {
+		l.addf(indent, "%s", n.Skipped)
+	}
 	if n.Seek != nil {
 		l.seek(n.Seek, indent)
 	}

@@ -43,7 +43,8 @@ type node struct {
 	// FileBytes is the whole size of the appended files that are read.
 	FileBytes int64 `json:"File Bytes,omitempty"`
 
-	Seek *seek `json:"Seek,omitempty"`
+	Seek    *seek     `json:"Seek,omitempty"`
+	Skipped *skipping `json:"Skipped,omitempty"`
 
 	Inputs []*node `json:"Plans,omitempty"`
 }
@@ -187,6 +188,9 @@ func (b *builder) scan(n *plan.Scan) *node {
 	if access.Counted {
 		out = &node{Type: "Footer Count"}
 	}
+	if out.Skipped = skippingOf(choice); out.Skipped != nil {
+		out.Rule = choice.Chosen.Rule.Name()
+	}
 	if read := access.Index; read != nil {
 		if out = indexNode(read); access.Seek != nil {
 			b.showSeek(out, choice)
@@ -197,7 +201,7 @@ func (b *builder) scan(n *plan.Scan) *node {
 			out = &node{Type: "Hybrid Scan", Inputs: []*node{out}}
 		}
 		if len(drift.Appended) > 0 {
-			appended := &node{Type: appendedScan, Files: &part{len(access.Files), len(drift.Appended)}, Cost: roundCost(cost.Source)}
+			appended := &node{Type: appendedScan, Files: &part{len(access.Files), len(drift.Appended)}, Cost: roundCost(cost.Source), Skipped: skippingOf(choice)}
 			appended.Rows, appended.DeletedRows = math.Ceil(choice.Rows)-out.Inputs[0].Rows, deletedRows(access.Files)
 			for _, f := range access.Files {
 				appended.FileBytes += f.Size

@@ -24,6 +24,9 @@ type Plan struct {
 type Access struct {
 	Index *IndexRead
 	Files []*lake.File
+	// Skipping are the indexes by whose sketches so many Skipped files were left out of Files.
+	Skipping []*index.Snapshot
+	Skipped  int
 	// Counted is set when nothing is read: the Aggregate above only counts rows, which the footers have done.
 	Counted bool
 	// Seek is set if the pages of Index are to be searched first. Found then takes its place, and that of Index's files.
@@ -33,6 +36,14 @@ type Access struct {
 	Kept string
 	// Distinct, unless nil, estimates how many values each of the scan's columns has, with zero for no estimate.
 	Distinct []int64
+}
+
+// Indexes returns the index that is read, if any, and then those that skip files.
+func (a *Access) Indexes() []*index.Snapshot {
+	if a.Index == nil {
+		return a.Skipping
+	}
+	return append([]*index.Snapshot{a.Index.Index}, a.Skipping...)
 }
 
 // IndexRead is the part of an index that an Access reads.

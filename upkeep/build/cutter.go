@@ -3,12 +3,14 @@ package build
 import (
 	"context"
 
+	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/types"
 )
 
 // cutter divides the sorted stream into row groups, and marks where files start.
 type cutter struct {
-	sizes sizes
+	sizes  sizes
+	stride int
 	// Row groups come empty from free, and go to full.
 	free <-chan *rowGroup
 	full chan<- *rowGroup
@@ -58,7 +60,7 @@ func (c *cutter) take(ctx context.Context, batch types.Batch) error {
 		}
 		end := row + 1
 		if !due && !groupDue {
-			end = min(batch.Len(), row+c.sizes.groupRows-c.group.rows, row+stride)
+			end = min(batch.Len(), row+c.sizes.groupRows-c.group.rows, row+c.stride)
 		}
 		for c.bucketAt(batch, end-1) != bucket {
 			end--
@@ -74,8 +76,13 @@ func (c *cutter) take(ctx context.Context, batch types.Batch) error {
 	return nil
 }
 
-// stride is the most rows taken between two looks at a row group's size.
-const stride = 256
+// strideOf returns the most rows to take between two looks at a row group's size. One row of sketches can fill it.
+func strideOf(kind index.Kind) int {
+	if kind == index.Skipping {
+		return 1
+	}
+	return 256
+}
 
 func (c *cutter) bucketAt(batch types.Batch, row int) int {
 	return int(batch.Value(row, len(c.group.columns)).Int())
@@ -92,7 +99,7 @@ func (c *cutter) repeatsKeys(batch types.Batch, row int) bool {
 			return false
 		}
 	}
-	return true
+	return len(c.lastKeys) > 0
 }
 
 // cut hands over the current row group, unless it is empty, and begins another.

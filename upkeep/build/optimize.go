@@ -54,7 +54,7 @@ func (b *Builder) Optimize(ctx context.Context, ix index.Status, mode OptimizeMo
 func (b *Builder) worthMerging(base *index.Snapshot, mode OptimizeMode, dead census) map[*index.File]bool {
 	buckets := make([][]*index.File, base.Buckets)
 	for _, f := range base.Files {
-		if mode == OptimizeFull || b.sizes.small(f) || dead.in[f].rows == f.Rows {
+		if mode == OptimizeFull || b.sizes.of(base.Kind).small(f) || dead.in[f].rows == f.Rows {
 			buckets[f.Bucket] = append(buckets[f.Bucket], f)
 		}
 	}

@@ -33,7 +33,10 @@ func (b *Builder) writeFiles(op *index.Operation, c index.Contents, in input, pr
 			return err
 		})
 	})
-	cut := &cutter{sizes: b.sizes, free: free, full: full, group: <-free, lastKeys: make([]types.Value, len(c.Definition.Keys))}
+	cut := &cutter{
+		sizes: b.sizes.of(c.Definition.Kind), stride: strideOf(c.Definition.Kind),
+		free: free, full: full, group: <-free, lastKeys: make([]types.Value, len(c.Definition.Keys)),
+	}
 	readErr := cut.run(ctx, rows, progress)
 	if err := encoder.Wait(); err != nil {
 		return nil, err

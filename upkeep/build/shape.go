@@ -14,4 +14,4 @@ const (
 func DefaultBuckets(rows int64) int { return defaultSizes.buckets(rows) }
 
 // IsSmall reports whether a quick optimize may merge a file.
-func IsSmall(f *index.File) bool { return defaultSizes.small(f) }
+func IsSmall(kind index.Kind, f *index.File) bool { return defaultSizes.of(kind).small(f) }

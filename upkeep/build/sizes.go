@@ -20,6 +20,18 @@ var defaultSizes = sizes{
 	groupRows: GroupRows, groupBytes: 16 << 20,
 }
 
+// curveDivisor shrinks the files and row groups of a z-order index. A filter on one of two keys reads
+// about the square root of their number, so four times as many halve the rows that it decodes.
+const curveDivisor = 4
+
+// of returns the sizes for a kind of index.
+func (s sizes) of(kind index.Kind) sizes {
+	if kind == index.ZOrder {
+		s.fileRows, s.groupRows = s.fileRows/curveDivisor, s.groupRows/curveDivisor
+	}
+	return s
+}
+
 // A page ends at about pageBytes once encoded, or at pageValues.
 const (
 	pageBytes  = 8 << 10

@@ -184,7 +184,7 @@ func piledUp(ix *index.Snapshot) bool {
 	// A run is the small files that one operation left in one bucket. They share a folder.
 	buckets := make([]map[string]int64, ix.Buckets)
 	for _, f := range ix.Files {
-		if build.IsSmall(f) {
+		if build.IsSmall(ix.Kind, f) {
 			if buckets[f.Bucket] == nil {
 				buckets[f.Bucket] = map[string]int64{}
 			}

@@ -50,6 +50,8 @@ func ColumnName(place int) string { return "c" + strconv.Itoa(place) }
 
 var all = []Kind{
 	covering{},
+	skipping{},
+	zorder{},
 }
 
 // Of returns the kind of a stored index.

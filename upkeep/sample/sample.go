@@ -115,7 +115,9 @@ func (s *Sample) selection(ctx context.Context, def index.Definition, parts []st
 	}
 	scans := make([]string, len(parts))
 	for i, st := range parts {
-		wanted := func(_ *lake.File, first, rows int64, _ []lake.ColumnStats) bool { return first < st.end && first+rows > st.first }
+		wanted := func(_ *lake.File, first, rows int64, _ []lake.ColumnStats) bool {
+			return first < st.end && first+rows > st.first
+		}
 		staged, done, err := s.table.Stage(ctx, []*lake.File{st.file}, lake.Need{Columns: ordinals, Wanted: wanted})
 		if err != nil {
 			release()

@@ -125,8 +125,12 @@ func shortened(items []*pg.Node) []*pg.Node {
 
 func isAny(*pg.A_Const) bool       { return true }
 func isInteger(c *pg.A_Const) bool { return c.GetIval() != nil }
-func isPlace(c *pg.A_Const) bool   { return isInteger(c) && max(c.GetIval().Ival, -c.GetIval().Ival) < 100 }
-func isUnit(c *pg.A_Const) bool    { return isInteger(c) && (c.GetIval().Ival == 0 || c.GetIval().Ival == 1) }
+func isPlace(c *pg.A_Const) bool {
+	return isInteger(c) && max(c.GetIval().Ival, -c.GetIval().Ival) < 100
+}
+func isUnit(c *pg.A_Const) bool {
+	return isInteger(c) && (c.GetIval().Ival == 0 || c.GetIval().Ival == 1)
+}
 
 func (e *eraser) spare(test func(*pg.A_Const) bool, nodes ...*pg.Node) {
 	for _, n := range nodes {

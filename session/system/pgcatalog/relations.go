@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
@@ -12,8 +13,9 @@ import (
 
 const (
 	pageBytes = 8192
-	// Tables are said to be heaps and indexes btrees, because clients know those, and CREATE INDEX accepts the latter.
-	heapOID, btreeOID = 2, 403
+	// Tables are said to be heaps and covering indexes btrees, because clients know those, and CREATE INDEX accepts the latter.
+	heapOID, btreeOID      = 2, 403
+	skippingOID, zorderOID = 10001, 10002
 	// operatorClassOID is that of the one operator class, which is every type's default.
 	operatorClassOID = 10000
 )
@@ -33,7 +35,7 @@ func init() {
 		"relname":      func(r relation) value { return name(r.Name) },
 		"relnamespace": func(r relation) value { return oid(r.Schema.OID) },
 		"relkind":      func(r relation) value { return model.Text(r.Kind) },
-		"relam":        func(r relation) value { return oid(byKind[uint32](r, heapOID, 0, btreeOID)) },
+		"relam":        func(r relation) value { return oid(byKind(r, heapOID, 0, methodOf(r))) },
 		"relfilenode":  func(r relation) value { return oid(byKind(r, r.OID, 0, r.OID)) },
 		"relreplident": func(r relation) value { return model.Text(byKind(r, "d", "n", "n")) },
 		"relnatts":     func(r relation) value { return model.Int(len(r.Columns())) },
@@ -60,7 +62,7 @@ func init() {
 		"indexrelid":   func(r relation) value { return oid(r.OID) },
 		"indrelid":     func(r relation) value { return oid(r.Table.OID) },
 		"indnatts":     func(r relation) value { return model.Int(len(r.Columns())) },
-		"indnkeyatts":  func(r relation) value { return model.Int(len(r.Index.Keys)) },
+		"indnkeyatts":  func(r relation) value { return model.Int(len(keyColumns(r))) },
 		"indisvalid":   func(r relation) value { return types.NewBool(r.Index.Snapshot != nil) },
 		"indkey":       func(r relation) value { return model.List(r.TableColumns(), model.Int) },
 		"indcollation": eachKey(func(c column) value { return oid(typeOf(c).Collation) }),
@@ -113,6 +115,24 @@ func byKind[T any](r relation, table, view, index T) T {
 	return index
 }
 
+// methodOf returns the number in pg_am of an index's kind.
+func methodOf(r relation) uint32 {
+	if r.Index != nil && r.Index.Kind == index.Skipping {
+		return skippingOID
+	} else if r.Index != nil && r.Index.Kind == index.ZOrder {
+		return zorderOID
+	}
+	return btreeOID
+}
+
+// keyColumns returns those that CREATE INDEX lists before INCLUDE. Clients expect at least one.
+func keyColumns(r relation) []column {
+	if r.Index.Kind == index.Skipping {
+		return r.Columns()
+	}
+	return r.Columns()[:len(r.Index.Keys)]
+}
+
 // rowCount is -1, for unknown, when the relation has no files.
 func rowCount(r relation) value {
 	rows, _ := r.Size()
@@ -132,7 +152,7 @@ func indexOptions(r relation) value {
 func typeOf(c column) *model.Type { return model.TypeOf(c.Type.OID()) }
 
 func eachKey(element func(column) value) func(relation) value {
-	return func(r relation) value { return model.List(r.Columns()[:len(r.Index.Keys)], element) }
+	return func(r relation) value { return model.List(keyColumns(r), element) }
 }
 
 func userViews(m *model.Model) []relation {

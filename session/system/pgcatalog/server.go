@@ -41,7 +41,8 @@ func serveEntries(table, nameColumn, kindColumn string, entries ...entry) {
 }
 
 func init() {
-	serveEntries("pg_am", "amname", "amtype", entry{heapOID, "heap", "t"}, entry{btreeOID, "btree", "i"})
+	serveEntries("pg_am", "amname", "amtype", entry{heapOID, "heap", "t"}, entry{btreeOID, "btree", "i"},
+		entry{skippingOID, "skipping", "i"}, entry{zorderOID, "zorder", "i"})
 	serveEntries("pg_collation", "collname", "collprovider", collations...)
 	serveEntries("pg_language", "lanname", "", entry{oid: 12, name: "internal"})
 	serveEntries("pg_opclass", "opcname", "", entry{oid: operatorClassOID, name: "default_ops"})

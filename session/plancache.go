@@ -81,7 +81,7 @@ func (s *Session) bindCached(tables *resolver, st *Statement, stmt *pg.SelectStm
 	}
 	names := &recorder{Catalog: tables}
 	env := s.bindEnv(tables, params)
-	env.Catalog = names
+	env.Catalog, env.Printed = names, true
 	query, err := bind.Select(stmt, env)
 	if err != nil {
 		return nil, err

@@ -248,8 +248,8 @@ func (r *queryRun) open(ctx context.Context) (types.Rows, error) {
 	}
 	chosen := r.decision.Plan
 	query := duckdb.Query{SQL: r.sql, Profile: r.profile}
-	for _, output := range chosen.Query.Outputs {
-		query.Types = append(query.Types, output.Type)
+	for _, col := range chosen.Query.Root.Columns() {
+		query.Types = append(query.Types, col.Type)
 	}
 	rows, err := r.session.services.Engine.Query(ctx, query)
 	if err != nil {

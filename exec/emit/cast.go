@@ -28,8 +28,10 @@ func (p *printer) cast(x string, from, to types.Type) string {
 		return p.toText(x, from)
 	case f.IsNested():
 		return p.castNested(x, from, to)
-	case f.IsFloat() && t == types.Numeric, f == types.Quotient && t.IsInteger(), f == types.Float4 && t == types.Quotient:
-		return castTo(significant(x, f), to)
+	case f.IsFloat() && t == types.Numeric, f == types.Quotient && t.IsInteger(), f == types.Float4 && t == types.Quotient, f == types.Float8 && to.Unpadded:
+		return castTo(significant(x, from), to)
+	case to.Exact && (f == types.Int8 || from.Precision > floatDigits):
+		return p.fromText(castTo(x, types.Of(types.Text)), to) // That fails rather than lose a digit.
 	case f == types.Time && t == types.Interval:
 		return "to_microseconds(epoch_us(" + x + "))"
 	case f == types.Interval && t == types.Time:
@@ -40,10 +42,16 @@ func (p *printer) cast(x string, from, to types.Type) string {
 	return castTo(x, to)
 }
 
+// floatDigits is how many decimal digits survive in a double.
+const floatDigits = 15
+
 // significant prints a float with the digits that it can be trusted for, so
 // that 2.01/2 rounds as 1.005 does.
-func significant(x string, k types.Kind) string {
-	if k == types.Float4 {
+func significant(x string, t types.Type) string {
+	switch {
+	case t.Exact:
+		return castTo(x, types.Of(types.Text))
+	case t.Kind == types.Float4:
 		return "printf('%.6g', " + x + ")"
 	}
 	return "printf('%.15g', " + x + ")"

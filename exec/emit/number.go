@@ -35,7 +35,7 @@ func init() {
 		"random gen_random_uuid pi abs gcd lcm ceil ceiling floor round trunc sign sqrt cbrt exp ln log10": same,
 		"degrees radians sin cos tan asin acos atan atan2 sinh cosh tanh asinh":                            same,
 	})
-	inGo("<< >> div factorial to_number scale min_scale width_bucket")
+	inGo("<< >> div factorial to_number scale min_scale width_bucket held_exactly exact_product")
 	inGo("cot acosh atanh erf erfc sind cosd tand cotd asind acosd atand atan2d")
 	special["generate_series"] = (*printer).series
 	special["to_char"] = (*printer).toChar
@@ -75,9 +75,17 @@ func (p *printer) asDouble(e plan.Expr) string {
 		e = cast.Arg
 	}
 	if e.Type().Kind == types.Quotient {
-		return p.expr(e)
+		return p.expr(unrounded(e))
 	}
 	return castTo(p.expr(e), types.Of(types.Float8))
+}
+
+// unrounded takes a cast to numeric off a double, for a use that has no need of its rounding to 15 digits.
+func unrounded(e plan.Expr) plan.Expr {
+	if cast, ok := e.(*plan.Cast); ok && cast.Arg.Type().Kind == types.Float8 && cast.T.Kind == types.Quotient {
+		return cast.Arg
+	}
+	return e
 }
 
 // floatChecks says how arithmetic on floats is being printed.
@@ -117,8 +125,8 @@ func hasSubquery(e plan.Expr) (found bool) {
 }
 
 func (p *printer) toChar(e *plan.Call) string {
-	if e.Args[0].Type().Kind == types.Quotient {
-		return p.fill(goTemplate(e.Name, e.T, "$*, true"), invoking(e))
+	if t := e.Args[0].Type(); t.Kind == types.Quotient {
+		return p.fill(goTemplate(e.Name, e.T, "$*, "+strconv.FormatBool(t.Exact)), invoking(e))
 	}
 	return p.goCall(e)
 }
@@ -130,23 +138,31 @@ func (p *printer) rounding(e *plan.Call) string {
 		return ""
 	}
 	value, places := "$1", ""
+	if len(e.Args) == 2 {
+		// The engine rounds a decimal only to a constant number of places.
+		if v, _ := p.constant(e.Args[1]); v.IsNull() || e.T.Kind == types.Quotient {
+			return p.goCall(e)
+		}
+		places = ", $2"
+	}
+	if from.Exact && len(e.Args) == 1 {
+		return p.fill("CAST("+significant("$name($1)", from)+" AS $type)", invoking(e))
+	}
 	if from.Kind == types.Quotient {
 		// More places than the result has, so that only the function rounds.
 		scale := e.T.Scale + quotientPlaces
-		value = "CAST(" + significant("$1", from.Kind) + " AS DECIMAL(38," + strconv.Itoa(min(scale, maxQuotientScale)) + "))"
-	}
-	if len(e.Args) == 2 {
-		// The engine rounds a decimal only to a constant number of places.
-		if v, _ := p.constant(e.Args[1]); v.IsNull() {
-			value = "CAST($1 AS DOUBLE)"
+		if from.Exact {
+			scale = e.T.Scale + exactPlaces
 		}
-		places = ", $2"
+		value = "CAST(" + significant("$1", from) + " AS DECIMAL(38," + strconv.Itoa(min(scale, maxQuotientScale)) + "))"
 	}
 	template := "CAST($name(" + value + places + ") AS $type)"
 	if quick := nudged[e.Name]; from.Kind == types.Quotient && len(e.Args) == 1 && isShort(e) {
 		template = "CASE WHEN abs($1) < 1e9 THEN CAST(CAST(" + quick + " AS BIGINT) AS $type) ELSE " + template + " END"
 	}
-	return p.fill(template, invoking(e))
+	call := invoking(e)
+	call.args = append([]plan.Expr{unrounded(e.Args[0])}, e.Args[1:]...)
+	return p.fill(template, call)
 }
 
 // nudged rounds a small quotient to a whole number without printing it. It is
@@ -157,7 +173,9 @@ var nudged = map[string]string{
 }
 
 // A quotient is rounded from a decimal with quotientPlaces more places, up to maxQuotientScale.
+// One that was read from text may have 17 digits that count, and takes exactPlaces.
 const (
 	quotientPlaces   = 14
+	exactPlaces      = 18
 	maxQuotientScale = 24
 )

@@ -36,6 +36,9 @@ func (b *binder) aggregateCall(s *scope, n *pg.FuncCall, name string, class buil
 		}
 		b.at = n.Location
 		call := b.apply(b.resolve(name, args), args)
+		if call.T.Kind == types.Quotient && !call.T.Unpadded {
+			unrounded(args[0])
+		}
 		if name == "array_agg" {
 			b.oneDimensional(call.T.Elem())
 		}
@@ -45,6 +48,13 @@ func (b *binder) aggregateCall(s *scope, n *pg.FuncCall, name string, class buil
 		return &plan.AggregateCall{Typed: call.Typed, Name: name, Overload: call.Overload, Args: args[:direct],
 			Distinct: n.AggDistinct, Order: order, Filter: b.filterClause(s, n)}
 	})
+}
+
+// unrounded spares a float that is cast to numeric its rounding to 15 digits, which would change only a statistic's last.
+func unrounded(e plan.Expr) {
+	if cast, ok := e.(*plan.Cast); ok && cast.Arg.Type().Kind == types.Float8 && cast.T.Kind == types.Quotient {
+		cast.T = types.Of(types.Quotient)
+	}
 }
 
 func (b *binder) checkAggregateOrder(n *pg.FuncCall, args []plan.Expr, order []plan.SortKey) {

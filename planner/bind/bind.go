@@ -8,7 +8,8 @@
 //	     → select list → DISTINCT → ORDER BY → LIMIT
 //
 // A last pass drops the columns that nothing uses, which is what lets an index
-// cover SELECT count(*) FROM (SELECT * FROM t).
+// cover SELECT count(*) FROM (SELECT * FROM t). After it, a numeric that is
+// printed is given the scale that it has in Postgres; see scaler.
 //
 // Inside the package a failure is a panic with a *types.Error, which Select recovers.
 package bind
@@ -65,6 +66,8 @@ type Env struct {
 	Zone *time.Location
 	// Now is when the transaction began; the zero time is the present.
 	Now time.Time
+	// Printed is set if the result is for a client. Numerics whose scale varies by row then come out of Root as their text.
+	Printed bool
 	// Reads, if not nil, is told of each relation that the query itself names.
 	Reads func(catalog.Source)
 }
@@ -115,6 +118,7 @@ func Select(stmt *pg.SelectStmt, env Env) (_ *plan.Query, err error) {
 	}
 	query.Root = prune(root)
 	b.foldTimes(query.Root)
+	query.Root = b.showScales(query.Root, env.Printed)
 	return query, nil
 }
 

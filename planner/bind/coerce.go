@@ -151,7 +151,16 @@ func (b *binder) cast(e plan.Expr, t types.Type) plan.Expr {
 		panic(b.errorf(types.CannotCoerce, "cannot cast type %s to %s", e.Type(), t))
 	}
 	if isBare(t) && t.Kind == types.Array && e.Type().Kind.IsString() {
-		t = types.ArrayOf(builtin.Unscaled())
+		t = types.ArrayOf(builtin.Unscaled(e.Type()))
+	}
+	if to := innermost(t); to.Kind == types.Numeric && !isBare(t) && e.Type().Equal(t) && !b.isStored(e) {
+		return &plan.Cast{Typed: typed(t), Arg: e} // The type stays, but every value takes its scale.
 	}
 	return b.coerce(e, t)
+}
+
+// isStored reports whether e is a column of a table.
+func (b *binder) isStored(e plan.Expr) bool {
+	r, ok := e.(*plan.ColumnRef)
+	return ok && b.origins[r.Col].table != nil
 }

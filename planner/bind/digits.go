@@ -8,13 +8,22 @@ import (
 	"github.com/dowser/dowser/planner/eval"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
-	"github.com/dowser/dowser/types/calendar"
 	"github.com/dowser/dowser/types/picture"
 )
 
-// maxScale is the most decimal places that a product keeps exactly. Beyond it
-// too few digits would be left before the point, and it becomes a Quotient.
+// maxScale is the most decimal places in which the engine multiplies numbers of
+// any size. Beyond it too few digits would be left before the point.
 const maxScale = 24
+
+// These calls give a heldType, and fail rather than lose a digit.
+const (
+	// heldExactly converts a numeric that was read from text.
+	heldExactly = "held_exactly"
+	// exactProduct multiplies decimals whose scales add up to more than maxScale.
+	exactProduct = "exact_product"
+)
+
+var heldType = builtin.Digits(types.MaxPrecision, eval.HeldScale)
 
 // origin says where a column's values come from: a table, an expression, or other columns.
 type origin struct {
@@ -35,6 +44,9 @@ func (b *binder) scaledType(call *plan.Call) types.Type {
 	case "extract":
 		return extractedType(first, call.Args[1].Type())
 	case "div", "factorial":
+		for i, arg := range call.Args {
+			call.Args[i] = asDecimal(arg)
+		}
 		return builtin.Digits(types.MaxPrecision, 0)
 	case "to_number":
 		return b.parsedType(first, call.Args[1])
@@ -45,13 +57,19 @@ func (b *binder) scaledType(call *plan.Call) types.Type {
 		return b.unaryType(call)
 	}
 	x, y := first.Type(), call.Args[1].Type()
-	if x.Kind == types.Quotient || y.Kind == types.Quotient || call.Name == "*" && x.Scale+y.Scale > maxScale {
+	if !builtin.Unscaled(x, y).Exact {
 		for i, arg := range call.Args {
 			call.Args[i] = b.coerce(arg, types.Of(types.Quotient))
 		}
 		return builtin.Unscaled(x, y)
 	}
+	first, call.Args[1] = asDecimal(first), asDecimal(call.Args[1])
+	call.Args[0], x, y = first, first.Type(), call.Args[1].Type()
 	xWhole, yWhole := b.wholeDigits(first), b.wholeDigits(call.Args[1])
+	if scale := x.Scale + y.Scale; call.Name == "*" && scale > maxScale && xWhole+yWhole+scale > types.MaxPrecision {
+		call.Name = exactProduct
+		return heldType
+	}
 	if call.Name == "*" || call.Name == "+" || call.Name == "-" {
 		call.Args[0], call.Args[1] = narrowed(first, xWhole), narrowed(call.Args[1], yWhole)
 	}
@@ -59,6 +77,14 @@ func (b *binder) scaledType(call *plan.Call) types.Type {
 		return builtin.Digits(xWhole+yWhole, x.Scale+y.Scale)
 	}
 	return builtin.Digits(max(xWhole, yWhole)+1, max(x.Scale, y.Scale))
+}
+
+// asDecimal readies a numeric for arithmetic. One that was read from text is a double until then, and would not stay exact.
+func asDecimal(e plan.Expr) plan.Expr {
+	if e.Type().Exact {
+		return invoke(heldExactly, heldType, e)
+	}
+	return e
 }
 
 // narrowed converts an integer to no more digits than it needs. All 19 of a bigint would take 128 bits.
@@ -73,7 +99,8 @@ func (b *binder) unaryType(call *plan.Call) types.Type {
 	arg := call.Args[0].Type()
 	switch call.Name {
 	case "sum":
-		if arg.Kind == types.Quotient {
+		call.Args[0] = asDecimal(call.Args[0])
+		if arg = call.Args[0].Type(); arg.Kind == types.Quotient {
 			return arg
 		}
 		return builtin.Digits(types.MaxPrecision, arg.Scale)
@@ -85,10 +112,16 @@ func (b *binder) unaryType(call *plan.Call) types.Type {
 	places := 0
 	if len(call.Args) == 2 {
 		c, ok := call.Args[1].(*plan.Const)
-		if !ok || c.Value.Int() > maxScale {
-			return builtin.Unscaled()
+		switch {
+		case ok && c.Value.Int() <= maxScale:
+			places = max(int(c.Value.Int()), 0)
+		case arg.Kind == types.Quotient && !arg.Exact:
+			return builtin.Unscaled(types.Of(types.Float8))
+		default:
+			call.Args[0] = asDecimal(call.Args[0])
+			arg = call.Args[0].Type()
+			places = arg.Scale // Any further places are zeros, which only printing adds.
 		}
-		places = max(int(c.Value.Int()), 0)
 	}
 	if arg.Kind == types.Quotient {
 		return builtin.Digits(types.MaxPrecision, places)
@@ -102,22 +135,11 @@ func extractedType(field plan.Expr, from types.Type) types.Type {
 	if !ok {
 		return types.Of(types.Quotient)
 	}
-	switch calendar.Unit(c.Value.Str()) {
-	case "epoch":
-		if from.Kind == types.Date {
-			return builtin.Digits(18, 0)
-		}
-		return builtin.Digits(18, 6)
-	case "julian":
-		if from.Kind != types.Date {
-			return types.Of(types.Quotient)
-		}
-	case "second":
-		return builtin.Digits(2, 6)
-	case "millisecond":
-		return builtin.Digits(5, 3)
+	whole, scale := eval.ExtractedDigits(c.Value.Str(), from.Kind)
+	if scale == eval.QuotientScale {
+		return types.Of(types.Quotient)
 	}
-	return builtin.Digits(12, 0)
+	return builtin.Digits(whole, scale)
 }
 
 // parsedType returns the type of to_number(text, pattern).

@@ -18,6 +18,9 @@ func (b *binder) equal(x, y plan.Expr) bool {
 			return false
 		}
 	}
+	if _, ok := x.(*plan.Cast); ok && innermost(x.Type()).Computed != innermost(y.Type()).Computed {
+		return false // Only a cast to a declared numeric(p,s) changes the scale that a value shows.
+	}
 	return x.Type().Equal(y.Type()) && sameNode(x, y, b.equal)
 }
 

@@ -59,7 +59,7 @@ func (b *binder) number(text string) plan.Expr {
 		panic(b.placed(err))
 	}
 	// Such a literal as 1e300 can only be meant as a float.
-	return b.parse(text, builtin.Unscaled())
+	return b.parse(text, builtin.Unscaled(types.Of(types.Float8)))
 }
 
 // parse reads a quoted literal as a value of type t.

@@ -28,7 +28,7 @@ func Stored(stored *index.Expression, inputs []*plan.Column) (_ plan.Expr, err e
 	}
 	b := newBinder(Env{Zone: zone})
 	b.lastID, b.inputs = storedIDs, inputs
-	return b.settle(b.expr(b.rowScope("index expressions"), parseStored(stored))), nil
+	return b.showScalesIn(b.settle(b.expr(b.rowScope("index expressions"), parseStored(stored)))), nil
 }
 
 // StoredType returns the type of an index's expression.

@@ -149,5 +149,6 @@ func AsNumeric(t types.Type) types.Type {
 // Unscaled returns the numeric of no fixed scale that is made, without dividing, from values of these types.
 func Unscaled(from ...types.Type) types.Type {
 	padded := func(t types.Type) bool { return t.Kind == types.Quotient && !t.Unpadded }
-	return types.Type{Kind: types.Quotient, Unpadded: !slices.ContainsFunc(from, padded)}
+	inexact := func(t types.Type) bool { return t.Kind.IsFloat() && !t.Exact }
+	return types.Type{Kind: types.Quotient, Unpadded: !slices.ContainsFunc(from, padded), Exact: !slices.ContainsFunc(from, inexact)}
 }

@@ -3,6 +3,7 @@ package eval
 import (
 	"math"
 	"math/big"
+	"strconv"
 
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/types/calendar"
@@ -84,10 +85,15 @@ func formatNumber(_ *calendar.Zone, a []types.Value) (types.Value, error) {
 	if err != nil {
 		return types.Null, err
 	}
-	// A third argument marks a quotient, which the engine cannot tell from a float.
+	// A third argument marks a quotient, which the engine cannot tell from a float. It is true if all its digits count.
 	v := a[0]
 	if len(a) > 2 {
 		v = types.NewFloat(types.Quotient, v.Float())
+	}
+	if len(a) > 2 && a[2].Bool() {
+		if exact, err := types.Parse(strconv.FormatFloat(v.Float(), 'g', -1, 64), types.Of(types.Numeric), nil); err == nil {
+			v = exact
+		}
 	}
 	text, err := pattern.Format(v)
 	return types.NewText(text), err

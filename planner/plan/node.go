@@ -24,7 +24,7 @@ type Column struct {
 
 // Query is a bound SELECT.
 type Query struct {
-	// Root's columns are the result's.
+	// Root's columns are the result's. They may hold the text of a numeric in its place.
 	Root Node
 	// Outputs describes those columns to the client.
 	Outputs []Output

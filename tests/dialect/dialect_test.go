@@ -16,6 +16,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,7 +75,7 @@ func (a answer) same(want answer) bool {
 	return a.Code == want.Code && slices.Equal(a.Names, want.Names) && slices.Equal(a.Types, want.Types) &&
 		slices.EqualFunc(a.Rows, want.Rows, func(got, wanted []*string) bool {
 			for i, oid := range want.Types {
-				if !sameValue(got[i], wanted[i], oid) {
+				if !sameValue(got[i], wanted[i], oid, a.SQL) {
 					return false
 				}
 			}
@@ -82,14 +83,18 @@ func (a answer) same(want answer) bool {
 		})
 }
 
-// sameValue allows the last digits of floats and quotients to differ.
-func sameValue(got, want *string, oid uint32) bool {
+// inexact finds what may make a numeric that is not exact: a quotient, a statistic, a power or a logarithm.
+var inexact = regexp.MustCompile(`(?i)[/^]|julian|\b(avg|stddev\w*|var\w*|sqrt|pow|power|exp|ln|log|log10)\(`)
+
+// sameValue allows the last digits of floats and quotients to differ. Any other numeric must have the same text.
+func sameValue(got, want *string, oid uint32, sql string) bool {
 	if got == nil || want == nil || *got == *want {
 		return (got == nil) == (want == nil)
 	}
 	x, xErr := strconv.ParseFloat(*got, 64)
 	y, yErr := strconv.ParseFloat(*want, 64)
-	return (oid == pgtype.NumericOID || oid == pgtype.Float8OID) && xErr == nil && yErr == nil && math.Abs(x-y) <= 1e-9*math.Abs(y)
+	quotient := oid == pgtype.NumericOID && len(*want) > 15 && inexact.MatchString(sql)
+	return (quotient || oid == pgtype.Float8OID) && xErr == nil && yErr == nil && math.Abs(x-y) <= 1e-9*math.Abs(y)
 }
 
 func TestAnswersMatchPostgres(t *testing.T) {

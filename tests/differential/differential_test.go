@@ -12,6 +12,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,13 +111,13 @@ func (p pair) compare(zone, sql string) bool {
 		}
 	}
 	got, want := p.ask(p.dowser, sql), p.ask(p.genuine, sql)
-	if difference := got.differs(want); difference != "" {
+	if difference := got.differs(want, sql); difference != "" {
 		p.t.Errorf("in %s: %s\n%s", zone, sql, difference)
 	}
 	return len(want.rows) > 0
 }
 
-func (a answer) differs(want answer) string {
+func (a answer) differs(want answer, sql string) string {
 	switch {
 	case a.code != want.code:
 		return fmt.Sprintf("got error %q %s, want %q %s", a.code, a.message, want.code, want.message)
@@ -125,7 +126,7 @@ func (a answer) differs(want answer) string {
 	}
 	for r, row := range want.rows {
 		for c, value := range row {
-			if !sameValue(a.rows[r][c], value, want.types[c]) {
+			if !sameValue(a.rows[r][c], value, want.types[c], inexact.MatchString(sql)) {
 				return fmt.Sprintf("row %d, column %d: got %q, want %q", r+1, c+1, a.rows[r][c], value)
 			}
 		}
@@ -133,14 +134,19 @@ func (a answer) differs(want answer) string {
 	return ""
 }
 
-// sameValue allows the last digits of floats and quotients to differ.
-func sameValue(got, want []byte, oid uint32) bool {
+// inexact finds what may make a numeric that is not exact: a quotient, a statistic or a root.
+var inexact = regexp.MustCompile(`(?i) / |julian|\b(avg|stddev|var_pop|sqrt)\(`)
+
+// sameValue allows the last digits of floats and quotients to differ. Any other numeric must have
+// the same text, and so must one that is too short for a quotient in a query that has some.
+func sameValue(got, want []byte, oid uint32, hasQuotients bool) bool {
 	if got == nil || want == nil || slices.Equal(got, want) {
 		return (got == nil) == (want == nil)
 	}
 	x, xErr := strconv.ParseFloat(string(got), 64)
 	y, yErr := strconv.ParseFloat(string(want), 64)
-	return (oid == pgtype.NumericOID || oid == pgtype.Float8OID) && xErr == nil && yErr == nil && math.Abs(x-y) <= 1e-9*max(math.Abs(y), 1e-3)
+	quotient := oid == pgtype.NumericOID && hasQuotients && len(want) > 15
+	return (quotient || oid == pgtype.Float8OID) && xErr == nil && yErr == nil && math.Abs(x-y) <= 1e-9*max(math.Abs(y), 1e-3)
 }
 
 func TestGeneratedQueries(t *testing.T) {

@@ -16,6 +16,8 @@ var grammar = map[string]string{
 		| SELECT d, m, <window>, <window> FROM (SELECT <bucket> AS d, <total> AS m FROM <source> WHERE <filter> GROUP BY 1) t ORDER BY d
 		| SELECT d, status, sum(m), grouping(d) FROM (SELECT <dimension> AS d, status, <exact> AS m FROM <source>) t GROUP BY ROLLUP (d, status) ORDER BY 1, 2, 3, 4
 		| SELECT g, count(id) FROM generate_series(<instant>, timestamptz '2024-04-10', interval '<n> days') g LEFT JOIN orders ON due = g::date GROUP BY 1 ORDER BY 1
+		| SELECT id, <mixed> - <mixed>, CAST(<mixed> * <mixed> AS text), to_json(ARRAY[<mixed>, <exact>]), lag(<mixed>, 1, 0) OVER (ORDER BY id) FROM orders WHERE <filter> ORDER BY id
+		| SELECT id, <mixed> FROM orders WHERE <filter> UNION SELECT -id, <exact> FROM orders WHERE <filter> ORDER BY 1
 		| SELECT DISTINCT <dimension> FROM <source> WHERE <filter> ORDER BY 1 LIMIT 100`,
 	"source":    `orders | orders | orders JOIN customers USING (customer_id) | orders LEFT JOIN customers USING (customer_id)`,
 	"direction": `ASC | DESC | DESC NULLS LAST`,
@@ -40,7 +42,12 @@ var grammar = map[string]string{
 		| width_bucket(amount, 0, 400, <n>) | CASE WHEN <test> THEN 'a' WHEN <test> THEN 'b' END | CAST(<exact> AS int) / 100
 		| round(weight) | to_char(amount, 'FM9,990') | <test>`,
 
-	"exact":  `amount | amount | quantity | id | amount * quantity | amount * (1 - 0.0<n>) | round(amount / <n>, 1) | coalesce(amount, 0) - id | abs(amount) % <n> | id / <n>`,
+	"exact":  `amount | amount | quantity | id | amount * quantity | amount * (1 - 0.0<n>) | round(amount / <n>, 1) | coalesce(amount, 0) - id | abs(amount) % <n> | id / <n>
+		| <mixed> | <mixed>`,
+	// The scale of these varies by row. Equal values have the same one, since which of them stands for a group is open.
+	"mixed": `coalesce(nullif(amount, 0), -<n>000) | greatest(amount, <n>0.001) | least(amount + 0.001, quantity) | CAST(weight AS numeric)
+		| CASE WHEN <test> THEN amount + 0.00<n> WHEN <test> THEN 0.000<n> ELSE quantity END | CAST(CAST(amount AS text) AS numeric) * <n>.5
+		| round(amount + id * 1000, id % 4)`,
 	"number": `<exact> | <exact> | weight | weight * amount | amount / nullif(quantity, 0) | CAST(<exact> AS float8) | CAST(weight AS numeric(8,2)) | extract(epoch FROM <span>) / 60 | sqrt(abs(amount)) | due - date '2024-01-01'`,
 	"total":  `count(*) | sum(<exact>) | count(DISTINCT customer_id) | max(<exact>) | sum(CASE WHEN <test> THEN <exact> ELSE 0 END) | count(*) FILTER (WHERE <test>)`,
 	"measure": `<total> | <total> | avg(<number>) | sum(<number>) | min(<moment>) | max(<span>) | avg(<span>) | stddev(<number>) | var_pop(<exact>)

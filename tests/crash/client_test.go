@@ -19,7 +19,7 @@ var (
 	full = flag.Bool("full", false, "run the long version, which takes some minutes")
 	seed = flag.Uint64("seed", 1, "the seed of every random choice")
 
-	onS3  = flag.Bool("s3", false, "race the servers on MinIO")
+	onS3  = flag.Bool("s3", false, "keep the lakes of the racing, killed and purging servers on MinIO")
 	tools = flag.String("tools", "", "the folder that holds minio/bin/minio")
 )
 

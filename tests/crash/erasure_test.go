@@ -71,37 +71,48 @@ func traces(folders ...string) (raw, decoded []string) {
 	return raw, decoded
 }
 
-func writePeople(lake string, file int, extra ...person) {
+func writePeople(lake *harness.Site, file int, extra ...person) {
 	people := extra
 	for i := range 1000 {
 		id := int64(file*1000 + i)
 		people = append(people, person{ID: id, Email: fmt.Sprintf("user%d@example.org", id)})
 	}
-	draft := filepath.Join(lake, "_draft")
-	must(0, parquet.WriteFile(draft, people))
-	must(0, os.MkdirAll(filepath.Join(lake, "people"), 0o755))
-	must(0, os.Rename(draft, filepath.Join(lake, "people", fmt.Sprintf("%d.parquet", file))))
+	var data bytes.Buffer
+	must(0, parquet.Write(&data, people))
+	lake.Put(fmt.Sprintf("people/%d.parquet", file), data.Bytes())
+}
+
+func rewritePeople(lake *harness.Site) { writePeople(lake, 1) }
+
+func removePeople(lake *harness.Site) {
+	if lake.Bucket == nil {
+		must(0, os.RemoveAll(lake.Local("people")))
+	}
+	for _, path := range lake.Files("people") {
+		lake.Remove(path)
+	}
 }
 
 func TestPurgeLeavesNoTrace(t *testing.T) {
 	for name, c := range map[string]struct {
-		erase func(lake string)
+		erase func(lake *harness.Site)
 		// then is run between the erasure and the purge.
 		then string
 		// left is the count of people afterwards, if there is still a table.
 		left string
 	}{
-		"a file rewritten":        {func(lake string) { writePeople(lake, 1) }, "", "3000\n"},
-		"a file removed":          {func(lake string) { must(0, os.Remove(lake+"/people/1.parquet")) }, "", "2000\n"},
-		"after a quick refresh":   {func(lake string) { writePeople(lake, 1) }, callIn("quick", "refresh", "by_email"), "3000\n"},
-		"after a full refresh":    {func(lake string) { writePeople(lake, 1) }, "REINDEX TABLE people", "3000\n"},
-		"the whole table removed": {func(lake string) { must(0, os.RemoveAll(lake+"/people")) }, "", ""},
+		"a file rewritten":        {rewritePeople, "", "3000\n"},
+		"a file removed":          {func(lake *harness.Site) { lake.Remove("people/1.parquet") }, "", "2000\n"},
+		"after a quick refresh":   {rewritePeople, callIn("quick", "refresh", "by_email"), "3000\n"},
+		"after a full refresh":    {rewritePeople, "REINDEX TABLE people", "3000\n"},
+		"the whole table removed": {removePeople, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			lake, state := t.TempDir(), t.TempDir()
-			indexes := filepath.Join(lake, "_indexes")
-			serve := func() *harness.Process { return harness.Serve(t, lake, "--state", state, "--settle", "1h") }
+			if !*onS3 { // The AWS settings are the whole process's.
+				t.Parallel()
+			}
+			lake, state := harness.NewSite(t, *onS3, *tools), t.TempDir()
+			serve := func() *harness.Process { return harness.Serve(t, lake.Root, "--state", state, "--settle", "1h") }
 			user := newClient(t, serve().Connect())
 			living := must(filepath.Glob(filepath.Join(state, ".dowser-spill-*")))
 			leaveTraces(user, serve, lake)
@@ -111,14 +122,14 @@ func TestPurgeLeavesNoTrace(t *testing.T) {
 
 			c.erase(lake)
 			user.exec(c.then)
-			raw, decoded := traces(indexes, state)
+			raw, decoded := traces(lake.Local(indexesPath), state)
 			if !slices.ContainsFunc(raw, isManifest) || len(decoded) < 6 {
 				t.Fatalf("before the purge, the search finds only %q and %q", raw, decoded)
 			}
 			for name := range strings.FieldsSeq(user.exec("SELECT DISTINCT name FROM dowser.indexes")) {
 				user.exec(call("purge", name))
 			}
-			if raw, decoded := traces(indexes, state); len(raw)+len(decoded) > 0 {
+			if raw, decoded := traces(lake.Local(indexesPath), state); len(raw)+len(decoded) > 0 {
 				t.Errorf("after the purge, the value is raw in %q, and encoded in %q", raw, decoded)
 			}
 			if c.left == "" {
@@ -138,7 +149,7 @@ func TestPurgeLeavesNoTrace(t *testing.T) {
 }
 
 // leaveTraces puts the erased person in current and old versions, in dropped indexes, and in what killed builds left.
-func leaveTraces(user client, serve func() *harness.Process, lake string) {
+func leaveTraces(user client, serve func() *harness.Process, lake *harness.Site) {
 	const byEmail = " ON people (email) INCLUDE (id) WITH (buckets = 2, refresh = 'manual');"
 	writePeople(lake, 0)
 	writePeople(lake, 1, erased)
@@ -151,20 +162,20 @@ func leaveTraces(user client, serve func() *harness.Process, lake string) {
 	user.exec(fmt.Sprintf("SELECT id FROM people WHERE email = '%s'", erased.Email))
 
 	// Both servers start first, lest one clear away what the other left.
-	indexes, victims := filepath.Join(lake, "_indexes"), []*harness.Process{serve(), serve()}
+	victims := []*harness.Process{serve(), serve()}
 	for i, sql := range []string{"CREATE INDEX unborn" + byEmail, "REINDEX INDEX by_id"} {
-		p, known := victims[i], filesUnder(indexes)
+		p, known := victims[i], lake.Files(indexesPath)
 		victim := newClient(user.t, p.Connect())
 		undo := func() {
 			if victim.state("unborn") != "" {
 				victim.exec("DROP INDEX unborn")
 			}
-			known = filesUnder(indexes)
+			known = lake.Files(indexesPath)
 		}
 		// A manifest comes last, and its build may have committed.
 		caught := func() bool {
-			written := without(filesUnder(indexes), known)
-			return slices.ContainsFunc(written, func(path string) bool { return holds(must(os.ReadFile(path))) }) && !slices.ContainsFunc(written, isManifest)
+			written := without(lake.Files(indexesPath), known)
+			return slices.ContainsFunc(written, func(path string) bool { return holds(lake.Get(path)) }) && !slices.ContainsFunc(written, isManifest)
 		}
 		freezeAmid(p, victim, sql, caught, undo)
 		p.Kill()

@@ -41,7 +41,7 @@ var targets = []target{
 }
 
 func TestKilledServers(t *testing.T) {
-	k := &killing{t: t, table: newTable(t, 4, 5000), rng: random(0)}
+	k := &killing{t: t, table: newTableAt(harness.NewSite(t, *onS3, *tools), 4, 5000), rng: random(0)}
 	k.witness = newClient(t, harness.Serve(t, k.table.site.Root, "--settle", "1h").Connect())
 	k.startVictim()
 	k.recover()
@@ -60,11 +60,11 @@ func TestKilledServers(t *testing.T) {
 	for kill := 0; kill < kills; rounds++ {
 		i := kill % len(targets)
 		targets[i].prepare(k)
-		before := filesUnder(k.table.indexFolder())
+		before := k.table.site.Files(indexesPath)
 		switch cut := k.killAfter(time.Duration(k.rng.Int64N(int64(spans[i]))), targets[i].sql); {
 		case !cut:
 			spans[i] = spans[i] * 9 / 10
-		case slices.Equal(filesUnder(k.table.indexFolder()), before):
+		case slices.Equal(k.table.site.Files(indexesPath), before):
 			spans[i] = spans[i] * 5 / 4
 		default:
 			kill++
@@ -130,6 +130,9 @@ func (k *killing) recover() {
 	case "ACTIVE":
 	default:
 		k.t.Fatalf("the index is stuck in %s", state)
+	}
+	if *onS3 {
+		k.witness.state("ix") // The victim may have died before it told of its commit. This reads the log.
 	}
 	check(k.t, k.witness.uses("ix", queries("a")[0]))
 }

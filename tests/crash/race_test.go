@@ -47,9 +47,6 @@ func (r *race) over() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	enough := sized(100, 500)
-	if *onS3 {
-		enough /= 2 // A command takes dozens of requests.
-	}
 	return r.t.Failed() || r.seen["commands done"] >= enough && r.seen["right answers"] >= enough &&
 		r.seen["plans amid a refresh"] >= sized(1, 20) && r.seen["background jobs seen"] > 0
 }
@@ -73,11 +70,8 @@ func TestRacingServers(t *testing.T) {
 		})
 	}
 	repeat(random(0), func(rng *rand.Rand) {
-		began, beat := time.Now(), time.Millisecond
-		if r.table.churn(rng); *onS3 {
-			beat = min(time.Since(began), 50*time.Millisecond) // No build would end if files went faster than the store can be read.
-		}
-		time.Sleep(time.Duration(rng.IntN(12)*rng.IntN(24)) * beat)
+		r.table.churn(rng)
+		time.Sleep(time.Duration(rng.IntN(12)*rng.IntN(24)) * time.Millisecond)
 	})
 	for i := range writers {
 		repeat(random(1+i), func(rng *rand.Rand) { r.write(writers[i], rng) })

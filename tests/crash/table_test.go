@@ -19,6 +19,9 @@ import (
 // keys is how many values a key column has.
 const keys = 50
 
+// indexesPath is where a lake keeps its indexes.
+const indexesPath = "_indexes"
+
 // event is a row of the table events. Every batch of rows is written once, as one file.
 type event struct {
 	Batch  int64 `parquet:"batch"`
@@ -84,7 +87,7 @@ func newTableAt(site *harness.Site, files, batchRows int) *table {
 }
 
 // indexFolder is a copy if the table is on S3.
-func (tb *table) indexFolder() string { return tb.site.Local("_indexes") }
+func (tb *table) indexFolder() string { return tb.site.Local(indexesPath) }
 
 func (tb *table) path(file int) string { return fmt.Sprintf("events/%d.parquet", file) }
 

@@ -38,8 +38,8 @@ type news struct {
 
 // bulletin is the marks at one time, and heads that are at least as new. It never changes.
 type bulletin struct {
-	// marks holds, by ID, the keys of its marks in one text.
-	marks map[string]string
+	// marks holds, by ID, the keys of its marks, oldest first.
+	marks map[string][]string
 	heads map[string]*head
 	*activeSet
 }
@@ -98,10 +98,10 @@ func (r *Repository) readBulletin(ctx context.Context, last *bulletin, doubted m
 	if err != nil {
 		return nil, listError(err)
 	}
-	b := &bulletin{marks: map[string]string{}}
+	b := &bulletin{marks: map[string][]string{}}
 	for _, mark := range marks {
 		if id := path.Base(path.Dir(mark.Key)); isID(id) {
-			b.marks[id] += mark.Key
+			b.marks[id] = append(b.marks[id], mark.Key)
 		}
 	}
 	ids := slices.AppendSeq(slices.Collect(maps.Keys(doubted)), maps.Keys(b.marks))
@@ -114,7 +114,7 @@ func (r *Repository) readBulletin(ctx context.Context, last *bulletin, doubted m
 		ids = append(ids, all...)
 	} else {
 		for id, h := range last.heads {
-			if ids = append(ids, id); b.marks[id] == last.marks[id] && !doubted[id] && types.CodeOf(h.problem) != types.IOError {
+			if ids = append(ids, id); slices.Equal(b.marks[id], last.marks[id]) && !doubted[id] && types.CodeOf(h.problem) != types.IOError {
 				trusted[id] = h
 			}
 		}
@@ -126,7 +126,7 @@ func (r *Repository) readBulletin(ctx context.Context, last *bulletin, doubted m
 	heads := r.readHeads(ctx, ids, trusted)
 	b.heads, b.activeSet = map[string]*head{}, newActiveSet(heads)
 	for _, h := range heads {
-		if h.entry.Number > 0 || h.problem != nil || b.marks[h.id] != "" {
+		if h.entry.Number > 0 || h.problem != nil || b.marks[h.id] != nil {
 			b.heads[h.id] = h
 		}
 	}
@@ -183,7 +183,7 @@ func (n *news) announce(ctx context.Context, store lake.Store, id string, number
 	}
 }
 
-// sweepMarks removes those of the indexes that have gone, and the probes that dead servers have left.
+// sweepMarks removes those of the indexes that have gone, and the old marks and the probes that dead servers have left.
 func (r *Repository) sweepMarks(ctx context.Context) error {
 	if r.news == nil {
 		return nil
@@ -192,14 +192,28 @@ func (r *Repository) sweepMarks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for id := range b.marks {
+	for id, marks := range b.marks {
 		if h := b.heads[id]; h.entry.Number == 0 && h.problem == nil {
 			if err := r.store.DeleteFolder(ctx, newsFolder+"/"+id); err != nil {
 				return removeError(newsFolder, err)
 			}
+			continue
+		}
+		for _, mark := range marks {
+			if mark < markStem(marks[len(marks)-1]) {
+				if err := r.store.Delete(ctx, mark); err != nil {
+					return removeError(mark, err)
+				}
+			}
 		}
 	}
 	return r.sweepProbes(ctx)
+}
+
+// markStem returns a mark's key up to its entry's number.
+func markStem(key string) string {
+	number, _, _ := strings.Cut(path.Base(key), "-")
+	return path.Dir(key) + "/" + number
 }
 
 func (r *Repository) sweepProbes(ctx context.Context) error {

@@ -109,6 +109,19 @@ func TestActiveOnABucketTakesOneRequest(t *testing.T) {
 	}
 }
 
+func TestSweepRemovesTheMarkThatADeadWriterLeft(t *testing.T) {
+	writer, reader, store, _ := distantPair(t)
+	ctx := t.Context()
+	must(t, create(ctx, writer, "ix"))
+	newest, err := store.List(ctx, newsFolder)
+	must(t, err)
+	must(t, putOnce(ctx, store, path.Dir(newest[0].Key)+"/0000000001-OLD", nil))
+	must(t, reader.Sweep(ctx, time.Hour))
+	if left, err := store.List(ctx, newsFolder); err != nil || !slices.Equal(left, newest) {
+		t.Errorf("the marks are %v, %v; want %v", left, err, newest)
+	}
+}
+
 func TestEveryCommitOnABucketIsSeen(t *testing.T) {
 	writer, reader, store, _ := distantPair(t)
 	ctx := t.Context()

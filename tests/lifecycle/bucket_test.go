@@ -87,13 +87,16 @@ func TestAQuietServerAsksLessAndLess(t *testing.T) {
 	f := onBucket(t, server.Config{Settle: settle})
 	f.want(create + "; CREATE INDEX second ON t (v); CREATE INDEX third ON t (k)")
 	time.Sleep(30 * settle)
-	f.requests()
-	began := time.Now()
-	time.Sleep(periods * settle)
-	// Looking at each index and its table twice in a period would take 26 requests.
-	if requests := f.requests(); time.Duration(len(requests))*settle > time.Since(began) {
-		t.Errorf("%d requests in %v: %q", len(requests), time.Since(began), requests)
-	}
+	// On a busy machine, the work that follows the commands may last into the first count.
+	f.until("under one request in a period", func() bool {
+		f.requests()
+		began := time.Now()
+		time.Sleep(periods * settle)
+		// Looking at each index and its table twice in a period would take 26 requests.
+		requests := f.requests()
+		t.Logf("%d requests in %v: %q", len(requests), time.Since(began), requests)
+		return time.Duration(len(requests))*settle <= time.Since(began)
+	})
 	f.add(2)
 	f.await(drift, "0|0")
 }

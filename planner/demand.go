@@ -24,6 +24,10 @@ type Demand struct {
 	Drivers []*Driver
 
 	computed *computed
+	covers   map[*index.Snapshot]cover
+	// filteredEnds would be Ends, but for the conditions in endsFilter.
+	filteredEnds []End
+	endsFilter   []plan.Expr
 	// places are those of the scan's columns in the statistics of the table's files.
 	places predicate.Places
 	// files are the table's files that the predicate does not rule out.
@@ -48,31 +52,13 @@ type JoinKey struct {
 	Filters bool
 }
 
-// Keys returns the scan's column for each key of ix, or nil for one that it does not read.
+// Keys returns the one of Columns for each key of ix, or nil for one that the query has no use for.
 func (d *Demand) Keys(ix *index.Snapshot) []*plan.Column {
 	keys := make([]*plan.Column, len(ix.Keys))
-	for i, ordinal := range d.Scan.Ordinals {
-		if k := plan.IndexPlace(ix, d.Scan.Table.Columns[ordinal]); k >= 0 && k < len(keys) {
-			keys[k] = d.Scan.Cols[i]
-		}
+	for i, key := range ix.Keys {
+		keys[i] = d.Column(key)
 	}
 	return keys
-}
-
-// Uncovered returns the columns that the scan reads and ix cannot supply:
-// those that it lacks, and those that it holds as they were before a change, such as of their type.
-func (d *Demand) Uncovered(ix *index.Snapshot) (missing, changed []lake.Column) {
-	for _, ordinal := range d.Scan.Ordinals {
-		col := d.Scan.Table.Columns[ordinal]
-		switch {
-		case plan.IndexPlace(ix, col) >= 0:
-		case slices.ContainsFunc(ix.Columns(), func(c index.Column) bool { return col.Is(c.ID) }):
-			changed = append(changed, col)
-		default:
-			missing = append(missing, col)
-		}
-	}
-	return missing, changed
 }
 
 // Through meets the demand from a covering index, or returns nil and the
@@ -86,7 +72,7 @@ func (d *Demand) Through(ix *index.Snapshot) (*plan.Access, Reason) {
 	case len(changed) > 0:
 		return nil, ColumnChanged
 	}
-	return d.pruned(ix), ""
+	return d.covered(ix), ""
 }
 
 // pruned returns the files of an index, and the appended files, that the predicate does not rule out.
@@ -106,11 +92,16 @@ func (d *Demand) pruned(ix *index.Snapshot) *plan.Access {
 	return d.skip(&plan.Access{Index: read, Files: d.prune(drift.Appended)})
 }
 
-// placesIn returns the places of the scan's columns in an index, with -1 for those that it lacks.
+// placesIn returns the places of the scan's columns in an index, with -1 for those that it lacks, and of the terms that it stores.
 func (d *Demand) placesIn(ix *index.Snapshot) predicate.Places {
 	places := make(predicate.Places, len(d.Scan.Cols))
 	for i, col := range d.Scan.Cols {
 		places[col] = plan.IndexPlace(ix, d.Scan.Table.Columns[d.Scan.Ordinals[i]])
+	}
+	if values := d.cover(ix).computed; values != nil {
+		for _, held := range values.Values {
+			places[held.Col] = held.Place
+		}
 	}
 	return places
 }

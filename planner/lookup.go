@@ -10,42 +10,67 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// PlanLookup returns the query as a Lookup in the index that suits it best, or
-// nil if it has another shape or no index covers it. It ignores in.Params.
+// PlanLookup returns the query as a Lookup in the index that suits it best, or nil if it has another shape
+// or no index covers it. It ignores in.Params, so the result's For must then choose among partial indexes.
 //
 // Unlike a rule, a lookup replaces the whole query, so it takes only what
 // types.Compare and whole numbers decide exactly.
 func PlanLookup(q *plan.Query, in Inputs) *plan.Lookup {
-	if in.Mode == Off || len(in.Indexes) == 0 {
+	scan := soleScan(q.Root)
+	if in.Mode == Off || len(in.Indexes) == 0 || scan == nil {
 		return nil
 	}
-	var shape lookupShape
-	if !shape.read(q.Root) {
-		return nil
-	}
-	for _, col := range q.Root.Columns() {
-		shape.Outputs = append(shape.Outputs, shape.positions[col])
-	}
-	var best *plan.Lookup
-	for _, ix := range in.indexesFor(shape.Scan.Table) {
-		if _, unusable := in.Unusable[ix.ID]; unusable || ix.Kind != index.Covering || ix.Where != nil || ix.Location != shape.Scan.Table.Location {
+	in.Params = nil
+	demand := &Demand{Scan: scan, computed: findComputed(q, &in)}
+	var all []*plan.Lookup
+	for _, ix := range in.indexesFor(scan.Table) {
+		if _, unusable := in.Unusable[ix.ID]; unusable || ix.Kind != index.Covering || ix.Location != scan.Table.Location {
 			continue
 		}
-		if l := lookupThrough(shape.Lookup, ix); l != nil && (best == nil || compareLookups(l, best) < 0) {
-			best = l
+		if l := lookupThrough(q, demand, ix); l != nil {
+			all = append(all, l)
 		}
+	}
+	slices.SortStableFunc(all, compareLookups)
+	var best *plan.Lookup
+	for _, l := range slices.Backward(all) {
+		if l.Admits != nil {
+			l.Otherwise = best
+		}
+		best = l
 	}
 	return best
 }
 
-// lookupThrough completes l for an index, if that covers it and has a bounded first key.
-func lookupThrough(l plan.Lookup, ix *index.Snapshot) *plan.Lookup {
-	l.Index, l.Columns = ix, slices.Clone(l.Columns)
-	for i := range l.Columns {
-		c := &l.Columns[i]
-		if c.Place = plan.IndexPlace(ix, l.Scan.Table.Columns[c.Ordinal]); c.Place < 0 {
+// soleScan returns the scan at the foot of a tree that does not branch, or nil.
+func soleScan(n plan.Node) *plan.Scan {
+	if inputs := plan.Inputs(n); len(inputs) == 1 {
+		return soleScan(inputs[0])
+	}
+	scan, _ := n.(*plan.Scan)
+	return scan
+}
+
+// lookupThrough returns the query as a Lookup in an index, if that covers it and has a bounded first key.
+func lookupThrough(q *plan.Query, d *Demand, ix *index.Snapshot) *plan.Lookup {
+	read, shape := plan.IndexRead{Index: ix}, lookupShape{Lookup: plan.Lookup{Scan: d.Scan, Index: ix}}
+	if d.computed.scans != nil {
+		read.Computed = d.storedValues(ix)
+		shape.stored = read.Computed.Uses
+	}
+	if shape.held = read.Held(d.Scan); !shape.read(q.Root) {
+		return nil
+	}
+	l := shape.Lookup
+	for _, col := range q.Root.Columns() {
+		position, ok := shape.positions[col]
+		if l.Outputs = append(l.Outputs, position); !ok {
 			return nil
 		}
+	}
+	if ix.Where != nil {
+		g, conds, untested := d.computed.guard(d.Scan, ix.Where), shape.conds, shape.untested
+		l.Admits = func(params []types.Value) bool { return g.admits(conds, untested, params) }
 	}
 	for place := range ix.Keys {
 		bounds := func(t plan.Test) bool {
@@ -65,14 +90,22 @@ func lookupThrough(l plan.Lookup, ix *index.Snapshot) *plan.Lookup {
 }
 
 // compareLookups puts first the lookup that pins more keys, then the one that
-// bounds more, then the one with fewer keys left over, and then the one that reads and drops less for being stale.
+// bounds more, then a partial index, then the one with fewer keys left over, and then the one that reads and drops less for being stale.
 func compareLookups(a, b *plan.Lookup) int {
 	return cmp.Or(
 		cmp.Compare(pinnedKeys(b), pinnedKeys(a)),
 		cmp.Compare(len(b.Keys), len(a.Keys)),
+		cmp.Compare(wholeness(a), wholeness(b)),
 		cmp.Compare(len(a.Index.Keys), len(b.Index.Keys)),
 		cmp.Compare(appendedRows(a), appendedRows(b)),
 		cmp.Compare(a.Drift.Excluded.Most, b.Drift.Excluded.Most))
+}
+
+func wholeness(l *plan.Lookup) int {
+	if l.Index.Where == nil {
+		return 1
+	}
+	return 0
 }
 
 func appendedRows(l *plan.Lookup) (rows int64) {
@@ -102,12 +135,17 @@ func (d *Decision) UseLookup(l *plan.Lookup) {
 	}
 }
 
-// lookupShape reads a tree, from the scan up, into all of a Lookup that no index bears on.
+// lookupShape reads a tree, from the scan up, into a Lookup.
 type lookupShape struct {
 	plan.Lookup
-	// positions holds every column that the tree has yielded so far.
+	// held are the columns that the index has, and stored the expressions that some of them stand for.
+	held   []plan.Held
+	stored eval.Columns
+	// positions holds every column that the tree has yielded so far, unless the index lacks it.
 	positions map[*plan.Column]int
 	step      lookupStep
+	// conds are all the conditions. Those that are untested must follow from that of the index.
+	conds, untested []plan.Expr
 }
 
 type lookupStep uint8
@@ -129,14 +167,17 @@ func (s *lookupShape) advance(step lookupStep) bool {
 func (s *lookupShape) read(n plan.Node) bool {
 	switch n := n.(type) {
 	case *plan.Scan:
-		s.Scan, s.positions = n, make(map[*plan.Column]int, 2*len(n.Cols))
-		for i, col := range n.Cols {
-			s.positions[col] = i
-			s.Columns = append(s.Columns, plan.LookupColumn{Type: col.Type, Ordinal: n.Ordinals[i]})
+		s.positions = make(map[*plan.Column]int, 2*len(s.held))
+		for i, held := range s.held {
+			column := plan.LookupColumn{Type: held.Col.Type, Ordinal: -1, Place: held.Place}
+			if at := slices.Index(n.Cols, held.Col); at >= 0 {
+				column.Ordinal = n.Ordinals[at]
+			}
+			s.positions[held.Col], s.Columns = i, append(s.Columns, column)
 		}
-		return every(n.Cols, func(col *plan.Column) bool { return plan.Pageable(col.Type) })
+		return every(s.Columns, func(c plan.LookupColumn) bool { return plan.Pageable(c.Type) })
 	case *plan.Filter:
-		return s.read(n.Input) && s.step == testing && every(n.Conds, s.addTest)
+		return s.read(n.Input) && s.step == testing && every(n.Conds, s.addCondition)
 	case *plan.Project:
 		return s.read(n.Input) && every(n.Bindings, s.rename)
 	case *plan.Extend:
@@ -162,16 +203,22 @@ func every[T any](items []T, ok func(T) bool) bool {
 
 // plain returns the position of the column that e is, with no conversion.
 func (s *lookupShape) plain(e plan.Expr) (position int, ok bool) {
+	col := s.stored[e]
 	if ref, isRef := e.(*plan.ColumnRef); isRef {
-		position, ok = s.positions[ref.Col]
+		col = ref.Col
 	}
+	position, ok = s.positions[col]
 	return position, ok
 }
 
+// rename lets a column that the index lacks be copied, since nothing may come to read it.
 func (s *lookupShape) rename(b plan.Binding) bool {
 	position, ok := s.plain(b.Expr)
-	s.positions[b.Col] = position
-	return ok && b.Col.Type.Equal(b.Expr.Type())
+	if ok {
+		s.positions[b.Col] = position
+	}
+	_, copied := b.Expr.(*plan.ColumnRef)
+	return (ok || copied) && b.Col.Type.Equal(b.Expr.Type())
 }
 
 func (s *lookupShape) addOrder(key plan.SortKey) bool {
@@ -221,6 +268,14 @@ var swapped = map[plan.CompareOp]plan.CompareOp{
 	plan.Eq: plan.Eq, plan.Ne: plan.Ne, plan.Lt: plan.Gt, plan.Le: plan.Ge, plan.Gt: plan.Lt, plan.Ge: plan.Le,
 }
 
+func (s *lookupShape) addCondition(cond plan.Expr) bool {
+	if s.conds = append(s.conds, cond); s.addTest(cond) {
+		return true
+	}
+	s.untested = append(s.untested, cond)
+	return s.Index.Where != nil
+}
+
 func (s *lookupShape) addTest(cond plan.Expr) bool {
 	truth := func(b bool) plan.Expr {
 		return &plan.Const{Typed: plan.Typed{T: types.Of(types.Bool)}, Value: types.NewBool(b)}
@@ -245,7 +300,7 @@ func (s *lookupShape) addTest(cond plan.Expr) bool {
 }
 
 func (s *lookupShape) test(subject plan.Expr, op plan.CompareOp, values ...plan.Expr) bool {
-	position, ok := s.positions[eval.Column(subject)]
+	position, ok := s.positions[s.stored.Of(subject)]
 	if !ok || !ordered(subject.Type()) || !every(values, sameInEveryRow) {
 		return false
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/dowser/dowser/planner/eval"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/planner/predicate"
+	"github.com/dowser/dowser/types"
 )
 
 // testedBy returns the parts of an index's condition that a query must repeat to imply it: the values
@@ -52,7 +53,7 @@ func (c *computed) termsOf(scan *plan.Scan, cond *bind.Pattern) predicate.Terms 
 			columns[e] = col
 		}
 	})
-	return predicate.Terms{Columns: columns}
+	return predicate.Terms{Columns: columns, Watched: c.Watched}
 }
 
 // watch has the analysis note what keeps a value from being NULL, if an index's condition asks whether it is.
@@ -69,7 +70,7 @@ func (c *computed) watch(scan *plan.Scan, where *index.Expression) {
 			}
 			c.Watched[col] = true
 			for copied, from := range c.origins {
-				if from.scan == scan && scan.Cols[from.at] == col {
+				if from.scan == scan && !from.merged && scan.Cols[from.at] == col {
 					c.Watched[copied] = true
 				}
 			}
@@ -79,18 +80,52 @@ func (c *computed) watch(scan *plan.Scan, where *index.Expression) {
 
 // Implies reports whether an index's condition, which may be nil, is sure to be true of every row that bears on the result.
 func (d *Demand) Implies(where *index.Expression) bool {
-	return where == nil || index.Unchanged(where.Inputs, d.Scan.Table) && slices.ContainsFunc(bind.Patterns(where), func(cond *bind.Pattern) bool {
-		return d.Predicate.Implies(d.computed.termsOf(d.Scan, cond).Proof(cond.Expr))
-	})
+	return where == nil || slices.ContainsFunc(d.computed.guard(d.Scan, where).proofs, d.Predicate.Implies)
 }
 
 // Ensures reports whether one of the query's conditions on the scan is sure to be true wherever an index's condition is.
 func (d *Demand) Ensures(where *index.Expression, cond plan.Expr) bool {
-	if where == nil {
-		return false
+	return where != nil && d.computed.guard(d.Scan, where).ensures(cond, d.computed.Params)
+}
+
+// guard is an index's condition, in terms of one scan.
+type guard struct {
+	*computed
+	scan *plan.Scan
+	// proofs has one for each form of the condition, and facts is what it says of the index's rows.
+	proofs []predicate.Proof
+	facts  predicate.Predicate
+}
+
+func (c *computed) guard(scan *plan.Scan, where *index.Expression) guard {
+	g := guard{computed: c, scan: scan}
+	if !index.Unchanged(where.Inputs, scan.Table) {
+		return g
 	}
-	proof := d.computed.Proof(cond)
-	return slices.ContainsFunc(bind.Patterns(where), func(p *bind.Pattern) bool {
-		return d.computed.termsOf(d.Scan, p).Of(p.Expr).Implies(proof)
-	})
+	for _, cond := range bind.Patterns(where) {
+		terms := c.termsOf(scan, cond)
+		g.proofs, g.facts = append(g.proofs, terms.Proof(cond.Expr)), predicate.And(g.facts, terms.Of(cond.Expr))
+	}
+	return g
+}
+
+func (g guard) ensures(cond plan.Expr, params []types.Value) bool {
+	return g.sites[cond].scan == g.scan && cond.Type().Kind == types.Bool && g.facts.Implies(predicate.Terms{Params: params, Columns: g.own}.Proof(cond))
+}
+
+// admits reports whether the index has every row that passes some conditions on the scan, and only rows that pass the sure ones.
+func (g guard) admits(conds, sure []plan.Expr, params []types.Value) bool {
+	passing := predicate.Terms{Params: params, Columns: g.own, Watched: g.Watched}.Of(&plan.And{Args: conds})
+	return slices.ContainsFunc(g.proofs, passing.Implies) && every(sure, func(cond plan.Expr) bool { return g.ensures(cond, params) })
+}
+
+// matchingIn estimates how many rows of an index satisfy p.
+func (d *Demand) matchingIn(ix *index.Snapshot, p predicate.Predicate) float64 {
+	matching := d.matching(p)
+	if ix.Where == nil {
+		return matching
+	}
+	// The condition may be on other columns than p, or on the same.
+	rows := float64(indexRows(ix))
+	return min(rows, max(matching*rows/max(d.tableRows, 1), d.Rows))
 }

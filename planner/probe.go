@@ -71,7 +71,7 @@ func newDrivers(q *plan.Query, c *computed, demands []*Demand, in Inputs) *drive
 
 // ownKeys is the guarantee of a scan, in the second analysis.
 func (a *analysis) ownKeys(n *plan.Scan) (p predicate.Predicate) {
-	for _, col := range n.Cols {
+	for _, col := range a.columns(n) {
 		if a.traced[col] {
 			p = predicate.And(p, predicate.Among(col))
 		}
@@ -200,11 +200,13 @@ func (all *drivers) add(c *Choice) {
 
 // of returns, for each of d's columns that has any, the driver with the fewest keys.
 func (all *drivers) of(d *Demand) (found []*Driver) {
-	for _, col := range d.Scan.Cols {
+	for _, col := range d.Columns() {
 		var options []*Driver
 		for _, key := range all.facts[d.Scan].Values(col).Among() {
 			if from := all.planned[key]; from != nil && eval.Alike(key.Type.Kind, col.Type.Kind) {
-				options = append(options, all.driver(from, key, col))
+				if probe := all.probe(from, key); probe != nil {
+					options = append(options, newDriver(probe, from, col))
+				}
 			}
 		}
 		if len(options) > 0 {
@@ -214,16 +216,34 @@ func (all *drivers) of(d *Demand) (found []*Driver) {
 	return found
 }
 
-// driver narrows a scan by the best of its own drivers, as suppliers are by a nation, unless it is read by their keys anyway.
-func (all *drivers) driver(from *Choice, key, col *plan.Column) *Driver {
+// probe returns the query for the values of one of a scan's columns or terms, or nil if there is none.
+func (all *drivers) probe(from *Choice, key *plan.Column) *plan.Probe {
 	probe := &plan.Probe{Scan: from.Scan, Key: key, Rows: all.filtered[from.Scan]}
-	probe.Keep = every(from.Scan.Cols, func(col *plan.Column) bool { return plan.Pageable(col.Type) })
+	if t := from.computed.termFor(from.Scan, key); t != nil {
+		if t.joined == nil || !repeatable(t.joined, probe.Rows.Columns()) || !plan.Pageable(key.Type) {
+			return nil
+		}
+		probe.Key = from.computed.newColumn(t.joined.Type())
+		probe.Rows = &plan.Extend{Input: probe.Rows, Bindings: []plan.Binding{{Col: probe.Key, Expr: t.joined}}}
+		return probe
+	}
+	// Rows are kept with the scan's own columns, which an index of expressions may not have.
+	probe.Keep = every(from.Scan.Cols, func(col *plan.Column) bool { return plan.Pageable(col.Type) }) &&
+		every(from.Candidates, func(c *Candidate) bool { return !c.computes() })
+	return probe
+}
+
+// computes reports whether the candidate takes the values of expressions from an index.
+func (c *Candidate) computes() bool { return c.Access.Index != nil && c.Access.Index.Computed != nil }
+
+// newDriver narrows a scan by the best of its own drivers, as suppliers are by a nation, unless it is read by their keys anyway.
+func newDriver(probe *plan.Probe, from *Choice, col *plan.Column) *Driver {
 	d := &Driver{Probe: probe, Keys: from.Rows, Cost: probeStart, reading: from.Chosen.Cost.reading(), col: col, from: from}
 	if up := from.Chosen.Driver; up != nil {
 		d.Keys *= from.keyShare(up)
 	} else if len(from.Drivers) > 0 {
 		up = slices.MinFunc(from.Drivers, func(a, b *Driver) int { return cmp.Compare(from.keyShare(a), from.keyShare(b)) })
-		if share := from.keyShare(up); share <= narrowingShare && up.Key.Type.Equal(up.col.Type) {
+		if share := from.keyShare(up); share <= narrowingShare && up.Key.Type.Equal(up.col.Type) && slices.Contains(from.Scan.Cols, up.col) {
 			probe.Rows = &plan.Filter{Input: probe.Rows, Conds: []plan.Expr{up.semijoin()}}
 			d.Keys, d.Cost = d.Keys*share, d.Cost+up.reading
 			d.reading += up.reading

@@ -43,6 +43,9 @@ func (d *Demand) Seeking(ix *index.Snapshot, driver *Driver) (*plan.Access, Reas
 		return nil, ColumnChanged
 	}
 	seek := &plan.Seek{Bounds: make([]*plan.Bounds, len(ix.Keys)+len(ix.Included)), Fetch: len(missing) > 0}
+	if !plan.Pageable(ix.Keys[0].Type) {
+		return nil, TypeNotSeekable
+	}
 	if driver != nil {
 		seek.Probe = driver.Probe
 	}
@@ -51,12 +54,14 @@ func (d *Demand) Seeking(ix *index.Snapshot, driver *Driver) (*plan.Access, Reas
 		case place < 0:
 		case plan.Pageable(col.Type):
 			seek.Bounds[place] = d.Predicate.Values(col).Bounds()
-		case place == 0 || !seek.Fetch:
+		case !seek.Fetch:
 			return nil, TypeNotSeekable
 		}
 	}
-	access := d.pruned(ix)
-	access.Seek = seek
+	access := d.covered(ix)
+	if access.Seek = seek; seek.Fetch {
+		access.Index.Computed = nil
+	}
 	return access, ""
 }
 
@@ -84,7 +89,7 @@ func (d *Demand) seekCandidate(rule Rule, access *plan.Access) *Candidate {
 		}
 	}
 	// Only the keys narrow what is read. The other columns narrow what is kept.
-	read, kept := d.matching(d.Predicate.Restrict(d.seekable(d.Keys(ix)))), d.matching(d.Predicate.Restrict(covered))
+	read, kept := d.matchingIn(ix, d.Predicate.Restrict(d.seekable(d.Keys(ix)))), d.matchingIn(ix, d.Predicate.Restrict(covered))
 	places := float64(d.Predicate.Values(key).Pieces())
 	if access.Seek.Probe != nil {
 		c.Driver = d.DriverOf(key)
@@ -92,10 +97,10 @@ func (d *Demand) seekCandidate(rule Rule, access *plan.Access) *Candidate {
 		read, kept, places = read*share, kept*share, c.Driver.Keys
 		c.Cost.Index += c.Driver.Cost
 	}
-	if len(ix.Keys) > 1 {
+	if len(ix.Keys) > 1 || key == nil {
 		places *= float64(ix.Buckets)
 	}
-	c.Cost.Index += float64(len(covered)) * (places*seekCost + read*heldCost)
+	c.Cost.Index += float64(max(len(covered), 1)) * (places*seekCost + read*heldCost)
 	if access.Seek.Fetch {
 		d.addFetchCost(&c.Cost, kept)
 	} else {
@@ -141,12 +146,13 @@ func (d *Demand) columnBytes(f *lake.File) (bytes float64) {
 
 // span returns how many whole numbers or days lie within the bounds of a column, if it has such.
 func (d *Demand) span(col *plan.Column) (float64, bool) {
-	if kind := col.Type.Kind; !kind.IsInteger() && kind != types.Date {
+	place, own := d.places[col]
+	if kind := col.Type.Kind; !own || !kind.IsInteger() && kind != types.Date {
 		return 0, false
 	}
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, f := range d.Scan.Table.Files {
-		switch stats := &f.Stats[d.places[col]]; {
+		switch stats := &f.Stats[place]; {
 		case stats.OnlyNulls || f.Live() == 0:
 		case stats.Min.IsNull() || stats.Max.IsNull():
 			return 0, false

@@ -20,7 +20,7 @@ func (FetchRule) Name() string { return "FetchRule" }
 
 // Apply implements planner.Rule.
 func (FetchRule) Apply(d *planner.Demand, ix *index.Snapshot) (*plan.Access, planner.Reason) {
-	if key := d.Keys(ix)[0]; key == nil || !d.Predicate.Values(key).Narrows() {
+	if !filtered(d, ix) {
 		return nil, planner.NoFilterOnKey
 	}
 	if missing, _ := d.Uncovered(ix); len(missing) == 0 {

@@ -16,6 +16,8 @@ import (
 //	SELECT v FROM t WHERE k = 1 OR v = 'b'
 //
 // is left alone: reading only the bucket of 1 would lose the rows with v = 'b'.
+//
+// A partial index is a filter in itself. The planner offers one to the rules only if the query implies its condition.
 type FilterIndexRule struct{}
 
 // Name implements planner.Rule.
@@ -23,8 +25,14 @@ func (FilterIndexRule) Name() string { return "FilterIndexRule" }
 
 // Apply implements planner.Rule.
 func (FilterIndexRule) Apply(d *planner.Demand, ix *index.Snapshot) (*plan.Access, planner.Reason) {
-	if key := d.Keys(ix)[0]; key == nil || !d.Predicate.Values(key).Narrows() {
+	if !filtered(d, ix) {
 		return nil, planner.NoFilterOnKey
 	}
 	return d.Through(ix)
+}
+
+// filtered reports whether the query needs only some of the table's rows, and the index tells which.
+func filtered(d *planner.Demand, ix *index.Snapshot) bool {
+	key := d.Keys(ix)[0]
+	return ix.Where != nil || key != nil && d.Predicate.Values(key).Narrows()
 }

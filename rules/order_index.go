@@ -9,7 +9,7 @@ import (
 )
 
 // OrderIndexRule reads only the first or last rows of each file of a covering
-// index, for ORDER BY … LIMIT, min and max over a whole table.
+// index, for ORDER BY … LIMIT, min and max over a whole table, or over all the rows of a partial index.
 //
 // It is legal when the query's order is that of the files, or its reverse, all the way. With an index on k alone,
 //
@@ -23,7 +23,8 @@ func (OrderIndexRule) Name() string { return "OrderIndexRule" }
 
 // Apply implements planner.Rule.
 func (OrderIndexRule) Apply(d *planner.Demand, ix *index.Snapshot) (*plan.Access, planner.Reason) {
-	if len(d.Ends) == 0 || slices.ContainsFunc(d.Ends, func(end planner.End) bool { return !sortedAs(end.Order, d.Keys(ix), ix) }) {
+	ends := d.EndsIn(ix)
+	if len(ends) == 0 || slices.ContainsFunc(ends, func(end planner.End) bool { return !sortedAs(end.Order, d.Keys(ix), ix) }) {
 		return nil, planner.NoOrderOnKey
 	}
 	access, why := d.Through(ix)
@@ -33,7 +34,7 @@ func (OrderIndexRule) Apply(d *planner.Demand, ix *index.Snapshot) (*plan.Access
 	read := access.Index
 	// At worst, all the rows that are to be dropped lie at the very end of one file.
 	dropped := read.Excluded.Most
-	for _, end := range d.Ends {
+	for _, end := range ends {
 		if end.Order[0].Descending {
 			read.Tail = max(read.Tail, end.Rows+dropped)
 		} else {

@@ -3,15 +3,10 @@ package lookup
 import (
 	"context"
 	"encoding/binary"
-	"fmt"
 	"math"
-	"strconv"
-	"strings"
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/dowser/dowser/exec/duckdb"
-	"github.com/dowser/dowser/exec/emit"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
@@ -38,7 +33,7 @@ func (s *search) appendedFiles(limit int64) (files []*lake.File, ok bool) {
 		}
 		files = append(files, f)
 		for _, c := range s.Columns {
-			size += max(f.Live()*valueBytes, f.Stats[c.Ordinal].Bytes)
+			size += max(f.Live()*valueBytes, statsOf(f, c).Bytes)
 		}
 	}
 	return files, size <= limit && len(files) <= maxAppendedFiles
@@ -46,18 +41,31 @@ func (s *search) appendedFiles(limit int64) (files []*lake.File, ok bool) {
 
 func (s *search) mayMatch(f *lake.File) bool {
 	for _, test := range s.filters {
-		if !test.values.mayMatch(&f.Stats[s.Columns[test.column].Ordinal]) {
+		if !test.values.mayMatch(statsOf(f, s.Columns[test.column])) {
 			return false
 		}
 	}
 	return true
 }
 
+// unknownStats are those of an expression in a file of the table.
+var unknownStats lake.ColumnStats
+
+func statsOf(f *lake.File, c plan.LookupColumn) *lake.ColumnStats {
+	if c.Ordinal < 0 {
+		return &unknownStats
+	}
+	return &f.Stats[c.Ordinal]
+}
+
 // shapeOf spells all but the index and the file that the contents of an appended segment depend on.
 func shapeOf(l *plan.Lookup) string {
 	b := binary.AppendUvarint(make([]byte, 0, 256), uint64(len(l.Keys)))
 	for _, c := range l.Columns {
-		id := l.Scan.Table.Columns[c.Ordinal].ID
+		var id string // An expression is known by its place.
+		if c.Ordinal >= 0 {
+			id = l.Scan.Table.Columns[c.Ordinal].ID
+		}
 		for _, n := range [...]int{c.Place, int(c.Type.Kind), c.Type.Precision, c.Type.Scale, len(id)} {
 			b = binary.AppendVarint(b, int64(n))
 		}
@@ -74,7 +82,11 @@ func (e *Executor) loadAppended(ctx context.Context, l *plan.Lookup, f *lake.Fil
 		return nil, err
 	}
 	defer release()
-	rows, err := e.engine.Query(ctx, appendedQuery(ctx, l, staged))
+	query, err := appendedQuery(ctx, l, staged)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := e.engine.Query(ctx, query)
 	if err != nil {
 		return nil, err
 	}
@@ -110,13 +122,6 @@ func (e *Executor) loadAppended(ctx context.Context, l *plan.Lookup, f *lake.Fil
 	return &segment{size: bareSize}, nil
 }
 
-func needOf(l *plan.Lookup) (need lake.Need) {
-	for _, c := range l.Columns {
-		need.Columns = append(need.Columns, c.Ordinal)
-	}
-	return need
-}
-
 // stageAhead has the files that are not in memory copied all at once, and not one by one as they are loaded.
 func (e *Executor) stageAhead(ctx context.Context, l *plan.Lookup, key segmentKey, files []*lake.File) (release func(), err error) {
 	var missing []*lake.File
@@ -127,24 +132,6 @@ func (e *Executor) stageAhead(ctx context.Context, l *plan.Lookup, key segmentKe
 	}
 	_, release, err = l.Scan.Table.Stage(ctx, missing, needOf(l))
 	return release, err
-}
-
-func appendedQuery(ctx context.Context, l *plan.Lookup, files []*lake.File) (q duckdb.Query) {
-	var ordinals []int
-	var names, order []string
-	for i, c := range l.Columns {
-		ordinals, names, q.Types = append(ordinals, c.Ordinal), append(names, "c"+strconv.Itoa(i)), append(q.Types, c.Type)
-	}
-	for _, key := range l.Keys {
-		term := names[key]
-		if l.Columns[key].Type.Kind.IsFloat() {
-			term += " + 0" // A column that the engine sorts by comes back with 0 for -0.
-		}
-		order = append(order, term+" NULLS LAST")
-	}
-	source := emit.Source(ctx, l.Scan.Table, files, ordinals, names)
-	q.SQL = fmt.Sprintf("SELECT * FROM (%s) ORDER BY %s", source, strings.Join(order, ", "))
-	return q
 }
 
 // pageBuilder gathers values into the pages of a column that is held in memory.

@@ -28,8 +28,11 @@ type Pattern struct {
 var patterns sync.Map
 
 // Patterns returns the forms of an index's expression: as it is written, and as it is in a WHERE
-// if that differs. There are none if it cannot be bound. Only the first call for an expression parses it.
+// if that differs. There are none if it is nil or cannot be bound. Only the first call for an expression parses it.
 func Patterns(stored *index.Expression) []*Pattern {
+	if stored == nil {
+		return nil
+	}
 	key := weak.Make(stored)
 	if known, ok := patterns.Load(key); ok {
 		return known.([]*Pattern)

@@ -3,6 +3,7 @@ package planner
 import (
 	"slices"
 
+	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner/eval"
 	"github.com/dowser/dowser/planner/plan"
@@ -27,26 +28,31 @@ type OrderTerm struct {
 const maxEndRows = 1 << 40
 
 // findEnds marks the demands that need only a table's ends, or only its number of
-// rows. Nothing may stand between the scan and its reader that drops or adds rows.
+// rows. Nothing may stand between the scan and its reader that drops or adds rows,
+// but for conditions that a partial index may have applied already.
 func findEnds(root plan.Node, params []types.Value, demands []*Demand) {
-	demandOf := func(n plan.Node) *Demand {
+	demandOf := func(n plan.Node) (*Demand, []plan.Expr) {
+		var conds []plan.Expr
 		below := belowBindings(n)
-		if i := slices.IndexFunc(demands, func(d *Demand) bool { return d.Scan == below }); i >= 0 {
-			return demands[i]
+		for filter, ok := below.(*plan.Filter); ok; filter, ok = below.(*plan.Filter) {
+			conds, below = append(conds, filter.Conds...), belowBindings(filter.Input)
 		}
-		return nil
+		if i := slices.IndexFunc(demands, func(d *Demand) bool { return d.Scan == below }); i >= 0 {
+			return demands[i], conds
+		}
+		return nil, nil
 	}
 	plan.Walk(root, func(n plan.Node) {
 		switch n := n.(type) {
 		case *plan.Limit:
 			if sort, ok := belowBindings(n.Input).(*plan.Sort); ok {
-				if d := demandOf(sort.Input); d != nil {
-					d.keepEnds(firstRows(n, sort, params))
+				if d, conds := demandOf(sort.Input); d != nil {
+					d.keepEnds(d.firstRows(n, sort, params), conds)
 				}
 			}
 		case *plan.Aggregate:
-			if d := demandOf(n.Input); d != nil && len(n.Keys) == 0 && n.Sets == nil && len(n.Aggregates) > 0 {
-				d.keepEnds(extremes(n))
+			if d, conds := demandOf(n.Input); d != nil && len(n.Keys) == 0 && n.Sets == nil && len(n.Aggregates) > 0 {
+				d.keepEnds(d.extremes(n), conds)
 				if len(d.Scan.Cols) == 0 && n.Input == d.Scan && !slices.ContainsFunc(n.Aggregates, isNotRowCount) {
 					d.counted, d.files = true, nil
 				}
@@ -67,8 +73,8 @@ func belowBindings(n plan.Node) plan.Node {
 }
 
 // scanColumn returns the column of the scan below n that e copies, if there is one and its values have an order.
-func scanColumn(e plan.Expr, n plan.Node) *plan.Column {
-	col := eval.Column(e)
+func (d *Demand) scanColumn(e plan.Expr, n plan.Node) *plan.Column {
+	col := d.computed.Columns.Of(e)
 	if col == nil || !eval.Alike(col.Type.Kind, col.Type.Kind) {
 		return nil
 	}
@@ -78,8 +84,9 @@ func scanColumn(e plan.Expr, n plan.Node) *plan.Column {
 		bindings = n.Bindings
 	case *plan.Extend:
 		bindings = n.Bindings
+	case *plan.Filter:
 	default:
-		if !slices.Contains(n.Columns(), col) {
+		if !slices.Contains(d.Columns(), col) {
 			return nil // It belongs to an enclosing query.
 		}
 		return col
@@ -87,10 +94,10 @@ func scanColumn(e plan.Expr, n plan.Node) *plan.Column {
 	if i := slices.IndexFunc(bindings, func(b plan.Binding) bool { return b.Col == col }); i >= 0 {
 		e = bindings[i].Expr
 	}
-	return scanColumn(e, plan.Inputs(n)[0])
+	return d.scanColumn(e, plan.Inputs(n)[0])
 }
 
-func firstRows(limit *plan.Limit, sort *plan.Sort, params []types.Value) []End {
+func (d *Demand) firstRows(limit *plan.Limit, sort *plan.Sort, params []types.Value) []End {
 	if limit.Count == nil {
 		return nil
 	}
@@ -103,7 +110,7 @@ func firstRows(limit *plan.Limit, sort *plan.Sort, params []types.Value) []End {
 		end.Rows += v.Int()
 	}
 	for _, key := range sort.Keys {
-		end.Order = append(end.Order, OrderTerm{scanColumn(key.Expr, sort.Input), key.Descending, key.NullsFirst})
+		end.Order = append(end.Order, OrderTerm{d.scanColumn(key.Expr, sort.Input), key.Descending, key.NullsFirst})
 	}
 	if end.Rows == 0 || end.Order[0].Col == nil {
 		return nil
@@ -112,13 +119,13 @@ func firstRows(limit *plan.Limit, sort *plan.Sort, params []types.Value) []End {
 }
 
 // extremes returns an End for each aggregate, if all are the min or max of a column.
-func extremes(n *plan.Aggregate) (ends []End) {
+func (d *Demand) extremes(n *plan.Aggregate) (ends []End) {
 	for _, b := range n.Aggregates {
 		call, ok := b.Expr.(*plan.AggregateCall)
 		if !ok || call.Name != "min" && call.Name != "max" || call.Filter != nil {
 			return nil
 		}
-		col := scanColumn(call.Args[0], n.Input)
+		col := d.scanColumn(call.Args[0], n.Input)
 		if col == nil {
 			return nil
 		}
@@ -132,9 +139,21 @@ func isNotRowCount(b plan.Binding) bool {
 	return !ok || call.Name != "count" || len(call.Args) > 0 || call.Filter != nil
 }
 
-func (d *Demand) keepEnds(ends []End) {
+func (d *Demand) keepEnds(ends []End, conds []plan.Expr) {
+	if len(conds) > 0 {
+		d.filteredEnds, d.endsFilter = ends, conds
+		return
+	}
 	d.Ends = ends
 	d.files = d.AtEnds(d.files)
+}
+
+// EndsIn returns Ends for the rows of an index. A partial one has them under a filter too, if all its rows pass that.
+func (d *Demand) EndsIn(ix *index.Snapshot) []End {
+	if len(d.filteredEnds) > 0 && every(d.endsFilter, func(cond plan.Expr) bool { return d.Ensures(ix.Where, cond) }) {
+		return d.filteredEnds
+	}
+	return d.Ends
 }
 
 // AtEnds returns those of some of the table's files that may hold a row of one of the demand's Ends.
@@ -144,7 +163,11 @@ func (d *Demand) AtEnds(files []*lake.File) []*lake.File {
 	}
 	reaches := make([]func(*lake.File) bool, len(d.Ends))
 	for i, end := range d.Ends {
-		reaches[i] = end.reach(files, d.places[end.Order[0].Col])
+		place, own := d.places[end.Order[0].Col]
+		if !own { // The table's files have no statistics for an expression.
+			return files
+		}
+		reaches[i] = end.reach(files, place)
 	}
 	return slices.DeleteFunc(slices.Clone(files), func(f *lake.File) bool {
 		return !slices.ContainsFunc(reaches, func(reach func(*lake.File) bool) bool { return reach(f) })

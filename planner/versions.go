@@ -20,7 +20,9 @@ func (c *Choice) keepCheapestVersions() {
 	for _, ix := range c.skipped.indexes {
 		versions[ix.ID] = ix
 	}
-	c.Candidates = slices.DeleteFunc(c.Candidates, func(option *Candidate) bool { return option.Access.Index != nil && outranked(option.Access.Index.Index) })
+	c.Candidates = slices.DeleteFunc(c.Candidates, func(option *Candidate) bool {
+		return option.Access.Index != nil && outranked(option.Access.Index.Index)
+	})
 	c.Refusals = slices.DeleteFunc(c.Refusals, func(r Refusal) bool { return outranked(r.Index) })
 }
 

@@ -46,7 +46,7 @@ func (r *queryRun) lookUp(ctx context.Context, in planner.Inputs) bool {
 	if len(r.tables) > 0 { // Otherwise in has no indexes.
 		executor.Retain(in.Indexes)
 	}
-	for l := r.query.planLookup(in); l != nil; l = r.query.planLookup(in) {
+	for l := r.query.planLookup(in).For(r.params); l != nil; l = r.query.planLookup(in).For(r.params) {
 		var rows types.Rows
 		var ok bool
 		var damage error

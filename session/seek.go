@@ -61,9 +61,7 @@ func (s seeking) find(ctx context.Context, c *planner.Choice, tally *explain.Sou
 	if lineage := len(seek.Bounds); seek.Fetch {
 		req.Places = []int{lineage, lineage + 1}
 	} else {
-		for _, ordinal := range c.Scan.Ordinals {
-			req.Places = append(req.Places, plan.IndexPlace(read.Index, c.Scan.Table.Columns[ordinal]))
-		}
+		req.Places = plan.PlacesOf(read.Held(c.Scan))
 	}
 	batches, ok, damage := s.session.services.Lookup.Fetch(ctx, req)
 	if damage != nil && ctx.Err() == nil {
@@ -77,7 +75,7 @@ func (s seeking) find(ctx context.Context, c *planner.Choice, tally *explain.Sou
 		tally.Rows += batch.Len()
 	}
 	if !seek.Fetch {
-		return &plan.Found{Table: duckdb.Lend(ctx, typesOf(c.Scan.Cols), batches)}
+		return &plan.Found{Table: duckdb.Lend(ctx, typesOf(plan.ColumnsOf(read.Held(c.Scan))), batches)}
 	}
 	if stretches, ok := s.decision.Stretches(c, bySource(batches)); ok {
 		return &plan.Found{Stretches: stretches}

@@ -22,7 +22,7 @@ func (p *printer) scanSQL(scan *plan.Scan, access *plan.Access) string {
 	}
 	if access.Index == nil || len(access.Index.Files) == 0 {
 		read := sourceRead{table: scan.Table, files: access.Files, ordinals: scan.Ordinals, names: scanNames(scan), distinct: access.Distinct}
-		return read.sql(p.ctx) + p.ballast(scan, testedRows(access.Files))
+		return read.sql(p.ctx) + p.ballast(scan.Cols, testedRows(access.Files))
 	}
 	indexed := p.indexSQL(scan, access, access.Index.Files)
 	if len(access.Files) == 0 {
@@ -32,7 +32,7 @@ func (p *printer) scanSQL(scan *plan.Scan, access *plan.Access) string {
 }
 
 func (p *printer) sourceSQL(scan *plan.Scan, files []*lake.File) string {
-	return Source(p.ctx, scan.Table, files, scan.Ordinals, scanNames(scan)) + p.ballast(scan, testedRows(files))
+	return Source(p.ctx, scan.Table, files, scan.Ordinals, scanNames(scan)) + p.ballast(scan.Cols, testedRows(files))
 }
 
 func scanNames(scans ...*plan.Scan) []string {
@@ -45,17 +45,20 @@ func scanNames(scans ...*plan.Scan) []string {
 	return names
 }
 
-// indexSQL reads the scan's columns, by position, from some of an index's files.
+// indexSQL reads what the index holds for a scan, by position, from some of its files.
 //
 // The query's own conditions must never see an excluded row: 1/v > 0 would fail
 // on a zero that has left the table. The engine sees to that. It moves into the
 // Parquet scan only conditions that cannot fail, as those on keys are, and runs
 // the others after the conditions that were below them.
 func (p *printer) indexSQL(scan *plan.Scan, access *plan.Access, files []*index.File) string {
-	read, values := access.Index, make([]string, len(scan.Cols))
-	for i, col := range scan.Cols {
-		place := plan.IndexPlace(read.Index, scan.Table.Columns[scan.Ordinals[i]])
-		values[i] = IndexColumn("i"+strconv.Itoa(place), col.Type) + " AS " + ColumnName(col)
+	read, held := access.Index, access.Index.Held(scan)
+	values := make([]string, len(held))
+	for i, h := range held {
+		values[i] = IndexColumn("i"+strconv.Itoa(h.Place), h.Col.Type) + " AS " + ColumnName(h.Col)
+	}
+	if len(held) == 0 {
+		values = []string{noColumn}
 	}
 	kept := notExcluded(p.ctx, read.Excluded)
 	if read.Head > 0 || read.Tail > 0 {
@@ -69,7 +72,7 @@ func (p *printer) indexSQL(scan *plan.Scan, access *plan.Access, files []*index.
 	for _, f := range files {
 		rows += f.Rows
 	}
-	return sql + p.ballast(scan, rows)
+	return sql + p.ballast(plan.ColumnsOf(held), rows)
 }
 
 // bucketJoinSQL returns a UNION ALL of the columns of both scans, joined on the

@@ -15,11 +15,11 @@ const (
 
 // ballast returns a further arm for a union, or nothing. The arm has no rows, but claims those that the engine
 // wrongly takes the test for deleted rows to drop. Without it, a join would hash the larger of two tables.
-func (p *printer) ballast(scan *plan.Scan, tested int64) string {
-	if tested < minBallast || len(p.plan.Access) < 2 || len(scan.Cols) == 0 {
+func (p *printer) ballast(cols []*plan.Column, tested int64) string {
+	if tested < minBallast || len(p.plan.Access) < 2 || len(cols) == 0 {
 		return ""
 	}
-	values := join(scan.Cols, ", ", func(col *plan.Column) string { return castTo("v0", col.Type) })
+	values := join(cols, ", ", func(col *plan.Column) string { return castTo("v0", col.Type) })
 	return unionAll + "SELECT " + values + " FROM " + duckdb.Ballast(p.ctx, int(assumedLoss*float64(tested)))
 }
 

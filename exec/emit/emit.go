@@ -23,11 +23,12 @@ const maxExprBytes = 64 << 20
 // printer prints one plan. After a failure it prints nothing of use, and err tells why.
 type printer struct {
 	// ctx is how long the SQL can be run.
-	ctx     context.Context
-	plan    *plan.Plan
-	lambdas int
-	floats  floatChecks
-	err     error
+	ctx      context.Context
+	plan     *plan.Plan
+	lambdas  int
+	floats   floatChecks
+	supplies supplies
+	err      error
 }
 
 // Plan returns the SELECT that runs p, which can be run until ctx ends.

@@ -25,7 +25,8 @@ func (p *printer) product(n *plan.Product) *block {
 		case isUnnest && len(b.outputs) > 0 && !isConstant(rows):
 			b = p.unnest(b, rows)
 		case pair < 0:
-			add(p.node(input).table(), input.Columns())
+			inner := p.node(input)
+			add(inner.table(), p.supplies.columns(input, inner))
 		case !printed[pair]:
 			printed[pair] = true
 			add("("+p.bucketJoinSQL(pairs[pair])+")", slices.Concat(pairs[pair].Left.Cols, pairs[pair].Right.Cols))
@@ -39,14 +40,17 @@ func (p *printer) outerJoin(n *plan.OuterJoin) *block {
 	if n.Full {
 		keyword = " FULL JOIN "
 	}
+	var sides []*block
 	side := func(side plan.Node) string {
 		b := p.node(side)
+		sides = append(sides, b)
 		if _, isList := side.(*plan.Product); isList {
 			return "(" + b.String() + ")"
 		}
 		return b.table()
 	}
-	return reading("("+side(n.Left)+keyword+side(n.Right)+" ON "+cmp.Or(p.exprs(n.Conds, " AND "), "true")+")", n.Columns())
+	from := "(" + side(n.Left) + keyword + side(n.Right) + " ON " + cmp.Or(p.exprs(n.Conds, " AND "), "true") + ")"
+	return reading(from, p.supplies.columns(n, sides...))
 }
 
 // unnest adds the arrays' elements to each row of b. Done in the select list,

@@ -47,8 +47,8 @@ func sourceHints(r sourceRead, layout *lake.Layout, members []int) string {
 func indexHints(scan *plan.Scan, access *plan.Access, files []*index.File) string {
 	var hints []keyHint
 	for i, distinct := range access.Distinct {
-		if col := scan.Table.Columns[scan.Ordinals[i]]; col.Type.Kind.IsInteger() {
-			place := plan.IndexPlace(access.Index.Index, col)
+		col := scan.Table.Columns[scan.Ordinals[i]]
+		if place := plan.IndexPlace(access.Index.Index, col); place >= 0 && col.Type.Kind.IsInteger() {
 			mayBeNull := slices.ContainsFunc(files, func(f *index.File) bool { return !f.Stats[place].NoNulls })
 			hints = append(hints, keyHint{place, distinct, !mayBeNull})
 		}

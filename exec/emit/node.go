@@ -12,7 +12,7 @@ func (p *printer) query(n plan.Node) string { return p.node(n).String() }
 func (p *printer) node(n plan.Node) *block {
 	switch n := n.(type) {
 	case *plan.Scan:
-		return closed(p.scanSQL(n, p.plan.Access[n]), n.Cols)
+		return p.scan(n)
 	case *plan.SystemScan:
 		return p.systemScan(n)
 	case *plan.Values:
@@ -63,12 +63,13 @@ func aliased(table string, cols []*plan.Column) string {
 
 func (p *printer) project(n *plan.Project) *block {
 	b := p.node(n.Input)
-	if b.narrow(n.Bindings) {
+	bindings := p.supplies.bindings(n)
+	if b.narrow(bindings) {
 		return b
 	}
 	b = b.upTo(whereStage)
 	b.outputs = nil
-	return p.extend(b, n.Bindings)
+	return p.extend(b, bindings)
 }
 
 func (p *printer) extend(b *block, bindings []plan.Binding) *block {
@@ -174,5 +175,5 @@ func (p *printer) with(n *plan.With) *block {
 		}
 	}
 	body := p.node(n.Input).upTo(limitStage)
-	return closed(keyword+strings.Join(definitions, ", ")+" "+body.String(), n.Columns())
+	return closed(keyword+strings.Join(definitions, ", ")+" "+body.String(), p.supplies.columns(n, body))
 }

@@ -38,10 +38,7 @@ func firstRows(files []*lake.File, rows int64) ([]*lake.File, func(*lake.File, i
 // index stages the row groups of an index that the demand does not rule out. A copy
 // that has the ends of a file has them at its own ends, so Head and Tail hold for it too.
 func (s *Stage) index(ctx context.Context, d *planner.Demand, read *plan.IndexRead) (*plan.IndexRead, error) {
-	need := index.Need{Places: []int{}}
-	for _, ordinal := range d.Scan.Ordinals {
-		need.Places = append(need.Places, plan.IndexPlace(read.Index, d.Scan.Table.Columns[ordinal]))
-	}
+	need := index.Need{Places: plan.PlacesOf(read.Held(d.Scan))}
 	source, row := read.Index.LineagePlaces()
 	need.Places = append(need.Places, []int{source, row}[:read.Excluded.LineageColumns()]...)
 	mayMatch := d.MayMatchIn(read.Index)

@@ -11,6 +11,9 @@
 package eval
 
 import (
+	"strings"
+	"unicode"
+
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/types/calendar"
@@ -64,12 +67,25 @@ func (ev evaluator) call(e *plan.Call) (types.Value, bool) {
 	switch {
 	case e.Name == "array":
 		return types.NewNested(types.Array, args), true
+	case len(args) == 1 && (e.Name == "lower" || e.Name == "upper"):
+		return changeCase(e.Name, args[0])
 	case len(args) == 1 && e.Name == "-":
 		return negate(args[0], e.T)
 	case len(args) == 2 && (e.Name == "+" || e.Name == "-" || e.Name == "*") && (e.T.Kind.IsNumber() || e.T.Kind == types.Date):
 		return arithmetic(e.Name, args[0], args[1], e.T)
 	}
 	return ev.apply(e.Name, e.T, args...)
+}
+
+// changeCase knows only ASCII, in which Go and the engine are sure to agree.
+func changeCase(name string, v types.Value) (types.Value, bool) {
+	switch {
+	case v.Kind() != types.Text || strings.ContainsFunc(v.Str(), func(r rune) bool { return r > unicode.MaxASCII }):
+		return types.Null, v.IsNull()
+	case name == "lower":
+		return types.NewText(strings.ToLower(v.Str())), true
+	}
+	return types.NewText(strings.ToUpper(v.Str())), true
 }
 
 // apply calls a function that yields a date, time or interval.

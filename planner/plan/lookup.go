@@ -7,14 +7,14 @@ import (
 
 // Lookup is a whole query that can be answered from the pages of one index,
 // without the engine. Its steps come in the order of its fields. It holds for
-// any parameter values, and for as long as its table and index are unchanged.
+// any parameter values that it admits, and for as long as its table and index are unchanged.
 //
 // A column is named by its position: in Columns, or after Totals, in those.
 type Lookup struct {
 	Scan  *Scan
 	Index *index.Snapshot
 	Drift index.Drift
-	// Columns are the scan's columns.
+	// Columns are those of the scan, and the expressions over them, that the index holds.
 	Columns []LookupColumn
 	// Keys are the index's leading keys, as far as each has a test. There is at least one.
 	Keys []int
@@ -26,12 +26,25 @@ type Lookup struct {
 	// Count and Offset are as in Limit.
 	Count, Offset Expr
 	Outputs       []int
+
+	// Admits is set for a partial index. It tells whether, with these values, the query's conditions imply
+	// the index's, which implies those that are not among Tests. If not, Otherwise may serve.
+	Admits    func(params []types.Value) bool
+	Otherwise *Lookup
+}
+
+// For returns the first of l and its alternatives that holds for some values, or nil. l may be nil.
+func (l *Lookup) For(params []types.Value) *Lookup {
+	for l != nil && l.Admits != nil && !l.Admits(params) {
+		l = l.Otherwise
+	}
+	return l
 }
 
 // LookupColumn is a column that a Lookup reads.
 type LookupColumn struct {
 	Type types.Type
-	// Ordinal is its place in the table, and Place that in the index's files.
+	// Ordinal is its place in the table, or -1 for an expression, and Place that in the index's files.
 	Ordinal, Place int
 }
 

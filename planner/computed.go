@@ -170,6 +170,25 @@ func (c *computed) measure(scan *plan.Scan, ix *index.Snapshot) {
 	}
 }
 
+// withoutTerms returns what p says of the scan's own columns, and estimates the share of rows that pass the rest.
+func (d *Demand) withoutTerms(p predicate.Predicate) (own predicate.Predicate, share float64) {
+	own, share = p, 1
+	terms := d.computed.termsOver(d.Scan)
+	if len(terms) > 0 {
+		own = p.Restrict(d.Scan.Cols)
+	}
+	for _, t := range terms {
+		switch set := p.Values(t.col); {
+		case !set.Narrows():
+		case t.stats == nil:
+			share *= opaqueShare
+		default:
+			share *= set.Share(t.col, t.stats, t.rows)
+		}
+	}
+	return own, share
+}
+
 func indexRows(ix *index.Snapshot) (rows int64) {
 	for _, f := range ix.Files {
 		rows += f.Rows

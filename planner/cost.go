@@ -71,10 +71,11 @@ func (d *Demand) estimate() {
 
 // matching estimates how many rows of the files that were not ruled out satisfy p.
 func (d *Demand) matching(p predicate.Predicate) (rows float64) {
+	p, share := d.withoutTerms(p)
 	for _, f := range d.files {
 		rows += float64(f.Live()) * p.Share(f, d.places)
 	}
-	return rows
+	return rows * share
 }
 
 func (d *Demand) candidate(rule Rule, access *plan.Access) *Candidate {
@@ -136,7 +137,9 @@ func (d *Demand) addIndexCost(cost *Cost, read *plan.IndexRead, order *rowOrder)
 		rows += float64(f.Rows)
 		groups += float64(max(f.RowGroups, 1))
 		for _, place := range places {
-			bytes += float64(f.Stats[place].Bytes)
+			if place >= 0 {
+				bytes += float64(f.Stats[place].Bytes)
+			}
 		}
 	}
 	if rows == 0 {
@@ -159,7 +162,7 @@ func (d *Demand) addIndexCost(cost *Cost, read *plan.IndexRead, order *rowOrder)
 			if len(keys) > 1 || !first.Finite() {
 				runs *= files // Only a whole key has its one bucket.
 			}
-			matching := d.matching(d.Predicate.Restrict(d.seekable(keys)))
+			matching := d.matchingIn(read.Index, d.Predicate.Restrict(d.seekable(keys)))
 			share = min(share, matching/rows+max(runs, files)/groups)
 		}
 	}

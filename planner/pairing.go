@@ -65,6 +65,9 @@ func (d *Decision) proposePairings(rule PairRule, join *Equijoin, parts int) {
 			if l.Access.Index == nil || r.Access.Index == nil || l.Access.Seek != nil || r.Access.Seek != nil {
 				continue
 			}
+			if l.computes() || r.computes() { // Parts are joined on the tables' own columns.
+				continue
+			}
 			if bucketed := rule.Pair(join, l.Access.Index.Index, r.Access.Index.Index, parts); bucketed != nil {
 				d.Pairings = append(d.Pairings, &Pairing{
 					Rule: rule, Join: bucketed, Left: l, Right: r, product: join.Product,

@@ -195,7 +195,7 @@ func (c *Choice) consider(ix *index.Snapshot, in Inputs) {
 		reasons = []Reason{IndexUnusable}
 	case ix.Location != c.Scan.Table.Location:
 		reasons = []Reason{TableMoved}
-	case ix.Where != nil:
+	case !c.Implies(ix.Where):
 		reasons = []Reason{NotImplied}
 	default:
 		before, scanned := len(c.Candidates), false

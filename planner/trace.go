@@ -47,6 +47,12 @@ func (c *computed) walk(n plan.Node) {
 		if c.pad(n.Right); n.Full {
 			c.pad(n.Left)
 		}
+	case *plan.Sort:
+		for _, key := range n.Keys {
+			if from, ok := c.origins[eval.Column(key.Expr)]; ok {
+				c.noteRead(from, nil)
+			}
+		}
 	default:
 		for _, e := range plan.Exprs(n) {
 			c.visit(e, nil)

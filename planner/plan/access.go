@@ -54,6 +54,8 @@ type IndexRead struct {
 	Excluded index.Exclusion
 	// If either is not zero, only the first Head and the last Tail rows of each file are needed.
 	Head, Tail int64
+	// Computed may be nil.
+	Computed *Computed
 }
 
 // BucketJoin joins two indexed scans one part at a time. A file of either

@@ -17,9 +17,10 @@ type row struct {
 }
 
 const (
-	duckDB   = "DuckDB"
-	postgres = "PostgreSQL"
-	itself   = "itself"
+	duckDB     = "DuckDB"
+	postgres   = "PostgreSQL"
+	itself     = "itself"
+	fixedLimit = "a fixed limit"
 )
 
 // cases has the cheap ones first, so that a run that is cut short has the most to show.
@@ -43,6 +44,12 @@ var cases = []benchmark{
 	{"range", []row{{"Totals over 0.1% of `l_partkey`", duckDB, faster(8)}}, partRange.measure},
 	{"fetch", []row{{"`SELECT *` by `o_custkey`, no INCLUDE", duckDB, faster(2)}}, customerOrders.measure},
 	{"probe", []row{{"Join to the parts of Q17's filter", duckDB, faster(4)}}, fewPartsJoin.measure},
+	{"bloom", []row{{"Lookup by id in 1,000 files, with a bloom sketch", duckDB, faster(20)}}, bloomLookup},
+	{"zorder", []row{
+		{"1% of `o_custkey`, with a z-order index", duckDB, faster(5)},
+		{"1% of `o_totalprice`, with the same index", duckDB, faster(5)},
+	}, zorderRanges},
+	{"view", []row{{"A dashboard's GROUP BY, with a view", duckDB, faster(50)}}, dashboard},
 	{"export", []row{{"5M rows to a client", postgres, within(1)}}, export},
 	{"q1", []row{{"TPC-H Q1 beside a ship-date index", duckDB, faster(1)}}, firstQuery},
 	{"join", []row{{"All of `lineitem` joined to `partsupp`", duckDB, faster(1.4)}}, wholeJoin.measure},
@@ -59,6 +66,8 @@ var cases = []benchmark{
 		{"TPC-DS, worst query", duckDB, noSlower},
 		{"TPC-DS with no index, worst query", duckDB, noSlower},
 	}, suiteDS},
+	{"advice-tpch", adviceRows("TPC-H"), adviceH},
+	{"advice-tpcds", adviceRows("TPC-DS"), adviceDS},
 }
 
 func caseNames() []string {
@@ -82,12 +91,15 @@ const (
 	asSpeedUp terms = iota
 	asTime
 	asThroughput
+	// asSize is for figures that are bytes, not seconds.
+	asSize
 )
 
 var noSlower = target{factor: 1.1, slack: 0.010, terms: asTime}
 
 func faster(times float64) target     { return target{factor: 1 / times, terms: asSpeedUp} }
 func within(times float64) target     { return target{factor: times, terms: asTime} }
+func sized(times float64) target      { return target{factor: times, terms: asSize} }
 func throughput(share float64) target { return target{factor: 1 / share, terms: asThroughput} }
 
 // limit is the longest that Dowser may take.
@@ -98,6 +110,8 @@ func (t target) ratio(multiple float64) string {
 	switch t.terms {
 	case asTime:
 		return figure(multiple) + "× the time"
+	case asSize:
+		return figure(multiple) + "× the size"
 	case asThroughput:
 		return figure(1/multiple) + "× the rate"
 	default:
@@ -109,6 +123,8 @@ func (t target) String() string {
 	switch {
 	case t.slack > 0:
 		return fmt.Sprintf("≤ %s× + %s", figure(t.factor), duration(t.slack))
+	case t.terms == asSize:
+		return "within " + figure(t.factor) + "×"
 	case t.terms == asTime:
 		return "≤ " + figure(t.factor) + "×"
 	default:

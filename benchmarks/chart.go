@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -46,6 +47,7 @@ func (l line) goal() float64 { return l.Peer.Warm / l.target.limit(l.Peer.Warm) 
 
 // chart draws each row's speed-up as a bar from 1×, with a tick at its target.
 func chart(lines []line, scale float64) string {
+	lines = slices.DeleteFunc(lines, func(l line) bool { return l.target.terms == asSize || l.against == fixedLimit })
 	c := &canvas{low: -1, high: 1}
 	for _, l := range lines {
 		if l.missing == "" {

@@ -8,13 +8,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 
 	"github.com/dowser/dowser/tpc"
 )
 
-// dowser starts a server on a lake that has just the given indexes. Each is what follows CREATE INDEX.
+// dowser starts a server on a lake that has just the given indexes. Each is a CREATE statement, or what follows CREATE INDEX.
 func (r *rig) dowser(l lake, indexes ...string) (*server, error) {
 	store, err := os.MkdirTemp(r.scratch, "indexes-")
 	if err != nil {
@@ -70,7 +71,7 @@ func (r *rig) serve(l lake, store string, flags ...string) (*server, error) {
 
 // index returns a store that holds one index. It is kept under its lake, its definition and the binary that built it.
 func (r *rig) index(l lake, definition string) (string, error) {
-	name, _, _ := strings.Cut(definition, " ")
+	name := indexName(definition)
 	key := sha256.Sum256([]byte(l.dir + "\n" + definition))
 	home := filepath.Join(r.dir, "indexes", fmt.Sprintf("%s-%x", name, key[:6]))
 	versions, _ := os.ReadDir(home) // There are none before the first build.
@@ -91,7 +92,14 @@ func (r *rig) index(l lake, definition string) (string, error) {
 				return err
 			}
 			defer s.stop()
-			return s.run(r.ctx, "CREATE INDEX "+definition)
+			if !strings.HasPrefix(definition, "CREATE ") {
+				definition = "CREATE INDEX " + definition
+			}
+			return s.run(r.ctx, definition)
 		})
 	})
 }
+
+var named = regexp.MustCompile(`^(?:CREATE (?:INDEX|MATERIALIZED VIEW) )?(?:\w+\.)?(\w*)`)
+
+func indexName(definition string) string { return named.FindStringSubmatch(definition)[1] }

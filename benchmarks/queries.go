@@ -21,6 +21,8 @@ type duel struct {
 	// warmUp is how many statements Dowser gets after its first. One of DuckDB's
 	// touches every source file, but it takes many lookups to touch every index file.
 	warmUp int
+	// unindexed adds a third side, for the note: a Dowser without the indexes.
+	unindexed bool
 }
 
 var (
@@ -86,6 +88,14 @@ func (d duel) measure(r *rig) ([]outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	others := []tpc.Asker{bare}
+	if d.unindexed {
+		plain, err := r.dowser(l)
+		if err != nil {
+			return nil, err
+		}
+		others = append(others, plain)
+	}
 	if err := r.ready(); err != nil {
 		return nil, err
 	}
@@ -100,25 +110,44 @@ func (d duel) measure(r *rig) ([]outcome, error) {
 	for range r.runs {
 		scripts = append(scripts, draw(d.perRun))
 	}
-	passes, err := interleave(len(scripts), func(run int) (pass, error) {
+	sides := []func(int) (pass, error){func(run int) (pass, error) {
 		if run == 1 {
 			if err := dowser.run(r.ctx, draw(d.warmUp)...); err != nil {
 				return pass{}, err
 			}
 		}
 		return r.pass(dowser, scripts[run])
-	}, func(run int) (pass, error) { return r.pass(bare, scripts[run]) })
+	}}
+	for _, other := range others {
+		sides = append(sides, func(run int) (pass, error) { return r.pass(other, scripts[run]) })
+	}
+	passes, err := interleave(len(scripts), sides...)
 	if err != nil {
 		return nil, err
 	}
+	times := make([]timing, len(sides))
+	for side := range sides {
+		if err := sameAnswers(scripts, passes[side], passes[1]); err != nil {
+			return nil, err
+		}
+		times[side] = coldThenWarm(each(passes[side], pass.mean))
+	}
+	result := outcome{Dowser: times[0], Peer: times[1]}
+	if d.unindexed {
+		result.Note = fmt.Sprintf("Without the index Dowser takes %s, which is %s× as long.", duration(times[2].Warm), figure(times[2].Warm/times[0].Warm))
+	}
+	return []outcome{result}, nil
+}
+
+func sameAnswers(scripts [][]string, got, want []pass) error {
 	for run, script := range scripts {
 		for i, sql := range script {
-			if err := passes[0][run].answers[i].Differs(passes[1][run].answers[i]); err != nil {
-				return nil, fmt.Errorf("wrong answer to %s: %w", sql, err)
+			if err := got[run].answers[i].Differs(want[run].answers[i]); err != nil {
+				return fmt.Errorf("wrong answer to %s: %w", sql, err)
 			}
 		}
 	}
-	return []outcome{{Dowser: coldThenWarm(each(passes[0], pass.mean)), Peer: coldThenWarm(each(passes[1], pass.mean))}}, nil
+	return nil
 }
 
 // pass is one side's answers to some statements, and the time of each.

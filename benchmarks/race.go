@@ -15,6 +15,8 @@ type outcome struct {
 	Note         string
 	// Void is set if the target is missed whatever the times, for a reason that Note gives.
 	Void bool
+	// Runs is zero if there were as many as the flag asks for.
+	Runs int
 }
 
 // interleave gives the sides so many runs each, in turn, and returns each side's

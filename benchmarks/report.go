@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -78,7 +79,7 @@ func (r *report) linesOf(c benchmark) []line {
 		lines[i] = line{row: row, name: c.name, runs: result.Runs}
 		switch {
 		case len(result.Outcomes) == len(c.rows):
-			lines[i].outcome = result.Outcomes[i]
+			lines[i].outcome, lines[i].runs = result.Outcomes[i], cmp.Or(result.Outcomes[i].Runs, result.Runs)
 		case tried:
 			lines[i].missing = "failed"
 		default:
@@ -95,8 +96,12 @@ func (l line) markdown() string {
 		return fmt.Sprintf("| %s | %s | %s | | | | %s | %s | | |", l.name, l.work, l.against, l.target, l.missing)
 	}
 	show, verdict, cold := duration, "**missed**", ""
-	if l.target.terms == asThroughput {
+	switch l.target.terms {
+	case asThroughput:
 		show = func(seconds float64) string { return figure(1/seconds) + "/s" }
+	case asSize:
+		show = func(bytes float64) string { return figure(bytes/1e6) + " MB" }
+	default:
 	}
 	if l.met() {
 		verdict = "met"

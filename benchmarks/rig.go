@@ -41,6 +41,10 @@ func (r *rig) ready() error {
 	if r.prepare {
 		return errPrepared
 	}
+	return r.warmFiles()
+}
+
+func (r *rig) warmFiles() error {
 	for _, folder := range slices.Compact(slices.Sorted(slices.Values(r.folders))) {
 		if err := eachFile(folder, func(path string) error { return readInto(io.Discard, path) }); err != nil {
 			return err

@@ -16,7 +16,9 @@ const indexBudget = 2
 
 // suiteRun has each query's time on each side.
 type suiteRun struct {
-	indexed, plain, peer []timing
+	// dowser is for two servers, which have different indexes.
+	dowser [2][]timing
+	peer   []timing
 	// space is the indexes' bytes as a multiple of the source's.
 	space float64
 	// wrong has the numbers of the queries that were ever answered otherwise than by DuckDB.
@@ -28,9 +30,9 @@ func suiteH(r *rig) ([]outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	mean := s.mean(s.indexed)
+	mean := s.mean(s.dowser[0])
 	mean.Note, mean.Void = fmt.Sprintf("The indexes take %s× the source's bytes, of %d× allowed.", figure(s.space), indexBudget), s.space > indexBudget
-	return s.checked(mean, s.worst(s.indexed), s.worst(s.plain))
+	return s.checked(mean, s.worst(s.dowser[0]), s.worst(s.dowser[1]))
 }
 
 func suiteDS(r *rig) ([]outcome, error) {
@@ -38,11 +40,12 @@ func suiteDS(r *rig) ([]outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.checked(s.worst(s.indexed), s.worst(s.plain))
+	return s.checked(s.worst(s.dowser[0]), s.worst(s.dowser[1]))
 }
 
 func (o options) scaleDS() float64 { return max(o.scale/10, tpc.MinScaleDS) }
 
+// suite races a server that has the suite's indexes, and then one that has none.
 func (r *rig) suite(suite tpc.Suite, scale float64) (*suiteRun, error) {
 	queries, err := suite.Queries(r.ctx)
 	if err != nil {
@@ -58,18 +61,28 @@ func (r *rig) suite(suite tpc.Suite, scale float64) (*suiteRun, error) {
 	if err := errors.Join(indexedErr, plainErr, bareErr); err != nil {
 		return nil, err
 	}
-	s := &suiteRun{}
-	if s.space, err = r.space(l, suite.Indexes()); err != nil {
+	space, err := r.space(l, suite.Indexes())
+	if err != nil {
 		return nil, err
 	}
 	if err := r.ready(); err != nil {
 		return nil, err
 	}
+	s, err := r.raceSuite(l, queries, r.runs, indexed, plain, bare)
+	if err == nil {
+		s.space = space
+	}
+	return s, err
+}
+
+// raceSuite times each query on two servers and on DuckDB.
+func (r *rig) raceSuite(l lake, queries []string, runs int, first, second *server, bare tpc.Bare) (*suiteRun, error) {
+	s := &suiteRun{}
 	for i, sql := range queries {
 		side := func(asker tpc.Asker) func(int) (pass, error) {
 			return func(int) (pass, error) { return r.pass(asker, []string{sql}) }
 		}
-		passes, err := interleave(1+r.runs, side(indexed), side(plain), side(bare))
+		passes, err := interleave(1+runs, side(first), side(second), side(bare))
 		if err != nil {
 			return nil, fmt.Errorf("query %d: %w", i+1, err)
 		}
@@ -77,11 +90,10 @@ func (r *rig) suite(suite tpc.Suite, scale float64) (*suiteRun, error) {
 			log.Printf("wrong answer to Q%d: %v", i+1, err)
 			s.wrong = append(s.wrong, i+1)
 		}
-		for side, times := range []*[]timing{&s.indexed, &s.plain, &s.peer} {
+		for side, times := range []*[]timing{&s.dowser[0], &s.dowser[1], &s.peer} {
 			*times = append(*times, coldThenWarm(each(passes[side], pass.mean)))
 		}
-		log.Printf("%s Q%d: %s with indexes, %s without, %s on DuckDB", suite, i+1,
-			duration(s.indexed[i].Warm), duration(s.plain[i].Warm), duration(s.peer[i].Warm))
+		log.Printf("Q%d: %s and %s on Dowser, %s on DuckDB", i+1, duration(s.dowser[0][i].Warm), duration(s.dowser[1][i].Warm), duration(s.peer[i].Warm))
 	}
 	return s, nil
 }

@@ -45,10 +45,11 @@ func TestTPCDS(t *testing.T) {
 // suite is a served lake with its queries.
 type suite struct {
 	*testing.T
-	lake    string
-	client  *tpc.Client
-	queries []string
-	indexes []index
+	lake   string
+	client *tpc.Client
+	// others are the queries with other constants.
+	queries, others []string
+	indexes         []index
 }
 
 func (s suite) must(err error) {
@@ -77,6 +78,8 @@ func start(t *testing.T, which tpc.Suite, indexes []index) suite {
 	t.Cleanup(func() { s.client.Close() })
 	s.queries, err = which.Queries(t.Context())
 	s.must(err)
+	s.others, err = which.OtherQueries(t.Context())
+	s.must(err)
 	return s
 }
 
@@ -93,7 +96,9 @@ func (s suite) check(official []tpc.Answer, minIndexed int) {
 	}
 
 	s.createIndexes()
+	s.ask("CALL dowser.reset_queries()")
 	s.compare("fresh", "off", want)
+	s.checkOtherConstants(want)
 	if official != nil {
 		want = official
 		s.compare("official", "off", want)

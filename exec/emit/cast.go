@@ -2,6 +2,7 @@ package emit
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/dowser/dowser/exec/pgfunc"
 	"github.com/dowser/dowser/types"
@@ -28,6 +29,9 @@ func (p *printer) cast(x string, from, to types.Type) string {
 		return p.toText(x, from)
 	case f.IsNested():
 		return p.castNested(x, from, to)
+	case f == types.Float8 && to.Unpadded && !strings.Contains(x, "("):
+		// A column can be read twice, and a float of few digits needs no rounding.
+		return "(CASE WHEN " + hasPlaces(x, fewPlaces) + " THEN " + x + " ELSE " + castTo(significant(x, from), to) + " END)"
 	case f.IsFloat() && t == types.Numeric, f == types.Quotient && t.IsInteger(), f == types.Float4 && t == types.Quotient, f == types.Float8 && to.Unpadded:
 		return castTo(significant(x, from), to)
 	case to.Exact && (f == types.Int8 || from.Precision > floatDigits):

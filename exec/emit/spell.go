@@ -1,6 +1,10 @@
 package emit
 
 import (
+	"fmt"
+	"strconv"
+
+	"github.com/dowser/dowser/planner/builtin"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 )
@@ -15,8 +19,41 @@ func init() {
 		"replace_spelling": withArguments("list_transform(a.list, lambda x, i: CASE WHEN x IS DISTINCT FROM a.item THEN a.texts[i] ELSE a.other END)",
 			", texts := $3, other := $4"),
 	})
-	inGo("spell written_scale parsed_scale extracted_scale input_spelling series_spelling spellings_among")
+	special["spell"], special["written_scale"] = (*printer).spell, (*printer).writtenScale
+	inGo("parsed_scale extracted_scale input_spelling series_spelling spellings_among")
 	special["constant_spelling"] = (*printer).constantSpelling
+}
+
+// spell prints a number with a given scale. The engine can drop a decimal's zeros, which leaves little for Go.
+func (p *printer) spell(e *plan.Call) string {
+	t := e.Args[0].Type()
+	if t.Kind != types.Numeric || t.Precision == 0 || t.Scale == types.MaxPrecision || !isShort(e) {
+		return p.goCall(e)
+	}
+	// Without room for a digit before the point, the engine would print none.
+	text := "CAST(" + castTo("$1", builtin.Digits(max(t.Precision-t.Scale, 1), t.Scale)) + " AS VARCHAR)"
+	return p.fill(fmt.Sprintf("CASE WHEN $2 = %d THEN %s WHEN $2 < %[1]d THEN rtrim(left(%[2]s, $2 - %[1]d), '.') ELSE %[3]s END",
+		t.Scale, text, goTemplate(e.Name, e.T, "$*")), invoking(e))
+}
+
+// writtenScale counts the places of a number. The engine can do so for a float that has few.
+func (p *printer) writtenScale(e *plan.Call) string {
+	if e.Args[0].Type().Kind != types.Quotient || !isShort(e) {
+		return p.goCall(e)
+	}
+	x, arms := p.expr(unrounded(e.Args[0])), ""
+	for places := range fewPlaces + 1 {
+		arms += " WHEN " + hasPlaces(x, places) + " THEN " + strconv.Itoa(places)
+	}
+	return "(CASE" + arms + " ELSE " + p.goCall(e) + " END)"
+}
+
+// fewPlaces is as many as most floats that stand for prices and measures have.
+const fewPlaces = 6
+
+// hasPlaces tests whether a double is the nearest to a decimal of at most floatDigits digits, so many of them after the point.
+func hasPlaces(x string, places int) string {
+	return fmt.Sprintf("(round(%s, %d) = %[1]s AND abs(%[1]s) < 1e%[3]d)", x, places, floatDigits-places)
 }
 
 // constantSpelling prints the texts of a constant array's elements, each of which still has the scale that it was written with.

@@ -36,7 +36,7 @@ func (b *binder) aggregateCall(s *scope, n *pg.FuncCall, name string, class buil
 		}
 		b.at = n.Location
 		call := b.apply(b.resolve(name, args), args)
-		if call.T.Kind == types.Quotient && !call.T.Unpadded {
+		if isInexact(call.T) {
 			unrounded(args[0])
 		}
 		if name == "array_agg" {

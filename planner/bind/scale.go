@@ -97,7 +97,7 @@ func (s *scaler) spellConversions(at plan.Node, e plan.Expr) {
 			s.respell(at, &e.Arg, types.JSON)
 		}
 	case *plan.Call:
-		if e.Name == "scale" && s.respell(at, &e.Args[0], types.Text) {
+		if e.Name == "scale" && !isInexact(e.Args[0].Type()) && s.respell(at, &e.Args[0], types.Text) {
 			e.Name = writtenScale
 		}
 		s.respellArguments(at, e.Name, e.Args)

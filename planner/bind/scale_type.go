@@ -22,6 +22,9 @@ func invoke(name string, result types.Type, args ...plan.Expr) plan.Expr {
 
 func isNumeric(t types.Type) bool { return t.Kind == types.Numeric || t.Kind == types.Quotient }
 
+// isInexact reports whether t is the type of a quotient, a statistic, a power or a logarithm.
+func isInexact(t types.Type) bool { return t.Kind == types.Quotient && !t.Unpadded }
+
 // holdsNumeric reports whether values of t have companions. A map comes from a file, so its scales never vary.
 func holdsNumeric(t types.Type) bool {
 	return isNumeric(t) || t.Kind != types.Map && slices.ContainsFunc(t.Fields, func(f types.Field) bool { return holdsNumeric(f.Type) })

@@ -68,9 +68,28 @@ func TestNumericsThatCannotBeExactAreRefused(t *testing.T) {
 		"SELECT coalesce(NULL::text::numeric, 12345678901234567891.5)",
 		"SELECT x * x FROM (VALUES (1.000000000000000001::numeric(38,18))) t(x)",
 		"SELECT 'NaN'::float8::numeric(10,2)",
+		"SELECT scale(coalesce(avg(amount), 0)) FROM t",
 	} {
 		if got := ask(t, l.Conn.PgConn(), sql); got.Code != "0A000" {
 			t.Errorf("%s: got %s", sql, got)
+		}
+	}
+}
+
+func TestScalesCostNothingUnlessSeen(t *testing.T) {
+	l := lakeWithTable(t)
+	const mixed = "sum(CASE WHEN id = 1 THEN amount ELSE 0 END)"
+	for sql, seen := range map[string]bool{
+		"SELECT " + mixed + " FROM t":                                             true,
+		"SELECT 100.00 * " + mixed + " / sum(amount) FROM t":                      false,
+		"SELECT round(" + mixed + ", 2) FROM t":                                   false,
+		"SELECT id FROM t GROUP BY id HAVING " + mixed + " > 0":                   false,
+		"SELECT sum(amount * 2), min(amount), coalesce(max(amount), 0.00) FROM t": false,
+	} {
+		lines, err := l.Query("EXPLAIN (VERBOSE) " + sql)
+		l.Check(err)
+		if text := strings.Join(lines, "\n"); strings.Contains(text, "dowser_spell") != seen || !seen && strings.Contains(text, "max((CASE") {
+			t.Errorf("%s:\n%s", sql, text)
 		}
 	}
 }

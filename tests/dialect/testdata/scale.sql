@@ -67,3 +67,6 @@ SELECT sqrt(4.0)::text, sqrt(0.25)::text, sqrt(40000::numeric)::text, sqrt(0.0):
 SELECT x * y, x * y * y, sum(x * y) OVER () FROM (VALUES (1234567.89::numeric(38,18), 7654.01::numeric(38,18)), (0.1, 3)) t(x, y) ORDER BY 1
 SELECT 0.123456789 * 0.123456789 * 0.123456789, to_number(s, '99.99'), extract(year FROM d), pg_catalog.extract(f, d) FROM (VALUES ('1.5', 'second', timestamp '2024-01-01 00:00:01.5'), ('12', 'year', '2025-01-01')) t(s, f, d) ORDER BY s
 SELECT var_pop(x)::text, stddev(x)::text, sum(x::bigint) FROM (VALUES (1.5), (1.5)) t(x)
+SELECT x, x::text, x * 100 FROM (VALUES (0.5), (-0.25), (0), (0.100), (12345678901234567890123456789012.5)) t(x) ORDER BY 1
+SELECT x, to_json(x) FROM (VALUES (0.5::numeric(1,1)), (-0.25::numeric(2,2)), (0.0::numeric(1,1))) t(x) ORDER BY 1
+SELECT f::numeric, f::numeric::text, (f * 3)::numeric FROM (VALUES (1e15::float8), (999999999.9999999), (1234567890.1234567), (0.000001), (1.1), (123456789012345678), (-2.5e-9)) t(f) ORDER BY f

@@ -28,6 +28,9 @@ func (FilterIndexRule) Apply(d *planner.Demand, ix *index.Snapshot) (*plan.Acces
 	if !filtered(d, ix) {
 		return nil, planner.NoFilterOnKey
 	}
+	if ix.Where != nil && inOrder(d, ix) {
+		return nil, "" // OrderIndexRule reads less.
+	}
 	return d.Through(ix)
 }
 

@@ -23,8 +23,7 @@ func (OrderIndexRule) Name() string { return "OrderIndexRule" }
 
 // Apply implements planner.Rule.
 func (OrderIndexRule) Apply(d *planner.Demand, ix *index.Snapshot) (*plan.Access, planner.Reason) {
-	ends := d.EndsIn(ix)
-	if len(ends) == 0 || slices.ContainsFunc(ends, func(end planner.End) bool { return !sortedAs(end.Order, d.Keys(ix), ix) }) {
+	if !inOrder(d, ix) {
 		return nil, planner.NoOrderOnKey
 	}
 	access, why := d.Through(ix)
@@ -34,7 +33,7 @@ func (OrderIndexRule) Apply(d *planner.Demand, ix *index.Snapshot) (*plan.Access
 	read := access.Index
 	// At worst, all the rows that are to be dropped lie at the very end of one file.
 	dropped := read.Excluded.Most
-	for _, end := range ends {
+	for _, end := range d.EndsIn(ix) {
 		if end.Order[0].Descending {
 			read.Tail = max(read.Tail, end.Rows+dropped)
 		} else {
@@ -43,6 +42,12 @@ func (OrderIndexRule) Apply(d *planner.Demand, ix *index.Snapshot) (*plan.Access
 	}
 	access.Files = d.AtEnds(access.Files)
 	return access, ""
+}
+
+// inOrder reports whether all the rows that matter lie at the ends of the index's files.
+func inOrder(d *planner.Demand, ix *index.Snapshot) bool {
+	ends := d.EndsIn(ix)
+	return len(ends) > 0 && !slices.ContainsFunc(ends, func(end planner.End) bool { return !sortedAs(end.Order, d.Keys(ix), ix) })
 }
 
 // sortedAs reports whether the index's files, read forwards or backwards, are in the given order.

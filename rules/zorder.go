@@ -15,6 +15,7 @@ import (
 //	SELECT v FROM t WHERE a = 1 OR b = 2
 //
 // is rewritten, and `a = 1 OR v = 'b'` is left alone, since it would read the whole index.
+// A partial index is a filter in itself.
 type ZOrderRule struct{}
 
 // Name implements planner.Rule.
@@ -22,7 +23,7 @@ func (ZOrderRule) Name() string { return "ZOrderRule" }
 
 // Apply implements planner.Rule.
 func (ZOrderRule) Apply(d *planner.Demand, ix *index.Snapshot) (*plan.Access, planner.Reason) {
-	if !d.Predicate.Restrict(d.Keys(ix)).Narrows() {
+	if ix.Where == nil && !d.Predicate.Restrict(d.Keys(ix)).Narrows() {
 		return nil, planner.NoFilterOnAnyKey
 	}
 	return d.Through(ix)

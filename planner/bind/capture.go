@@ -76,11 +76,11 @@ func (o Over) capture(b *binder, s *scope, node *pg.Node, e plan.Expr) *index.Ex
 		}
 		return withFields(pg.MakeParamRefNode(int32(slices.Index(inputs, col)+1), -1), fields)
 	})
-	// The grammar's printer drops some parentheses that matter, so its text counts only if it means the same.
+	// The printed text counts only if it means the same.
 	stored.SQL = printSyntax(numbered)
 	b.inputs = inputs
 	if printed := parseStored(stored); !sameSyntax(printed, numbered) && !b.equal(b.settle(b.expr(s, printed)), e) {
-		panic(b.unsupported("this way of writing an index's expression").WithHint("Spell it with CASE or a cast in place of nested tests."))
+		panic(b.unsupported("this way of writing an index's expression"))
 	}
 	return stored
 }

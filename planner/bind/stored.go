@@ -3,16 +3,15 @@ package bind
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake/format"
-	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner/eval"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/types/calendar"
 )
 
 // storedIDs is where the IDs of a stored expression's own columns start: above those of any query.
@@ -49,47 +48,12 @@ func inputColumns(stored *index.Expression) []*plan.Column {
 	return inputs
 }
 
-// Spell returns an index's expression as people would write it, with its inputs' names.
-func Spell(stored *index.Expression) (text string) {
-	var err error
-	defer func() {
-		if err != nil {
-			text = stored.SQL
-		}
-	}()
-	defer catch(&err)
-	return printSyntax(replaceSyntax(parseStored(stored), func(n *pg.Node) *pg.Node {
-		if at := int(n.GetParamRef().GetNumber()) - 1; at >= 0 && at < len(stored.Inputs) {
-			return pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(stored.Inputs[at].Name)}, -1)
-		}
-		return nil
-	}))
-}
-
 func parseStored(stored *index.Expression) *pg.Node {
-	parsed, err := parser.Parse("SELECT " + stored.SQL)
-	if err != nil {
-		panic(types.AsError(err))
-	}
-	targets := parsed[0].Tree.GetSelectStmt().GetTargetList()
-	if len(parsed) != 1 || len(targets) != 1 {
+	exprs := parseList(stored.SQL)
+	if len(exprs) != 1 {
 		panic(types.Errorf(types.IndexCorrupted, "%q is not one expression", stored.SQL))
 	}
-	return targets[0].GetResTarget().Val
-}
-
-// printSyntax prints an expression. The text may lack parentheses that the tree needs.
-func printSyntax(e *pg.Node) string {
-	tree, err := pg.Parse("SELECT 0")
-	if err != nil {
-		panic(types.AsError(err))
-	}
-	tree.Stmts[0].Stmt.GetSelectStmt().TargetList[0].GetResTarget().Val = e
-	text, err := pg.Deparse(tree)
-	if err != nil {
-		panic(types.AsError(err))
-	}
-	return strings.TrimPrefix(text, "SELECT ")
+	return exprs[0]
 }
 
 // rowScope is the scope of an expression that sees one row, and no relation.
@@ -107,7 +71,7 @@ func (noRelations) Relation(string, string, format.At) (Relation, bool, error) {
 }
 
 // zoneless are the calls that take or give an instant, and never ask for the session's zone.
-var zoneless = []string{"timezone", "coalesce", "nullif", "greatest", "least", "isfinite", "date_bin"}
+var zoneless = []string{"coalesce", "nullif", "greatest", "least", "isfinite", "date_bin"}
 
 // Zoned reports whether the value of e may depend on the session's time zone.
 func Zoned(e plan.Expr) (zoned bool) {
@@ -117,10 +81,28 @@ func Zoned(e plan.Expr) (zoned bool) {
 			zoned = zoned || !e.T.Equal(e.Arg.Type()) && (holdsInstant(e.T) || holdsInstant(e.Arg.Type()))
 		case *plan.Call:
 			instants := holdsInstant(e.T) || slices.ContainsFunc(e.Args, func(arg plan.Expr) bool { return holdsInstant(arg.Type()) })
-			zoned = zoned || instants && !slices.Contains(zoneless, e.Name) && e.Overload != "timestamptz,timestamptz" || e.Name == "age" && instants
+			zoned = zoned || instants && !ignoresZone(e)
 		}
 	})
 	return zoned
+}
+
+// ignoresZone reports whether a call on instants is known to need no zone, or to name its own.
+func ignoresZone(call *plan.Call) bool {
+	switch call.Name {
+	case "timezone": // With one argument it is AT LOCAL.
+		return len(call.Args) == 2
+	case "date_trunc":
+		return len(call.Args) == 3
+	case "to_timestamp":
+		return len(call.Args) == 1
+	case "-":
+		return call.Overload == "timestamptz,timestamptz"
+	case "extract", "date_part":
+		field, ok := call.Args[0].(*plan.Const)
+		return ok && calendar.Unit(field.Value.Str()) == "epoch"
+	}
+	return slices.Contains(zoneless, call.Name)
 }
 
 // hasInstant reports whether e has a timestamptz anywhere, whose literals are read in a zone.

@@ -44,7 +44,7 @@ func (b *builder) showSeek(out *node, c *planner.Choice) {
 		out.Type, out.Seek.Fetched = indexFetch, names(missing)
 	}
 	if how.Probe != nil {
-		out.Seek.Probe, out.Seek.Keys = b.columns([]*plan.Column{how.Probe.Key})[0], math.Ceil(c.Chosen.Driver.Keys)
+		out.Seek.Probe, out.Seek.Keys = b.expr(how.Probe.KeyExpr()), math.Ceil(c.Chosen.Driver.Keys)
 	}
 	if other := c.Otherwise.Access.Index; other != nil {
 		out.Seek.Otherwise = other.Index.Name

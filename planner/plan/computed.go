@@ -88,3 +88,11 @@ func WithOperands(e Expr, change func(Expr) Expr) Expr {
 	}
 	return e
 }
+
+// KeyExpr returns the query's expression for the probe's key.
+func (p *Probe) KeyExpr() Expr {
+	if computed, ok := p.Rows.(*Extend); ok && computed.Bindings[0].Col == p.Key {
+		return computed.Bindings[0].Expr
+	}
+	return &ColumnRef{Col: p.Key}
+}

@@ -22,9 +22,7 @@ func Spell(def index.Definition, table string) string {
 func SpellColumn(c index.Column) string {
 	text := parser.Quote(c.Name)
 	if c.Expr != nil {
-		if text = bind.Spell(c.Expr); c.Expr.SQL != "$1" {
-			text = "(" + text + ")"
-		}
+		text = bind.SpellOperand(c.Expr)
 	}
 	return strings.TrimSpace(text + " " + c.Summary)
 }
@@ -60,7 +58,7 @@ func createIndex(k Kind, def index.Definition, table string, listed, included []
 		text += " WITH (" + strings.Join(options, ", ") + ")"
 	}
 	if def.Where != nil {
-		text += " WHERE (" + bind.Spell(def.Where) + ")"
+		text += " WHERE " + bind.SpellOperand(def.Where)
 	}
 	return text
 }

@@ -1,10 +1,12 @@
 package model
 
 import (
+	"strings"
 	"sync"
 
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/kind"
 )
@@ -95,13 +97,21 @@ func (r *Relation) TableColumns() []int {
 	return numbers
 }
 
-// IndexDefinition returns the statement that makes an index. A pretty one names the table's schema only if it must.
+// IndexDefinition returns the statement that makes an index. A pretty one names the table's schema only if it must,
+// and has no parentheses around its condition.
 func (r *Relation) IndexDefinition(pretty bool) string {
 	table := r.Table.QualifiedName()
 	if pretty {
 		table = r.Table.ShortestName()
 	}
-	return kind.Spell(r.Index.NamedAs(r.Table.Snapshot()), table)
+	named := r.Index.NamedAs(r.Table.Snapshot())
+	text := kind.Spell(named, table)
+	if pretty && named.Where != nil {
+		if head, last := strings.CutSuffix(text, " WHERE "+bind.SpellOperand(named.Where)); last {
+			return head + " WHERE " + bind.Spell(named.Where)
+		}
+	}
+	return text
 }
 
 func (r *Relation) tableFields() []types.Field {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/parser"
+	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/kind"
@@ -67,6 +68,8 @@ func init() {
 		"indkey":       func(r relation) value { return model.List(r.TableColumns(), model.Int) },
 		"indcollation": eachKey(func(c column) value { return oid(typeOf(c).Collation) }),
 		"indclass":     eachKey(func(column) value { return oid(operatorClassOID) }),
+		"indexprs":     indexExpressions,
+		"indpred":      indexPredicate,
 		"indoption":    eachKey(func(column) value { return model.Int(0) }),
 	})
 	serve("pg_rewrite", userViews, model.Cells[relation]{
@@ -76,6 +79,7 @@ func init() {
 
 	ofRelation("pg_table_is_visible", "oid -> bool", func(r relation, _ []value) value { return types.NewBool(r.Visible()) })
 	ofRelation("pg_get_indexdef", "oid -> text; oid, int4, bool -> text", indexDefinition)
+	function("pg_get_expr", "pg_node_tree, oid -> text; pg_node_tree, oid, bool -> text", spellTree)
 	ofRelation("pg_get_viewdef", "oid -> text; oid, bool -> text; oid, int4 -> text", func(r relation, _ []value) value {
 		return r.ViewDefinition()
 	})
@@ -168,6 +172,10 @@ func indexDefinition(r relation, args []value) value {
 		return model.Text(r.IndexDefinition(len(args) > 0 && args[1].Bool()))
 	case args[0].Int() < 0 || args[0].Int() > int64(len(r.Columns())):
 		return model.Text("")
+	}
+	named := r.Index.NamedAs(r.Table.Snapshot())
+	if expr := named.Columns()[args[0].Int()-1].Expr; expr != nil {
+		return model.Text(bind.SpellOperand(expr))
 	}
 	return model.Text(parser.Quote(r.Columns()[args[0].Int()-1].Name))
 }

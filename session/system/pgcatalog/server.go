@@ -82,7 +82,6 @@ func defineAbsent() {
 	constant("obj_description", "oid -> text; oid, name -> text", types.Null)
 	constant("shobj_description", "oid, name -> text", types.Null)
 	constant("col_description", "oid, int4 -> text", types.Null)
-	constant("pg_get_expr", "pg_node_tree, oid -> text; pg_node_tree, oid, bool -> text", types.Null)
 	constant("pg_get_constraintdef pg_get_triggerdef", "oid -> text; oid, bool -> text", types.Null)
 	constant("pg_get_partkeydef pg_get_partition_constraintdef pg_get_statisticsobjdef pg_get_statisticsobjdef_columns"+
 		" pg_get_functiondef pg_get_function_sqlbody", "oid -> text", types.Null)

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/dowser/dowser/planner"
-	"github.com/dowser/dowser/planner/plan"
 )
 
 // Sought is what came of a plan.Seek in one run.

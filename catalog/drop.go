@@ -30,6 +30,15 @@ func (s *Store) drop(ctx context.Context, kind string, names []Name, cascade boo
 	return dependents, err
 }
 
+// DropDependents is DropViews for relations that the catalog does not hold, which errors call by their kind.
+func (s *Store) DropDependents(ctx context.Context, kind string, names []Name, cascade bool) ([]Name, error) {
+	c, err := s.refresh(ctx)
+	if err != nil || len(c.dependents(names)) == 0 {
+		return nil, err
+	}
+	return s.drop(ctx, kind, names, cascade)
+}
+
 func stillNeeded(kind string, names, dependents []Name) error {
 	err := types.Errorf(types.DependentObjectsStillExist, "cannot drop %s %s because other objects depend on it", kind, names[0].Name)
 	if len(names) > 1 {

@@ -23,6 +23,8 @@ type View struct {
 	Definition string
 	Columns    []string
 	Sources    []Source
+	// Materialized is set for one that an index defines, and that is in no Store.
+	Materialized bool
 }
 
 // FullName returns the view's schema and name.

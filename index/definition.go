@@ -16,6 +16,7 @@ type storedDefinition struct {
 	Keys     []storedColumn    `json:"keys"`
 	Included []storedColumn    `json:"included,omitempty"`
 	Where    *storedExpression `json:"where,omitempty"`
+	Query    *Query            `json:"query,omitempty"`
 	Buckets  int               `json:"buckets,omitempty"`
 	Manual   bool              `json:"manual,omitempty"`
 }
@@ -53,7 +54,7 @@ func storeDefinition(d Definition) storedDefinition {
 	return storedDefinition{
 		Kind: d.Kind, Name: d.Name, Schema: d.Table.Schema, Table: d.Table.Name, Location: d.Location,
 		Keys: storeColumns(d.Keys), Included: storeColumns(d.Included), Where: storeExpression(d.Where),
-		Buckets: d.FixedBuckets, Manual: d.Manual,
+		Query: d.Query, Buckets: d.FixedBuckets, Manual: d.Manual,
 	}
 }
 
@@ -93,7 +94,7 @@ func (s *storedExpression) load() (*Expression, error) {
 func (s storedDefinition) load() (Definition, error) {
 	d := Definition{
 		Kind: s.Kind, Name: s.Name, Table: lake.TableName{Schema: s.Schema, Name: s.Table}, Location: s.Location,
-		FixedBuckets: s.Buckets, Manual: s.Manual,
+		Query: s.Query, FixedBuckets: s.Buckets, Manual: s.Manual,
 	}
 	if _, known := kinds[s.Kind]; !known {
 		return d, unknownFeature("index kind", string(s.Kind))

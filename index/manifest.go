@@ -50,6 +50,7 @@ type storedFile struct {
 	RowGroups int           `json:"row_groups"`
 	Bytes     int64         `json:"bytes"`
 	Checksum  uint32        `json:"checksum"`
+	Totals    bool          `json:"totals,omitempty"`
 	Tail      Tail          `json:"tail,omitzero"`
 	Stats     []storedStats `json:"stats"`
 }
@@ -76,7 +77,7 @@ func storeManifest(id string, c Contents) *manifest {
 	}
 	for i, f := range c.Files {
 		m.Files[i] = storedFile{
-			Path: strings.TrimPrefix(f.Key, id+"/"), Bucket: f.Bucket,
+			Path: strings.TrimPrefix(f.Key, id+"/"), Bucket: f.Bucket, Totals: f.Totals,
 			Rows: f.Rows, RowGroups: f.RowGroups, Bytes: f.Bytes, Checksum: f.Checksum, Tail: f.Tail,
 		}
 		for _, s := range f.Stats {
@@ -127,7 +128,7 @@ func (m *manifest) fill(ix *Snapshot, ref manifestRef, store lake.Store) error {
 		}
 		key := ix.ID + "/" + f.Path
 		ix.Files = append(ix.Files, &File{
-			Key: key, Path: store.Path(key), Bucket: f.Bucket,
+			Key: key, Path: store.Path(key), Bucket: f.Bucket, Totals: f.Totals,
 			Rows: f.Rows, RowGroups: f.RowGroups, Bytes: f.Bytes, Checksum: f.Checksum, Tail: f.Tail, Stats: stats,
 		})
 	}

@@ -53,6 +53,11 @@ func (op *Operation) FirstSource() int32 { return op.firstSource }
 // that can be used. Contents may keep its files, and those of no other version.
 func (op *Operation) Base() *Snapshot { return op.base }
 
+// Draft returns c as a version that has not been committed, so that its files can be read.
+func (op *Operation) Draft(c Contents) *Snapshot {
+	return &Snapshot{ID: op.id, Definition: c.Definition, Buckets: c.Buckets, Sources: c.Sources, Files: c.Files}
+}
+
 // Commit makes c the index's current version, but leaves its options as Alter set them.
 // If another has rolled the operation back, it fails with the cause of its Context.
 func (op *Operation) Commit(c Contents) error {

@@ -27,10 +27,21 @@ type Definition struct {
 	Keys, Included []Column
 	// Where, if not nil, is true of the only rows that the index takes from the table.
 	Where *Expression
+	// Query is set for a materialized view.
+	Query *Query
 	// FixedBuckets is the bucket count that was asked for. Zero leaves it to each full build.
 	FixedBuckets int
 	// Manual is set if the server must not refresh or optimize the index of its own accord.
 	Manual bool
+}
+
+// Query is what a materialized view gives when it is read by name. It never changes.
+type Query struct {
+	// SQL is the SELECT as it was written, and Columns name its results.
+	SQL     string   `json:"sql"`
+	Columns []string `json:"columns"`
+	// Reads are the names by which it knows the table's columns.
+	Reads []string `json:"reads,omitempty"`
 }
 
 // Snapshot is one stable version of an index with its manifest loaded. It
@@ -97,6 +108,19 @@ func (d *Definition) NamedAs(table *lake.Snapshot) Definition {
 // HoldsEveryRow reports whether the index has a row for each that it has read.
 func (d *Definition) HoldsEveryRow() bool { return d.Where == nil && !d.Kind.Summarizes() }
 
+// BySource returns the files whose rows each come from one source.
+func (s *Snapshot) BySource() []*File { return WithoutTotals(s.Files) }
+
+// Totals returns the other files, which only a view can have.
+func (s *Snapshot) Totals() []*File {
+	return slices.DeleteFunc(slices.Clone(s.Files), func(f *File) bool { return !f.Totals })
+}
+
+// WithoutTotals returns those of some files that do not have Totals.
+func WithoutTotals(files []*File) []*File {
+	return slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f.Totals })
+}
+
 // File is a data file of an index: Parquet with the keys, the included columns
 // and the lineage columns, in that order, sorted by the keys with NULL last if the kind is Sorted.
 type File struct {
@@ -108,6 +132,8 @@ type File struct {
 	Bytes     int64
 	// Checksum is the CRC-32C of the whole file.
 	Checksum uint32
+	// Totals is set if its rows sum up those of all the living sources in the other files. Their lineage is 0.
+	Totals bool
 	// Tail is zero if the manifest records none.
 	Tail Tail
 	// Stats has an entry for each column of the file. Only the keys have bounds.

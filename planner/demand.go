@@ -23,8 +23,9 @@ type Demand struct {
 	// Drivers are the smaller scans whose keys bound a column of this one.
 	Drivers []*Driver
 
-	computed *computed
-	covers   map[*index.Snapshot]cover
+	computed  *computed
+	covers    map[*index.Snapshot]cover
+	groupings groupings
 	// filteredEnds would be Ends, but for the conditions in endsFilter.
 	filteredEnds []End
 	endsFilter   []plan.Expr

@@ -60,9 +60,12 @@ func (d *Decision) pair(joins []*Equijoin) {
 
 func (d *Decision) proposePairings(rule PairRule, join *Equijoin, parts int) {
 	left, right := d.Choice(join.Left.Scan), d.Choice(join.Right.Scan)
+	if left.rolledUp() || right.rolledUp() {
+		return
+	}
 	for _, l := range left.Candidates {
 		for _, r := range right.Candidates {
-			if l.Access.Index == nil || r.Access.Index == nil || l.Access.Seek != nil || r.Access.Seek != nil {
+			if l.Access.Index == nil || r.Access.Index == nil || l.Access.Seek != nil || r.Access.Seek != nil || l.Access.Rollup() != nil || r.Access.Rollup() != nil {
 				continue
 			}
 			if l.computes() || r.computes() { // Parts are joined on the tables' own columns.

@@ -121,6 +121,7 @@ func Choose(q *plan.Query, in Inputs) *Decision {
 	computed := findComputed(q, &in)
 	demands, joins := analyze(q, computed)
 	findEnds(q.Root, in.Params, demands)
+	findGroupings(q, in.Params, demands)
 	for _, demand := range demands {
 		d.Choices = append(d.Choices, &Choice{Demand: demand})
 	}
@@ -129,8 +130,9 @@ func Choose(q *plan.Query, in Inputs) *Decision {
 	slices.SortStableFunc(smallestFirst, func(a, b *Choice) int { return cmp.Compare(a.Rows, b.Rows) })
 	for _, c := range smallestFirst {
 		c.Drivers = drivers.of(c.Demand)
-		c.choose(in)
-		drivers.add(c)
+		if c.choose(in); !c.rolledUp() {
+			drivers.add(c)
+		}
 	}
 	d.pair(joins)
 	d.describeKeys()
@@ -206,6 +208,8 @@ func (c *Choice) consider(ix *index.Snapshot, in Inputs) {
 			case access == nil:
 			case access.Seek != nil:
 				c.Candidates = append(c.Candidates, c.seekCandidate(rule, access))
+			case access.Rollup() != nil:
+				c.Candidates = append(c.Candidates, c.viewCandidate(rule, access))
 			case !scanned:
 				c.Candidates, scanned = append(c.Candidates, c.candidate(rule, access)), true
 			}

@@ -17,6 +17,9 @@ func (d *Demand) MayMatch(stats []lake.ColumnStats) bool {
 // MayMatchIn returns MayMatch for the files of an index.
 func (d *Demand) MayMatchIn(ix *index.Snapshot) func(stats []lake.ColumnStats) bool {
 	places := d.placesIn(ix)
+	if ix.Kind == index.View {
+		places = d.keyPlaces(ix)
+	}
 	return func(stats []lake.ColumnStats) bool { return d.Predicate.MayMatch(stats, places) }
 }
 

@@ -48,6 +48,13 @@ func (s *Session) run(ctx context.Context, st *Statement, params []types.Value) 
 		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_FOREIGN_TABLE {
 			return &result{tag: "DROP FOREIGN TABLE"}, s.dropForeignTables(ctx, node.DropStmt)
 		}
+		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_MATVIEW {
+			return &result{tag: "DROP MATERIALIZED VIEW"}, s.dropMaterializedViews(ctx, node.DropStmt)
+		}
+	case *pg.Node_CreateTableAsStmt:
+		return &result{tag: "CREATE MATERIALIZED VIEW"}, s.createMaterializedView(ctx, st, node.CreateTableAsStmt)
+	case *pg.Node_RefreshMatViewStmt:
+		return &result{tag: "REFRESH MATERIALIZED VIEW"}, s.refreshMaterializedView(ctx, node.RefreshMatViewStmt)
 	case *pg.Node_CreateForeignTableStmt:
 		return &result{tag: "CREATE FOREIGN TABLE"}, s.createForeignTable(ctx, node.CreateForeignTableStmt)
 	case *pg.Node_ViewStmt:

@@ -76,6 +76,8 @@ func (s *Session) dropIndexes(ctx context.Context, stmt *pg.DropStmt) error {
 			s.notice("%s, skipping", err)
 		case err != nil:
 			return err
+		case ix.Kind == index.View:
+			return notAnIndex(ix)
 		case !slices.ContainsFunc(found, func(other index.Status) bool { return other.ID == ix.ID }):
 			found = append(found, ix)
 		}

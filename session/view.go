@@ -43,7 +43,7 @@ func (s *Session) createView(ctx context.Context, st *Statement, stmt *pg.ViewSt
 	if view.Schema, err = s.placeView(ctx, stmt); err != nil {
 		return err
 	}
-	if view.Definition, err = definitionText(st.syntax.Text, stmt); err != nil {
+	if view.Definition, err = definitionText(st.syntax.Text, stmt.Query); err != nil {
 		return err
 	}
 	if stmt.Replace {
@@ -125,8 +125,8 @@ func notAView(name string) error {
 	return types.Errorf(types.WrongObjectType, `"%s" is not a view`, name)
 }
 
-// definitionText returns the query of a CREATE VIEW as it was written.
-func definitionText(text string, stmt *pg.ViewStmt) (string, error) {
+// definitionText returns the query of a CREATE [MATERIALIZED] VIEW as it was written.
+func definitionText(text string, query *pg.Node) (string, error) {
 	scanned, err := pg.Scan(text)
 	if err != nil {
 		return "", err
@@ -134,6 +134,13 @@ func definitionText(text string, stmt *pg.ViewStmt) (string, error) {
 	tokens := slices.DeleteFunc(scanned.Tokens, func(t *pg.ScanToken) bool {
 		return t.Token == pg.Token_SQL_COMMENT || t.Token == pg.Token_C_COMMENT
 	})
+	if last := len(tokens) - 1; tokens[last].Token == pg.Token_DATA_P { // WITH [NO] DATA is no part of it.
+		if tokens[last-1].Token == pg.Token_WITH {
+			tokens = tokens[:last-1]
+		} else if tokens[last-1].Token == pg.Token_NO && tokens[last-2].Token == pg.Token_WITH {
+			tokens = tokens[:last-2]
+		}
+	}
 	for i, token := range tokens {
 		if token.Token == pg.Token_RECURSIVE {
 			break // The grammar has wrapped the query in WITH RECURSIVE.
@@ -142,7 +149,7 @@ func definitionText(text string, stmt *pg.ViewStmt) (string, error) {
 			return strings.TrimSpace(text[token.End:tokens[len(tokens)-1].End]), nil
 		}
 	}
-	return pg.Deparse(&pg.ParseResult{Version: scanned.Version, Stmts: []*pg.RawStmt{{Stmt: stmt.Query}}})
+	return pg.Deparse(&pg.ParseResult{Version: scanned.Version, Stmts: []*pg.RawStmt{{Stmt: query}}})
 }
 
 // viewColumns returns the columns that a view has over the tables as they now are.
@@ -189,6 +196,8 @@ func (s *Session) dropViews(ctx context.Context, stmt *pg.DropStmt) error {
 			return err
 		}
 		switch {
+		case relation.View != nil && relation.View.Materialized:
+			return types.AsError(notAView(name.Relname)).WithHint("Use DROP MATERIALIZED VIEW to remove a materialized view.")
 		case relation.View != nil:
 			names = append(names, relation.View.FullName())
 		case found || s.isIndex(ctx, name):

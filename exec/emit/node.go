@@ -11,6 +11,8 @@ func (p *printer) query(n plan.Node) string { return p.node(n).String() }
 
 func (p *printer) node(n plan.Node) *block {
 	switch n := n.(type) {
+	case *plan.ViewScan:
+		return p.viewScan(n)
 	case *plan.Scan:
 		return p.scan(n)
 	case *plan.SystemScan:
@@ -36,8 +38,14 @@ func (p *printer) node(n plan.Node) *block {
 	case *plan.Window:
 		return p.extend(p.node(n.Input), n.Calls)
 	case *plan.Aggregate:
+		if b := p.rollup(n); b != nil {
+			return b
+		}
 		return p.aggregate(n)
 	case *plan.Distinct:
+		if b := p.rollup(n); b != nil {
+			return b
+		}
 		return p.distinct(n)
 	case *plan.Sort:
 		b := p.node(n.Input).upTo(distinctStage)

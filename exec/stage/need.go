@@ -38,7 +38,12 @@ func firstRows(files []*lake.File, rows int64) ([]*lake.File, func(*lake.File, i
 // index stages the row groups of an index that the demand does not rule out. A copy
 // that has the ends of a file has them at its own ends, so Head and Tail hold for it too.
 func (s *Stage) index(ctx context.Context, d *planner.Demand, read *plan.IndexRead) (*plan.IndexRead, error) {
-	need := index.Need{Places: plan.PlacesOf(read.Held(d.Scan))}
+	var need index.Need
+	if read.Rollup != nil {
+		need.Places = slices.Clone(read.Rollup.Groups.Places)
+	} else {
+		need.Places = plan.PlacesOf(read.Held(d.Scan))
+	}
 	source, row := read.Index.LineagePlaces()
 	need.Places = append(need.Places, []int{source, row}[:read.Excluded.LineageColumns()]...)
 	mayMatch := d.MayMatchIn(read.Index)

@@ -50,7 +50,7 @@ func (b *binder) visibleColumns(n *pg.RangeVar, past bool, rel Relation, node pl
 	cols, source := namesOf(node.Columns()), b.view.source(n, past)
 	if source.Meant.Name == "" || past {
 		if b.env.Reads != nil && b.view == nil {
-			source.Meant, source.IsView = catalog.Name{Schema: rel.Schema, Name: rel.Name}, rel.View != nil
+			source.Meant, source.IsView = catalog.Name{Schema: rel.Schema, Name: rel.Name}, rel.View != nil && !rel.View.Materialized
 			for _, c := range cols {
 				source.Columns = append(source.Columns, c.name)
 			}

@@ -116,6 +116,8 @@ func outranked(c *planner.Choice, loser *planner.Candidate) unused {
 	case len(drift.Appended)+len(drift.Deleted) > 0 && cost-loser.Cost.Source < best:
 		u.Code, u.Remedy = planner.TooStale, reindex(c, ix)
 		u.Detail += fmt.Sprintf(", with %s and %s", count(len(drift.Appended), "appended file"), count(len(drift.Deleted), "deleted file"))
+	case c.Chosen == c.Source && ix.Kind == index.View:
+		u.Remedy = "a view with fewer groups, or SET dowser.indexes = force"
 	case c.Chosen == c.Source:
 		u.Remedy = "a narrower filter on " + firstKey(c, ix) + ", or SET dowser.indexes = force"
 	default:
@@ -125,6 +127,9 @@ func outranked(c *planner.Choice, loser *planner.Candidate) unused {
 }
 
 func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason planner.Reason) unused {
+	if ix.Kind == index.View {
+		return refusedView(d, c, ix, reason)
+	}
 	u, explained := refusedUnsorted(c, ix, reason)
 	if explained {
 		return u
@@ -236,6 +241,9 @@ func createIndex(name string, on lake.TableName, keys, included []string) string
 }
 
 func reindex(c *planner.Choice, ix *index.Snapshot) string {
+	if ix.Kind == index.View {
+		return "REFRESH MATERIALIZED VIEW " + qualified(c.Scan.Table.Table.Schema, ix.Name)
+	}
 	return "REINDEX INDEX " + qualified(c.Scan.Table.Table.Schema, ix.Name)
 }
 

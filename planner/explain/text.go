@@ -52,7 +52,7 @@ func (r report) text() []string {
 func (n *node) title() string {
 	title := n.Type
 	switch n.Type {
-	case indexScan, indexProbe, indexFetch:
+	case indexScan, indexProbe, indexFetch, viewScan:
 		title += fmt.Sprintf(" using %s (version %d)", parser.Quote(n.Index), n.Version)
 	case appendedScan:
 		files := count(n.Files.Of, "appended file")

@@ -239,6 +239,9 @@ func indexNode(read *plan.IndexRead) *node {
 		buckets[f.Bucket] = true
 	}
 	ix := read.Index
+	if read.Rollup != nil {
+		return &node{Type: viewScan, Index: ix.Name, Version: ix.Version, Excluded: len(read.Excluded.Sources), Files: viewFiles(read)}
+	}
 	return &node{
 		Type: indexScan, Index: ix.Name, Version: ix.Version, Head: read.Head, Tail: read.Tail,
 		Excluded: len(read.Excluded.Sources), DeletedRows: read.Excluded.RowCount,

@@ -56,6 +56,8 @@ type IndexRead struct {
 	Head, Tail int64
 	// Computed may be nil.
 	Computed *Computed
+	// Rollup is set if the index is a materialized view.
+	Rollup *Rollup
 }
 
 // BucketJoin joins two indexed scans one part at a time. A file of either

@@ -56,6 +56,9 @@ func (b *Builder) Create(ctx context.Context, req Request) error {
 		if err != nil {
 			return err
 		}
+		if req.Empty {
+			rev.read = nil
+		}
 		op, err := b.repo.Create(ctx, rev.Definition, index.Intent{User: job.User, Sources: len(rev.read)})
 		if err != nil {
 			return err

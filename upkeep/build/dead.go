@@ -32,7 +32,7 @@ func (b *Builder) takeCensus(ctx context.Context, ix *index.Snapshot, left index
 	defer end()
 	source, row := ix.LineagePlaces()
 	need := index.Need{Places: []int{source, row}[:left.LineageColumns()]}
-	for _, files := range b.repo.Batches(ix.Files, need) {
+	for _, files := range b.repo.Batches(ix.BySource(), need) {
 		if err := b.count(ctx, dead, ix, files, need); err != nil {
 			return dead, err
 		}

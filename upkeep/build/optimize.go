@@ -53,7 +53,7 @@ func (b *Builder) Optimize(ctx context.Context, ix index.Status, mode OptimizeMo
 // come from several operations. The files of one operation are already as a merge would leave them.
 func (b *Builder) worthMerging(base *index.Snapshot, mode OptimizeMode, dead census) map[*index.File]bool {
 	buckets := make([][]*index.File, base.Buckets)
-	for _, f := range base.Files {
+	for _, f := range base.BySource() {
 		if mode == OptimizeFull || b.sizes.of(base.Kind).small(f) || dead.in[f].rows == f.Rows {
 			buckets[f.Bucket] = append(buckets[f.Bucket], f)
 		}
@@ -72,7 +72,7 @@ func (b *Builder) worthMerging(base *index.Snapshot, mode OptimizeMode, dead cen
 // rewrite plans to merge the chosen files, less the rows that the census counted.
 func rewrite(base *index.Snapshot, chosen func(*index.File) bool, dead census, left index.Exclusion) *revision {
 	var kept, merged []*index.File
-	for _, f := range base.Files {
+	for _, f := range base.BySource() {
 		if chosen(f) {
 			merged = append(merged, f)
 		} else {

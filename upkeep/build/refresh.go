@@ -21,12 +21,14 @@ const (
 	Incremental RefreshMode = "incremental"
 	// Quick only marks the sources and rows that have left as dead. Queries go on reading new files from the table.
 	Quick RefreshMode = "quick"
+	// Empty leaves the index with nothing, so that queries read every file from the table.
+	Empty RefreshMode = "empty"
 )
 
 // Refresh brings an index up to its table, and reports whether that changed
 // anything. Queries use the old version until it is done.
 func (b *Builder) Refresh(ctx context.Context, ix index.Status, mode RefreshMode, job Job) (bool, error) {
-	if mode != Full && mode != Incremental && mode != Quick {
+	if mode != Full && mode != Incremental && mode != Quick && (mode != Empty || ix.Kind != index.View) {
 		return false, types.Errorf(types.InvalidParameterValue, "unknown refresh mode %q", mode).WithHint("Use incremental, full or quick.")
 	}
 	return b.revise(ctx, ix, &job, b.repo.Refresh, string(mode), func(ix index.Status) (*revision, error) {
@@ -38,6 +40,12 @@ func (b *Builder) Refresh(ctx context.Context, ix index.Status, mode RefreshMode
 			return b.planIncremental(ctx, ix, job)
 		case Quick:
 			return planQuick(ix, job)
+		case Empty:
+			rev, err := b.fromScratch(ix, job.Table)
+			if err == nil {
+				rev.read = nil
+			}
+			return rev, err
 		default:
 			return b.fromScratch(ix, job.Table)
 		}

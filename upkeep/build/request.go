@@ -18,6 +18,8 @@ type Request struct {
 	Job
 	// Asked is as kind.Kind's Define takes it. Its table is the job's.
 	Asked index.Definition
+	// Empty leaves all the table's files for a refresh to read.
+	Empty bool
 }
 
 // Define returns the definition of an index that is asked for on a table, over the columns which that has now.

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -137,7 +138,16 @@ func (b *Builder) carryOut(op *index.Operation, rev *revision, job Job) (err err
 	if err != nil {
 		return err
 	}
-	c.Files = slices.Concat(c.Files, written)
+	c.Files = slices.Concat(index.WithoutTotals(c.Files), written)
+	added := written
+	if len(rev.read) == 0 {
+		added = nil
+	}
+	totals, err := b.writeTotals(op, c, added, job)
+	if err != nil {
+		return cmp.Or(context.Cause(op.Context()), err)
+	}
+	c.Files = append(c.Files, totals...)
 	if err := op.Commit(c); err != nil {
 		return err
 	}

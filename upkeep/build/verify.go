@@ -70,6 +70,7 @@ type verifier struct {
 	inIndex, inTable map[int32]*digest
 	seed             maphash.Seed
 	packed           []byte
+	row              []types.Value
 }
 
 func newVerifier(b *Builder, ix *index.Snapshot, job Job) *verifier {
@@ -96,13 +97,21 @@ func newVerifier(b *Builder, ix *index.Snapshot, job Job) *verifier {
 func (v *verifier) run(ctx context.Context) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
+	var totals digest
 	for _, f := range v.ix.Files {
-		err := v.readIndexFile(ctx, f)
+		digests := v.inIndex
+		if f.Totals {
+			digests = map[int32]*digest{0: &totals}
+		}
+		err := v.readIndexFile(ctx, f, digests)
 		if code := types.CodeOf(err); code == types.IndexCorrupted || code == types.DataCorrupted {
 			return &finding{reason: f.Key + " is damaged", detail: err.Error()}
 		} else if err != nil {
 			return err
 		}
+	}
+	if err := v.checkTotals(ctx, totals); err != nil {
+		return err
 	}
 	files, ids := v.shared()
 	err := v.readTable(ctx, files, ids)
@@ -144,7 +153,7 @@ func (v *verifier) shared() (files []*lake.File, ids []int32) {
 	return files, ids
 }
 
-func (v *verifier) readIndexFile(ctx context.Context, f *index.File) error {
+func (v *verifier) readIndexFile(ctx context.Context, f *index.File, digests map[int32]*digest) error {
 	files := []*index.File{f}
 	if err := v.repo.CheckWhole(ctx, v.ix, files); err != nil {
 		return err
@@ -159,13 +168,8 @@ func (v *verifier) readIndexFile(ctx context.Context, f *index.File) error {
 	defer release()
 	q := duckdb.Query{SQL: sql, Types: typesOf(fileColumns(v.ix.Definition))}
 	layout := newLayoutCheck(v.ix, f)
-	var compared []types.Value
 	err = v.eachRow(ctx, v.job, q, func(row []types.Value) error {
-		compared = compared[:0]
-		for _, place := range v.places {
-			compared = append(compared, row[place])
-		}
-		if compared = append(compared, row[len(row)-lineageColumns:]...); !v.add(v.inIndex, compared) {
+		if !v.add(digests, v.comparedOf(row)) {
 			return faultIn(f, "has a row of no known source")
 		}
 		return layout.take(row)
@@ -174,6 +178,16 @@ func (v *verifier) readIndexFile(ctx context.Context, f *index.File) error {
 		return err
 	}
 	return layout.finish()
+}
+
+// comparedOf returns the compared columns of one of the index's rows, and its lineage, until the next call.
+func (v *verifier) comparedOf(row []types.Value) []types.Value {
+	v.row = v.row[:0]
+	for _, place := range v.places {
+		v.row = append(v.row, row[place])
+	}
+	v.row = append(v.row, row[len(row)-lineageColumns:]...)
+	return v.row
 }
 
 func (v *verifier) readTable(ctx context.Context, files []*lake.File, ids []int32) error {

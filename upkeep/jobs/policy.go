@@ -166,7 +166,7 @@ func DeadRows(ix *index.Snapshot) int64 {
 }
 
 func storedRows(ix *index.Snapshot) (rows int64) {
-	for _, f := range ix.Files {
+	for _, f := range ix.BySource() {
 		rows += f.Rows
 	}
 	return rows
@@ -183,7 +183,7 @@ func optimization(ix *index.Snapshot) (plan, bool) {
 func piledUp(ix *index.Snapshot) bool {
 	// A run is the small files that one operation left in one bucket. They share a folder.
 	buckets := make([]map[string]int64, ix.Buckets)
-	for _, f := range ix.Files {
+	for _, f := range ix.BySource() {
 		if build.IsSmall(ix.Kind, f) {
 			if buckets[f.Bucket] == nil {
 				buckets[f.Bucket] = map[string]int64{}

@@ -52,6 +52,7 @@ var all = []Kind{
 	covering{},
 	skipping{},
 	zorder{},
+	view{},
 }
 
 // Of returns the kind of a stored index.

@@ -1,0 +1,42 @@
+package emit
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/dowser/dowser/planner/plan"
+)
+
+// rollup prints a grouping that a materialized view serves, and returns nil for any other node.
+func (p *printer) rollup(n plan.Node) *block {
+	for _, access := range p.plan.Access {
+		r := access.Rollup()
+		if r == nil || r.Replaces != n || len(access.Index.Files) == 0 {
+			continue
+		}
+		merge := r.Merge
+		if merge.Input = r.Stored; len(access.Files) > 0 {
+			merge.Input = &plan.SetOp{Op: plan.Union, All: true, Left: r.Stored, Right: r.Appended, Cols: r.Stored.Columns()}
+		}
+		b := p.aggregate(&merge).upTo(whereStage)
+		b.outputs = passing(merge.Keys)
+		return p.extend(b, r.Results)
+	}
+	return nil
+}
+
+// viewScan reads a view's groups. The query's conditions never see those of excluded sources, for the reason that indexSQL gives.
+func (p *printer) viewScan(n *plan.ViewScan) *block {
+	access, values := p.plan.Access[n.Scan], make([]string, len(n.Cols))
+	keys, hinted := &plan.Scan{Table: n.Scan.Table}, &plan.Access{Index: access.Index}
+	for i, col := range n.Cols {
+		values[i] = IndexColumn("i"+strconv.Itoa(n.Places[i]), col.Type) + " AS " + ColumnName(col)
+		if at := slices.Index(n.Scan.Cols, col); at >= 0 && access.Distinct != nil {
+			keys.Cols, keys.Ordinals = append(keys.Cols, col), append(keys.Ordinals, n.Scan.Ordinals[at])
+			hinted.Distinct = append(hinted.Distinct, access.Distinct[at])
+		}
+	}
+	read := access.Index
+	files := indexFiles(read.Index, read.Files, indexHints(keys, hinted, read.Files))
+	return closed(selectFromIndex(values, files, notExcluded(p.ctx, read.Excluded)), n.Cols)
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner"
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/build"
@@ -53,7 +54,9 @@ func (s *Session) askedView(ctx context.Context, text string, stmt *pg.CreateTab
 		return asked, nil, err
 	}
 	names := s.newResolver(ctx)
-	bound, err := bind.Select(query, s.bindEnv(names, nil))
+	env := s.bindEnv(names, nil)
+	env.Printed = true
+	bound, err := bind.Select(query, env)
 	if err != nil {
 		return asked, nil, err
 	}
@@ -73,6 +76,15 @@ func (s *Session) askedView(ctx context.Context, text string, stmt *pg.CreateTab
 	}
 	if asked.Query.SQL, err = definitionText(text, stmt.Query); err != nil {
 		return asked, nil, err
+	}
+	if asked, err = build.Define(asked, table); err != nil {
+		return asked, nil, err
+	}
+	// A sum whose terms differ in scale is printed with the greatest, which is one more aggregate.
+	for _, c := range planner.Choose(bound, planner.Inputs{Mode: planner.Off}).Choices {
+		if c.Grouping() != nil {
+			asked = c.Grouping().Completed(asked, c.Demand)
+		}
 	}
 	var options indexOptions
 	err = options.read(into.Options, false)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/dowser/dowser/catalog"
+	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/session/system"
 	"github.com/dowser/dowser/session/system/model"
@@ -15,9 +17,10 @@ import (
 func (s *Session) newSystem(ctx context.Context) system.Catalog {
 	return system.New(ctx, func() model.Sources {
 		services, seen := s.services, &statementSettings{settings: s.settings, process: &s.process}
+		describe := s.viewDescriber(ctx)
 		return model.Sources{
 			Lake: services.Lake, Indexes: services.Indexes, Jobs: services.Jobs, Workload: services.Workload, Numbering: &services.oids,
-			Views: s.modelViews(ctx),
+			Views: s.modelViews(ctx), Materialized: func(def *index.Definition) model.View { return describe(asPlainView(def)) },
 			Session: model.Session{
 				Database: s.databaseName(), User: s.client.User, ProcessID: s.ProcessID(), Path: s.schemas(""),
 				Setting: seen.show, Configure: seen.configure, Signal: services.registry.signal,
@@ -30,20 +33,27 @@ func (s *Session) newSystem(ctx context.Context) system.Catalog {
 // databaseName is the one that the client asked for, since all names that are accepted mean the lake.
 func (s *Session) databaseName() string { return cmp.Or(s.client.Database, database) }
 
-// modelViews binds each view in a stand-in for the session, because the engine's threads may ask for its columns.
 func (s *Session) modelViews(ctx context.Context) func() ([]model.View, error) {
-	services, client, settings := s.services, s.client, s.settings
+	services, describe := s.services, s.viewDescriber(ctx)
 	return func() ([]model.View, error) {
 		stored, err := services.Catalog.Views(ctx)
 		views := make([]model.View, len(stored))
 		for i, view := range stored {
-			views[i] = model.View{Schema: view.Schema, Name: view.Name, Query: view.Definition, Columns: func() ([]types.Field, error) {
-				standIn := &Session{services: services, client: client, settings: settings}
-				columns, err := standIn.newResolver(ctx).viewColumns(view)
-				return fieldsOf(columns), err
-			}}
+			views[i] = describe(view)
 		}
 		return views, err
+	}
+}
+
+// viewDescriber binds each view in a stand-in for the session, because the engine's threads may ask for its columns.
+func (s *Session) viewDescriber(ctx context.Context) func(*catalog.View) model.View {
+	services, client, settings := s.services, s.client, s.settings
+	return func(view *catalog.View) model.View {
+		return model.View{Schema: view.Schema, Name: view.Name, Query: view.Definition, Columns: func() ([]types.Field, error) {
+			standIn := &Session{services: services, client: client, settings: settings}
+			columns, err := standIn.newResolver(ctx).viewColumns(view)
+			return fieldsOf(columns), err
+		}}
 	}
 }
 

@@ -145,12 +145,31 @@ func (a *answer) findPartial(summary string, e plan.Expr, t types.Type) plan.Exp
 	if !ok {
 		return nil
 	}
+	if tested, value := a.whereNotNull(choice); tested != nil && (summary == Min || summary == Max) {
+		some := &plan.Compare{Op: plan.Gt, Left: a.partial(Count, tested), Right: number(0)}
+		return onlyIf(some, a.onKeys(value))
+	}
 	arm := func(result plan.Expr) plan.Expr { return cast(a.partial(summary, result), t) }
 	partials := &plan.Case{Typed: plan.Typed{T: t}, Else: arm(choice.Else)}
 	for _, when := range choice.Whens {
 		partials.Whens = append(partials.Whens, plan.When{Cond: a.onKeys(when.Cond), Result: arm(when.Result)})
 	}
 	return partials
+}
+
+// whereNotNull takes apart CASE WHEN tested IS NOT NULL THEN value END, which is how the scale of a sum's terms is given.
+func (a *answer) whereNotNull(e *plan.Case) (tested, value plan.Expr) {
+	if v, known := eval.Value(e.Else, a.params); !known || !v.IsNull() || len(e.Whens) != 1 {
+		return nil, nil
+	}
+	if not, ok := e.Whens[0].Cond.(*plan.Not); ok {
+		if _, known := eval.Value(e.Whens[0].Result, a.params); known {
+			if test, ok := not.Arg.(*plan.IsNull); ok {
+				return test.Arg, e.Whens[0].Result
+			}
+		}
+	}
+	return nil, nil
 }
 
 // repeated returns the summary, of type t, of a value that is the same in all the rows of a group, or nil.

@@ -41,6 +41,7 @@ var viewCases = []viewCase{{
 		"SELECT count(DISTINCT tag), count(tag), sum(shop), avg(shop * 1.5), max(day), bool_and(shop < 4), sum(DISTINCT shop), string_agg(DISTINCT tag, ',' ORDER BY tag) FROM s",
 		"SELECT date_trunc('month', day), lower(tag), sum(price) FROM s WHERE day > '2024-01-25' AND (tag LIKE 'a%' OR shop IN (1, 2)) GROUP BY 1, 2 HAVING count(*) > 3",
 		"SELECT shop, tag, grouping(tag, shop), count(*), avg(price) FROM s GROUP BY CUBE (shop, tag)",
+		"SELECT shop, sum(CASE WHEN tag = 'a' AND shop > 1 THEN price ELSE 0 END) FROM s GROUP BY 1",
 		"SELECT DISTINCT tag, shop FROM s",
 		"SELECT k, sum(p) FROM (SELECT shop + 1 AS k, price AS p, day FROM s WHERE tag <> 'b') x WHERE day < '2024-02-10' GROUP BY 1",
 		"SELECT id, (SELECT count(*) FROM s WHERE shop = id), (SELECT avg(price) FROM s WHERE shop < id) FROM shops",
@@ -73,6 +74,10 @@ var viewCases = []viewCase{{
 		"SELECT count(*), count(f), count(DISTINCT f), count(DISTINCT span) FROM s WHERE f > 1 OR f = 0",
 	},
 	refused: []string{"MISSING_AGGREGATE SELECT sum(f) FROM s"},
+}, {
+	view: `SELECT shop, CASE WHEN n > 4 THEN off ELSE 0 END AS k, sum(CASE WHEN big > 5 AND n = 1 THEN price ELSE 0 END) AS a, sum(coalesce(price, 0)) AS b,
+		sum(price * 0.5) FILTER (WHERE n = 2) AS c FROM s GROUP BY 1, 2`,
+	served: []string{"SELECT * FROM v", "SELECT shop, sum(a), sum(b)::text FROM v GROUP BY 1", "SELECT sum(coalesce(price, 0)) FROM s WHERE shop = 4"},
 }, {
 	view:   "SELECT sum(price), max(n) FROM s",
 	served: []string{"SELECT * FROM v", "SELECT avg(price), max(n), count(*) FROM s"},

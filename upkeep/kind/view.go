@@ -32,7 +32,7 @@ func (view) Define(asked index.Definition) (index.Definition, error) {
 		if key.Type.Kind.IsNested() {
 			return def, types.Errorf(types.FeatureNotSupported, "a materialized view cannot group by %q, of type %s", key.Name, key.Type)
 		}
-		def.Keys = appendNew(def.Keys, key)
+		def.Keys = rollup.With(def.Keys, key)
 	}
 	for _, c := range asked.Included {
 		summaries := rollup.Summaries(c.Summary)
@@ -45,17 +45,26 @@ func (view) Define(asked index.Definition) (index.Definition, error) {
 			if !ok {
 				return def, types.Errorf(types.FeatureNotSupported, "a materialized view cannot hold %s(%s)", c.Summary, c.Type)
 			}
-			def.Included = appendNew(def.Included, index.Column{Name: summary, Type: t, Expr: c.Expr, Summary: summary})
+			def.Included = rollup.With(def.Included, index.Column{Name: summary, Type: t, Expr: c.Expr, Summary: summary})
 		}
 	}
 	return def, nil
 }
 
-func appendNew(columns []index.Column, c index.Column) []index.Column {
-	if slices.ContainsFunc(columns, c.Same) {
-		return columns
+// ViewFor returns a materialized view that meets a demand whatever constants its conditions have, if there can be one. It has no name.
+func ViewFor(d *planner.Demand) (index.Definition, bool) {
+	if d.Grouping() == nil {
+		return index.Definition{}, false
 	}
-	return append(columns, c)
+	return d.Grouping().Wanted(d)
+}
+
+// MergeViews returns a view that answers all that two do. They must have one table and no condition.
+func MergeViews(a, b index.Definition) index.Definition {
+	return index.Definition{
+		Kind: index.View, Table: a.Table, Location: a.Location,
+		Keys: rollup.With(slices.Clone(a.Keys), b.Keys...), Included: rollup.With(slices.Clone(a.Included), b.Included...),
+	}
 }
 
 func (view) Spell(def index.Definition, table string) string {

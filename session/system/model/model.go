@@ -45,9 +45,11 @@ type Sources struct {
 	Jobs     *jobs.Runner
 	Workload *workload.Log
 	// Views lists the views that users have made.
-	Views     func() ([]View, error)
-	Numbering *Numbering
-	Session   Session
+	Views func() ([]View, error)
+	// Materialized describes an index that is a materialized view.
+	Materialized func(*index.Definition) View
+	Numbering    *Numbering
+	Session      Session
 }
 
 // View is a view that a user has made.
@@ -200,22 +202,30 @@ func (m *Model) addTables() error {
 func (m *Model) addViews() error {
 	views, err := m.Views()
 	for _, v := range views {
-		m.add(v.Schema, &Relation{
-			OID: m.Numbering.Relation(v.Schema, v.Name), Name: v.Name, Kind: ViewKind, Query: v.Query,
-			fields: func() []types.Field {
-				fields, _ := v.Columns() // A view whose table has gone is still listed.
-				return fields
-			},
-		})
+		m.add(v.Schema, m.viewRelation(v))
 	}
 	return err
+}
+
+func (m *Model) viewRelation(v View) *Relation {
+	return &Relation{
+		OID: m.Numbering.Relation(v.Schema, v.Name), Name: v.Name, Kind: ViewKind, Query: v.Query,
+		fields: func() []types.Field {
+			fields, _ := v.Columns() // A view whose table has gone is still listed.
+			return fields
+		},
+	}
 }
 
 // addIndexes leaves out an index whose table has gone; dowser.indexes has it.
 func (m *Model) addIndexes() error {
 	statuses, err := m.Indexes.List(m.Context)
 	for i, status := range statuses {
-		if table := m.objects.byName[status.Table]; table != nil && table.Kind == TableKind && status.HoldsName {
+		if status.Query != nil && status.HoldsName {
+			r := m.viewRelation(m.Materialized(&status.Definition))
+			r.Kind, r.Index = MaterializedViewKind, &statuses[i]
+			m.add(status.Table.Schema, r)
+		} else if table := m.objects.byName[status.Table]; table != nil && table.Kind == TableKind && status.HoldsName {
 			oid := m.Numbering.number(object{schema: status.Table.Schema, name: status.Name, index: status.ID})
 			r := &Relation{OID: oid, Name: status.Name, Kind: IndexKind, Index: &statuses[i], Table: table}
 			r.fields, table.Indexes = r.indexFields, append(table.Indexes, r)

@@ -16,9 +16,10 @@ type Kind string
 
 // The kinds of relation.
 const (
-	TableKind Kind = "r"
-	ViewKind  Kind = "v"
-	IndexKind Kind = "i"
+	TableKind            Kind = "r"
+	ViewKind             Kind = "v"
+	IndexKind            Kind = "i"
+	MaterializedViewKind Kind = "m"
 )
 
 // Relation is a row of pg_class.
@@ -32,7 +33,7 @@ type Relation struct {
 	Indexes []*Relation
 	// Query is the SELECT of a user's view.
 	Query string
-	// Index and Table are set for an index.
+	// Index is set for an index or a materialized view, and Table for an index.
 	Index *index.Status
 	Table *Relation
 

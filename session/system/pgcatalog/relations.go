@@ -111,7 +111,7 @@ func ofRelation(names, signatures string, call func(r relation, rest []value) va
 
 func byKind[T any](r relation, table, view, index T) T {
 	switch r.Kind {
-	case model.TableKind:
+	case model.TableKind, model.MaterializedViewKind:
 		return table
 	case model.ViewKind:
 		return view
@@ -160,13 +160,13 @@ func eachKey(element func(column) value) func(relation) value {
 }
 
 func userViews(m *model.Model) []relation {
-	return slices.DeleteFunc(m.RelationsOf(model.ViewKind), func(r relation) bool { return r.Query == "" })
+	return slices.DeleteFunc(m.RelationsOf(model.ViewKind, model.MaterializedViewKind), func(r relation) bool { return r.Query == "" })
 }
 
 // indexDefinition takes a column's number, or 0 for the whole index, and whether to be pretty.
 func indexDefinition(r relation, args []value) value {
 	switch {
-	case r.Index == nil:
+	case r.Kind != model.IndexKind:
 		return types.Null
 	case len(args) == 0 || args[0].Int() == 0:
 		return model.Text(r.IndexDefinition(len(args) > 0 && args[1].Bool()))

@@ -34,9 +34,12 @@ var views = model.Declare(schema, "pg_views", "schemaname name, viewname name, v
 		"schemaname": schemaName, "viewname": name, "viewowner": owner, "definition": (*model.Relation).ViewDefinition,
 	})
 
-var materializedViews = model.Empty(schema, "pg_matviews", `
-	schemaname name, matviewname name, matviewowner name, tablespace name, hasindexes bool, ispopulated bool,
-	definition text`)
+var materializedViews = model.Declare(schema, "pg_matviews", `
+	schemaname name, matviewname name, matviewowner name, tablespace name, hasindexes bool=f, ispopulated bool=t,
+	definition text`,
+	ofKind(model.MaterializedViewKind), model.Cells[*model.Relation]{
+		"schemaname": schemaName, "matviewname": name, "matviewowner": owner, "definition": (*model.Relation).ViewDefinition,
+	})
 
 var indexes = model.Declare(schema, "pg_indexes", "schemaname name, tablename name, indexname name, tablespace name, indexdef text",
 	ofKind(model.IndexKind), model.Cells[*model.Relation]{

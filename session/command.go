@@ -52,7 +52,7 @@ func (s *Session) run(ctx context.Context, st *Statement, params []types.Value) 
 			return &result{tag: "DROP MATERIALIZED VIEW"}, s.dropMaterializedViews(ctx, node.DropStmt)
 		}
 	case *pg.Node_CreateTableAsStmt:
-		return &result{tag: "CREATE MATERIALIZED VIEW"}, s.createMaterializedView(ctx, st, node.CreateTableAsStmt)
+		return s.createMaterializedView(ctx, st, node.CreateTableAsStmt)
 	case *pg.Node_RefreshMatViewStmt:
 		return &result{tag: "REFRESH MATERIALIZED VIEW"}, s.refreshMaterializedView(ctx, node.RefreshMatViewStmt)
 	case *pg.Node_CreateForeignTableStmt:

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -16,9 +17,10 @@ import (
 	"github.com/dowser/dowser/upkeep/jobs"
 )
 
-func (s *Session) createMaterializedView(ctx context.Context, st *Statement, stmt *pg.CreateTableAsStmt) error {
-	if err := s.beginChange("CREATE MATERIALIZED VIEW"); err != nil {
-		return err
+func (s *Session) createMaterializedView(ctx context.Context, st *Statement, stmt *pg.CreateTableAsStmt) (*result, error) {
+	done := &result{tag: "CREATE MATERIALIZED VIEW"}
+	if err := s.beginChange(done.tag); err != nil {
+		return nil, err
 	}
 	asked, table, err := s.askedView(ctx, st.syntax.Text, stmt)
 	if err == nil {
@@ -32,9 +34,32 @@ func (s *Session) createMaterializedView(ctx context.Context, st *Statement, stm
 	}
 	if stmt.IfNotExists && types.CodeOf(err) == types.DuplicateTable {
 		s.notify(Notice, types.Errorf(types.DuplicateTable, `relation "%s" already exists, skipping`, stmt.Into.Rel.Relname))
-		return nil
+		return done, nil
 	}
-	return err
+	if err != nil || stmt.Into.SkipData {
+		return done, err
+	}
+	if rows, err := s.countRows(ctx, st, table.Table.Schema, asked.Name); err != nil {
+		s.warn(types.Errorf(types.CodeOf(err), `materialized view "%s" was created, but cannot be read: %w`, asked.Name, err))
+	} else {
+		done.tag = fmt.Sprint(selectTag, " ", rows)
+	}
+	return done, nil
+}
+
+// countRows is for the tag with which Postgres fills a view.
+func (s *Session) countRows(ctx context.Context, st *Statement, schema, name string) (int64, error) {
+	count := selectOf(pg.MakeFuncCallNode([]*pg.Node{pg.MakeStrNode("count")}, []*pg.Node{pg.MakeAConstIntNode(1, -1)}, -1))
+	count.FromClause = []*pg.Node{pg.MakeFullRangeVarNode(schema, name, name, -1)}
+	res, err := s.query(ctx, st, count, nil)
+	if err != nil {
+		return 0, err
+	}
+	counted, err := types.Collect(res.rows, 1)
+	if err != nil {
+		return 0, err
+	}
+	return counted[0][0].Int(), nil
 }
 
 // askedView returns what CREATE MATERIALIZED VIEW, with the given text, asks for, and on which table.

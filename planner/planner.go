@@ -121,7 +121,7 @@ func Choose(q *plan.Query, in Inputs) *Decision {
 	computed := findComputed(q, &in)
 	demands, joins := analyze(q, computed)
 	findEnds(q.Root, in.Params, demands)
-	findGroupings(q, in.Params, demands)
+	findGroupings(q, &in, demands)
 	for _, demand := range demands {
 		d.Choices = append(d.Choices, &Choice{Demand: demand})
 	}

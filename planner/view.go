@@ -8,7 +8,6 @@ import (
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/planner/predicate"
 	"github.com/dowser/dowser/planner/rollup"
-	"github.com/dowser/dowser/types"
 )
 
 // The reasons why a materialized view is not used.
@@ -21,10 +20,32 @@ const (
 // groupings finds those of a query, which only a table with a view needs.
 type groupings func() map[*plan.Scan]*rollup.Grouping
 
-func findGroupings(q *plan.Query, params []types.Value, demands []*Demand) {
-	find := sync.OnceValue(func() map[*plan.Scan]*rollup.Grouping { return rollup.Find(q, params) })
+func findGroupings(q *plan.Query, in *Inputs, demands []*Demand) {
+	find := sync.OnceValue(func() map[*plan.Scan]*rollup.Grouping { return rollup.Find(q, in.Params) })
 	for _, d := range demands {
 		d.groupings = find
+	}
+	if len(demands) < 2 || in.Mode == Off {
+		return
+	}
+	for _, d := range demands {
+		for _, ix := range in.indexesFor(d.Scan.Table) {
+			if ix.Kind == index.View && ix.Location == d.Scan.Table.Location && d.Grouping() != nil {
+				d.exposeJoined(ix)
+			}
+		}
+	}
+}
+
+// exposeJoined has the scans that a view's groups would be joined to yield all their own columns.
+// A rollup prints copies of the query's expressions, in which no index's stored values could stand.
+func (d *Demand) exposeJoined(ix *index.Snapshot) {
+	if answer, _ := d.Grouping().Answer(&ix.Definition, d); answer != nil {
+		plan.Walk(answer.Stored, func(n plan.Node) {
+			if scan, ok := n.(*plan.Scan); ok && d.computed.scans[scan] != nil {
+				d.computed.scans[scan].exposed = true
+			}
+		})
 	}
 }
 

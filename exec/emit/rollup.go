@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/dowser/dowser/planner/plan"
@@ -28,15 +27,10 @@ func (p *printer) rollup(n plan.Node) *block {
 // viewScan reads a view's groups. The query's conditions never see those of excluded sources, for the reason that indexSQL gives.
 func (p *printer) viewScan(n *plan.ViewScan) *block {
 	access, values := p.plan.Access[n.Scan], make([]string, len(n.Cols))
-	keys, hinted := &plan.Scan{Table: n.Scan.Table}, &plan.Access{Index: access.Index}
 	for i, col := range n.Cols {
 		values[i] = IndexColumn("i"+strconv.Itoa(n.Places[i]), col.Type) + " AS " + ColumnName(col)
-		if at := slices.Index(n.Scan.Cols, col); at >= 0 && access.Distinct != nil {
-			keys.Cols, keys.Ordinals = append(keys.Cols, col), append(keys.Ordinals, n.Scan.Ordinals[at])
-			hinted.Distinct = append(hinted.Distinct, access.Distinct[at])
-		}
 	}
 	read := access.Index
-	files := indexFiles(read.Index, read.Files, indexHints(keys, hinted, read.Files))
+	files := indexFiles(read.Index, read.Files, indexHints(n.Scan, access, read.Files))
 	return closed(selectFromIndex(values, files, notExcluded(p.ctx, read.Excluded)), n.Cols)
 }

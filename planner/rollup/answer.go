@@ -126,7 +126,7 @@ func (a *answer) onKeys(e plan.Expr) plan.Expr {
 	if coarser := a.onBucket(e); coarser != nil {
 		return coarser
 	}
-	return mapOperands(e, a.onKeys)
+	return plan.WithOperands(e, a.onKeys)
 }
 
 // supply has the groups yield those of the scan's columns that a subquery or another input refers to.

@@ -30,7 +30,7 @@ func (a *answer) onBucket(e plan.Expr) plan.Expr {
 	}
 	for _, unit := range units {
 		if rounded := a.roundedDown(time, unit); rounded != nil {
-			return mapOperands(e, func(operand plan.Expr) plan.Expr {
+			return plan.WithOperands(e, func(operand plan.Expr) plan.Expr {
 				if operand == time {
 					return rounded
 				}

@@ -1,43 +1,12 @@
 package rollup
 
 import (
-	"reflect"
-	"slices"
-
 	"github.com/dowser/dowser/planner/builtin"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 )
 
 var countType = types.Of(types.Int8)
-
-// mapOperands returns a copy of e with each of its operands changed.
-func mapOperands(e plan.Expr, change func(plan.Expr) plan.Expr) plan.Expr {
-	if len(plan.Operands(e)) == 0 {
-		return e
-	}
-	copied := reflect.New(reflect.TypeOf(e).Elem())
-	copied.Elem().Set(reflect.ValueOf(e).Elem())
-	e = copied.Interface().(plan.Expr)
-	switch e := e.(type) {
-	case *plan.In:
-		e.List = slices.Clone(e.List)
-	case *plan.And:
-		e.Args = slices.Clone(e.Args)
-	case *plan.Or:
-		e.Args = slices.Clone(e.Args)
-	case *plan.Case:
-		e.Whens = slices.Clone(e.Whens)
-	case *plan.Call:
-		e.Args = slices.Clone(e.Args)
-	case *plan.AggregateCall:
-		e.Args, e.Order = slices.Clone(e.Args), slices.Clone(e.Order)
-	}
-	for _, operand := range plan.Operands(e) {
-		*operand = change(*operand)
-	}
-	return e
-}
 
 // columnsIn returns the columns that the expressions at any depth of a node read.
 func columnsIn(root plan.Node) (cols []*plan.Column) {

@@ -144,7 +144,7 @@ func (g *Grouping) inline(e plan.Expr) plan.Expr {
 	if r, ok := e.(*plan.ColumnRef); ok && g.bound[r.Col] != nil {
 		return g.bound[r.Col]
 	}
-	return mapOperands(e, g.inline)
+	return plan.WithOperands(e, g.inline)
 }
 
 // below returns the input of the node at a place in the path that leads to the scan.

@@ -110,7 +110,7 @@ func (a *answer) total(term plan.Expr, result types.Type) plan.Expr {
 
 // overKeys computes an aggregate that does not count repeats, and so can be given one row of each group.
 func (a *answer) overKeys(original *plan.AggregateCall) plan.Expr {
-	return a.merged(mapOperands(original, func(operand plan.Expr) plan.Expr {
+	return a.merged(plan.WithOperands(original, func(operand plan.Expr) plan.Expr {
 		if _, known := eval.Value(operand, a.params); known {
 			return operand
 		}

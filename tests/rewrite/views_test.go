@@ -47,6 +47,7 @@ var viewCases = []viewCase{{
 		"SELECT id, (SELECT count(*) FROM s WHERE shop = id), (SELECT avg(price) FROM s WHERE shop < id) FROM shops",
 		"SELECT sum(price) FROM s WHERE shop IN (SELECT id FROM shops WHERE size > 1) AND EXISTS (SELECT FROM shops WHERE id > shop)",
 		"SELECT name, sum(price), count(*), sum(size), avg(size), max(size) FROM s JOIN shops ON id = shop WHERE tag = 'a' GROUP BY 1",
+		"SELECT upper(label), sum(price) FROM s JOIN (SELECT id, name AS label FROM shops) x ON id = shop WHERE upper(label) = 'X' GROUP BY 1",
 		"SELECT name, count(name), sum(price) FROM s LEFT JOIN shops ON id = shop AND tag = 'a' GROUP BY 1",
 		"WITH w AS (SELECT shop, sum(price) AS t FROM s GROUP BY 1) SELECT shop, rank() OVER (ORDER BY t) FROM w WHERE t < (SELECT max(t) FROM w)",
 	},
@@ -129,7 +130,7 @@ func TestViewsGiveTheTablesAnswers(t *testing.T) {
 			l.Write("shops/0.parquet", "SELECT * FROM (VALUES (0, 'x', 1), (1, 'x', 2), (1, 'y', 3), (4, 'z', NULL), (9, 'w', 5)) t(id, name, size)")
 			l.Write("s/0.parquet", salesRows(0, 1500))
 			l.Write("s/1.parquet", salesRows(1500, 3000))
-			l.Exec("SET TimeZone = 'America/New_York'", "CREATE MATERIALIZED VIEW v AS "+c.view, "CALL dowser.verify_index('v')")
+			l.Exec("SET TimeZone = 'America/New_York'", "CREATE MATERIALIZED VIEW v AS "+c.view, "CALL dowser.verify_index('v')", "CREATE INDEX ON shops (upper(name)) INCLUDE (id)")
 			check := func(phrase string) {
 				for _, sql := range c.served {
 					want, got := rowsIn(l, "off", sql), rowsIn(l, "force", sql)

@@ -17,7 +17,7 @@ const maxLiterals = 100
 //	SELECT a, 1 FROM t WHERE k = 42 AND s IN ('x', 'y') LIMIT 5
 //	SELECT a, 1 FROM t WHERE k =  $1 AND s IN ( $2,  $3) LIMIT 5
 //
-// Only a literal that the outermost WHERE compares with a plain column is replaced.
+// Only a literal that the outermost WHERE compares with a column, a field or a function's call is replaced.
 // It can name no result column, match no grouping key, and give no type to anything else.
 type Template struct {
 	SQL string
@@ -99,7 +99,7 @@ func skip(tokens []token, i int) int {
 	return i
 }
 
-// comparedLiterals returns the literals of those terms of a condition that compare a column with nothing else.
+// comparedLiterals returns the literals of those terms of a condition that compare one value with nothing else.
 func comparedLiterals(condition []token) (literals []token) {
 	for len(condition) > 0 {
 		end, between := 0, false
@@ -119,11 +119,17 @@ func termLiterals(term []token) []token {
 	if term[0].text == "(" && skip(term, 0) == len(term) && !term[1].is("select", "with", "values") && term[1].text != "(" {
 		return comparedLiterals(term[1 : len(term)-1])
 	}
+	subject := term[0].kind == word
+	if end := skip(term, 1); subject && !term[0].is("not") && term[1].text == "(" && end+2 <= len(term) { // As in lower(a) = 'x'.
+		term = term[end-1:]
+	} else if end := skip(term, 0); term[0].text == "(" && end+4 <= len(term) && term[end].text == "." { // As in (a).b = 1.
+		term, subject = term[end+1:], true
+	}
 	for len(term) > 3 && term[0].kind == word && term[1].text == "." {
 		term = term[2:]
 	}
 	switch {
-	case term[0].kind != word:
+	case !subject:
 	case len(term) == 3 && term[1].is(comparisons...) && term[2].isLiteral():
 		return term[2:]
 	case len(term) == 5 && term[1].is("between") && term[2].isLiteral() && term[3].is("and") && term[4].isLiteral():
@@ -153,7 +159,7 @@ func comparedParams(condition *pg_query.Node) (count int) {
 		count += comparedParams(arg)
 	}
 	e := condition.GetAExpr()
-	if e.GetLexpr().GetColumnRef() == nil {
+	if !isSubject(e.GetLexpr()) {
 		return count
 	}
 	operands := e.Rexpr.GetList().GetItems()
@@ -170,4 +176,14 @@ func comparedParams(condition *pg_query.Node) (count int) {
 		return 0
 	}
 	return len(operands)
+}
+
+// isSubject reports whether a node is a column, a field, or written as a call, and is no row.
+func isSubject(n *pg_query.Node) bool {
+	switch n.GetNode().(type) {
+	case *pg_query.Node_ColumnRef, *pg_query.Node_AIndirection, *pg_query.Node_FuncCall,
+		*pg_query.Node_CoalesceExpr, *pg_query.Node_MinMaxExpr, *pg_query.Node_TypeCast:
+		return true
+	}
+	return n.GetAExpr().GetKind() == pg_query.A_Expr_Kind_AEXPR_NULLIF
 }

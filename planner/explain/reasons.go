@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +10,8 @@ import (
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner"
-	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/planner/bind"
+	"github.com/dowser/dowser/planner/ddl"
 )
 
 // table tells what was weighed for one table reference.
@@ -139,6 +141,14 @@ func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason 
 	if (reason == planner.NoFilterOnKey || reason == planner.NoJoinOnKey) && !inTable(c, ix.Keys[0]) {
 		return unused{ix.Name, planner.ColumnChanged, "its first key, " + key + ", is no longer in the table", recreate(c, ix, nil)}
 	}
+	if reason == planner.NotImplied {
+		if !inTable(c, index.Column{Expr: ix.Where}) {
+			return unused{ix.Name, planner.ColumnChanged, "a column of its condition is no longer in the table", recreate(c, ix, nil)}
+		}
+		if changed = alteredInputs(c, ix.Where); len(changed) > 0 {
+			u.Code, reason = planner.ColumnChanged, planner.ColumnChanged
+		}
+	}
 	switch reason {
 	case planner.IndexesOff:
 		u.Detail, u.Remedy = "dowser.indexes is off", "SET dowser.indexes = on"
@@ -149,16 +159,20 @@ func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason 
 		u.Remedy = recreate(c, ix, nil)
 	case planner.ColumnChanged:
 		u.Detail, u.Remedy = "the type of "+strings.Join(names(changed), ", ")+" has changed", reindex(c, ix)
-		if !slices.ContainsFunc(ix.Columns(), func(col index.Column) bool { return retyped(c, col) }) {
+		if !slices.ContainsFunc(ix.Inputs(), func(col index.Column) bool { return retyped(c, col) }) {
 			u.Detail = strings.Join(names(changed), ", ") + " is read from other fields of the files"
 		}
-		if slices.ContainsFunc(ix.Columns(), func(col index.Column) bool { return !inTable(c, col) }) {
+		if slices.ContainsFunc(ix.Inputs(), func(col index.Column) bool { return !inTable(c, col) }) {
 			u.Remedy = recreate(c, ix, missing)
 		}
 	case planner.MissingColumns:
 		u.Detail, u.Remedy = "it lacks "+strings.Join(names(missing), ", "), recreate(c, ix, missing)
 	case planner.NotImplied:
-		u.Detail, u.Remedy = "it may lack rows that the query needs", "repeat its WHERE in the query"
+		where := bind.Spell(ix.NamedAs(c.Scan.Table).Where)
+		u.Detail = "it has only the rows with " + where + ", and the query may need others"
+		if u.Remedy = "add " + where + " to the query's conditions"; indexOnFilter(c) != "" {
+			u.Remedy += ", or " + indexOnFilter(c)
+		}
 	case planner.TypeNotSeekable:
 		u.Detail, u.Remedy = "intervals and nested values cannot be read straight from its pages", "leave such columns out of the query"
 	case planner.NoFilterOnKey:
@@ -169,82 +183,32 @@ func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason 
 	case planner.NoOrderOnKey:
 		u.Detail, u.Remedy = "its files are not in the order that the query needs, nor in the reverse", "sort by its first keys, all in one direction"
 		if first := c.Ends[0].Order[0].Col; c.Keys(ix)[0] != first {
-			u.Remedy = indexOn(c, first)
+			u.Remedy = cmp.Or(indexOn(c, first), u.Remedy)
 		}
 	case planner.NoJoinOnKey:
 		u.Detail, u.Remedy = "its first key, "+key+", is not a join key", "join on "+key+" with ="
 		if len(c.Joins) > 0 && c.Chosen == c.Source && len(c.Candidates) == 1 {
-			u.Remedy = indexOn(c, c.Joins[0].Col)
+			u.Remedy = cmp.Or(indexOn(c, c.Joins[0].Col), u.Remedy)
 		}
 	}
 	return u
 }
 
-// indexOnFilter returns the DDL of an index for the query's filter, if it has one that no index serves.
-func indexOnFilter(c *planner.Choice) string {
-	i := slices.IndexFunc(c.Scan.Cols, func(col *plan.Column) bool { return c.Predicate.Values(col).Narrows() })
-	if i < 0 || slices.ContainsFunc(c.Candidates, func(option *planner.Candidate) bool { return option.Access.Index != nil && !fetches(option) }) {
-		return ""
+// alteredInputs returns the table's columns that have changed since an expression of an index was computed from them.
+func alteredInputs(c *planner.Choice, stored *index.Expression) (altered []lake.Column) {
+	for _, input := range changedInputs(c, []index.Column{{Expr: stored}}) {
+		altered = append(altered, c.Scan.Table.Columns[input.Successor(c.Scan.Table)])
 	}
-	return indexOn(c, c.Scan.Cols[i])
-}
-
-func indexOn(c *planner.Choice, key *plan.Column) string {
-	var keys, included []string
-	for i, col := range c.Scan.Cols {
-		if name := parser.Quote(c.Scan.Table.Columns[c.Scan.Ordinals[i]].Name); col == key {
-			keys = append(keys, name)
-		} else {
-			included = append(included, name)
-		}
-	}
-	return createIndex("", c.Scan.Table.Table, keys, included)
-}
-
-// recreate returns the DDL that replaces ix with one that also includes more, and lacks the columns that the table has lost.
-func recreate(c *planner.Choice, ix *index.Snapshot, more []lake.Column) string {
-	remaining := func(cols []index.Column) (spelled []string) {
-		for _, col := range cols {
-			if inTable(c, col) {
-				spelled = append(spelled, parser.Quote(col.Name))
-			}
-		}
-		return spelled
-	}
-	named := ix.NamedAs(c.Scan.Table)
-	drop, keys := "DROP INDEX "+qualified(c.Scan.Table.Table.Schema, ix.Name), remaining(named.Keys)
-	if len(keys) == 0 {
-		return drop
-	}
-	return drop + "; " + createIndex(parser.Quote(ix.Name)+" ", c.Scan.Table.Table, keys, append(remaining(named.Included), names(more)...))
+	return altered
 }
 
 func firstKey(c *planner.Choice, ix *index.Snapshot) string {
 	named := ix.NamedAs(c.Scan.Table)
-	return parser.Quote(named.Columns()[0].Name)
-}
-
-func inTable(c *planner.Choice, col index.Column) bool {
-	return slices.ContainsFunc(c.Scan.Table.Columns, func(t lake.Column) bool { return t.Is(col.ID) })
+	return ddl.Column(named.Columns()[0])
 }
 
 func retyped(c *planner.Choice, col index.Column) bool {
 	return slices.ContainsFunc(c.Scan.Table.Columns, func(t lake.Column) bool { return t.Is(col.ID) && !t.Type.Equal(col.Type) })
-}
-
-func createIndex(name string, on lake.TableName, keys, included []string) string {
-	ddl := fmt.Sprintf("CREATE INDEX %sON %s (%s)", name, qualified(on.Schema, on.Name), strings.Join(keys, ", "))
-	if len(included) > 0 {
-		ddl += " INCLUDE (" + strings.Join(included, ", ") + ")"
-	}
-	return ddl
-}
-
-func reindex(c *planner.Choice, ix *index.Snapshot) string {
-	if ix.Kind == index.View {
-		return "REFRESH MATERIALIZED VIEW " + qualified(c.Scan.Table.Table.Schema, ix.Name)
-	}
-	return "REINDEX INDEX " + qualified(c.Scan.Table.Table.Schema, ix.Name)
 }
 
 func names(cols []lake.Column) (spelled []string) {

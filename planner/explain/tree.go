@@ -28,6 +28,10 @@ type node struct {
 	*estimate
 	ActualRows *int64 `json:"Actual Rows,omitempty"`
 
+	// IndexKeys are shown if one is an expression.
+	IndexKeys      string `json:"Index Keys,omitempty"`
+	IndexPredicate string `json:"Index Predicate,omitempty"`
+
 	JoinCond string   `json:"Join Cond,omitempty"`
 	Filter   string   `json:"Filter,omitempty"`
 	GroupKey []string `json:"Group Key,omitempty"`
@@ -195,6 +199,7 @@ func (b *builder) scan(n *plan.Scan) *node {
 		if out = indexNode(read); access.Seek != nil {
 			b.showSeek(out, choice)
 		}
+		out.showExpressions(read.Index.NamedAs(n.Table))
 		drift := read.Index.Drift(n.Table)
 		if len(drift.Appended) > 0 || len(drift.Deleted) > 0 {
 			out.Cost, out.Rows = roundCost(cost.Index), math.Ceil(choice.Rows*(1-rowShare(drift.Appended, n.Table)))

@@ -74,16 +74,13 @@ func (r *resolver) Relation(schema, name string, at format.At) (bind.Relation, b
 		if relation, found, err := r.pin(lake.TableName{Schema: schema, Name: name}, at); found || err != nil {
 			return relation, found, err
 		}
-		if relation, found := r.materialized(schema, name); found {
-			return relation, true, nil
-		}
+	}
+	if relation, found := r.materialized(schemas, name); found {
+		return relation, true, nil
 	}
 	// This also learns of the foreign tables that another process has just created.
 	if relation, found, err := r.newestView(schemas, name); found || err != nil {
 		return relation, found, err
-	}
-	if relation, found := r.anyMaterialized(schemas, name); found {
-		return relation, true, nil
 	}
 	tables, err := services.Lake.Tables(r.ctx)
 	if err != nil {
@@ -93,6 +90,9 @@ func (r *resolver) Relation(schema, name string, at format.At) (bind.Relation, b
 		if table, found := findName(tables, schema, name); found {
 			return r.pin(table, at)
 		}
+	}
+	if relation, found := r.anyMaterialized(schemas, name); found {
+		return relation, true, nil
 	}
 	if i := slices.IndexFunc(tables, func(t lake.TableName) bool { return t.Schema == name }); i >= 0 && schema == "" && name != lake.DefaultSchema {
 		return bind.Relation{}, false, schemaIsNoTable(tables[i])

@@ -139,6 +139,8 @@ func (s *Session) refreshMaterializedView(ctx context.Context, stmt *pg.RefreshM
 	}
 	ix, found, err := s.findMaterializedView(ctx, stmt.Relation)
 	switch {
+	case types.CodeOf(err) == types.WrongObjectType: // Postgres has another code for it here.
+		return types.Errorf(types.FeatureNotSupported, "%s", types.AsError(err).Message)
 	case err != nil:
 		return err
 	case !found:

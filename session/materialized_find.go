@@ -10,29 +10,30 @@ import (
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner/bind"
-	"github.com/dowser/dowser/session/system/model"
 )
 
-// materialized looks for a materialized view of exactly this name among the indexes that are in use.
-func (r *resolver) materialized(schema, name string) (bind.Relation, bool) {
-	indexes := r.session.services.Indexes
-	if schema == model.PGCatalog || indexes.Remote() { // A request for each schema on the path would slow every query.
-		return bind.Relation{}, false
-	}
-	active, _, _ := indexes.Active(r.ctx)
-	for _, ix := range active {
-		if ix.Name == name && ix.Table.Schema == schema && ix.Query != nil {
-			return r.viewRelation(asPlainView(&ix.Definition)), true
+// materialized looks for a materialized view of exactly this name among the indexes that are in use, if that takes no request.
+func (r *resolver) materialized(schemas []string, name string) (bind.Relation, bool) {
+	if indexes := r.session.services.Indexes; !indexes.Remote() {
+		active, _, _ := indexes.Active(r.ctx)
+		for _, schema := range schemas {
+			if i := slices.IndexFunc(active, func(ix *index.Snapshot) bool { return isView(&ix.Definition, schema, name) }); i >= 0 {
+				return r.viewRelation(asPlainView(&active[i].Definition)), true
+			}
 		}
 	}
 	return bind.Relation{}, false
+}
+
+func isView(def *index.Definition, schema, name string) bool {
+	return def.Name == name && def.Table.Schema == schema && def.Query != nil
 }
 
 // anyMaterialized also finds one that is out of use, and so is read from its table.
 func (r *resolver) anyMaterialized(schemas []string, name string) (bind.Relation, bool) {
 	indexes, _ := r.session.liveIndexes(r.ctx) // A name that is no view's must not fail for the indexes' sake.
 	for _, schema := range schemas {
-		if i := slices.IndexFunc(indexes, func(ix index.Status) bool { return ix.Name == name && ix.Table.Schema == schema && ix.Query != nil }); i >= 0 {
+		if i := slices.IndexFunc(indexes, func(ix index.Status) bool { return isView(&ix.Definition, schema, name) }); i >= 0 {
 			return r.viewRelation(asPlainView(&indexes[i].Definition)), true
 		}
 	}

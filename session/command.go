@@ -34,6 +34,9 @@ func (s *Session) run(ctx context.Context, st *Statement, params []types.Value) 
 		if node.AlterTableStmt.Objtype == pg.ObjectType_OBJECT_INDEX {
 			return &result{tag: "ALTER INDEX"}, s.alterIndex(ctx, node.AlterTableStmt)
 		}
+		if node.AlterTableStmt.Objtype == pg.ObjectType_OBJECT_MATVIEW {
+			return &result{tag: "ALTER MATERIALIZED VIEW"}, s.alterMaterializedView(ctx, node.AlterTableStmt)
+		}
 	case *pg.Node_RenameStmt:
 		if node.RenameStmt.RenameType == pg.ObjectType_OBJECT_INDEX {
 			return nil, unsupportedAlteration()

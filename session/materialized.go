@@ -151,6 +151,13 @@ func (s *Session) refreshMaterializedView(ctx context.Context, stmt *pg.RefreshM
 	return s.refresh(ctx, ix, build.Incremental)
 }
 
+func (s *Session) alterMaterializedView(ctx context.Context, stmt *pg.AlterTableStmt) error {
+	if _, _, err := s.findMaterializedView(ctx, stmt.Relation); err != nil {
+		return err
+	}
+	return s.alterIndex(ctx, stmt)
+}
+
 // findMaterializedView fails if another kind of relation has the name.
 func (s *Session) findMaterializedView(ctx context.Context, name *pg.RangeVar) (ix index.Status, found bool, err error) {
 	if ix, err = s.findIndex(ctx, name); types.CodeOf(err) == types.UndefinedObject {

@@ -31,6 +31,7 @@ func TestAViewFollowsItsTable(t *testing.T) {
 	}
 	f.another(byHand).want("SELECT sum(total) FROM mv", "200")
 
+	f.want("ALTER MATERIALIZED VIEW mv SET (refresh = manual); SELECT reloptions FROM pg_class WHERE relkind = 'm'", "{refresh=manual}")
 	f.want("REFRESH MATERIALIZED VIEW mv WITH NO DATA")
 	f.sums("100|100", "2 appended files")
 	f.want("REFRESH MATERIALIZED VIEW mv; DROP MATERIALIZED VIEW mv")

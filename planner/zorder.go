@@ -15,6 +15,7 @@ const curveSlack = 1.3
 //
 // A file's row groups tile its bounds, so each spans a root of their number in every key that varies there. The
 // engine skips by what the conditions say of each key alone, and so gains nothing from an OR between keys.
+// Nor can it skip by a condition that NaN passes, since Parquet's bounds leave that out.
 func (d *Demand) curveShare(read *plan.IndexRead) float64 {
 	keys := d.Keys(read.Index)
 	sets := make([]predicate.Set, len(keys))
@@ -32,7 +33,7 @@ func (d *Demand) curveShare(read *plan.IndexRead) float64 {
 		groups, share := float64(max(f.RowGroups, 1)), 1.0
 		span := curveSlack * math.Pow(groups, -1/max(varying, 1))
 		for i, key := range keys {
-			if key != nil && sets[i].Narrows() {
+			if key != nil && sets[i].Narrows() && !sets[i].HasNaN(key) {
 				share *= min(1, sets[i].Share(key, &f.Stats[i], f.Rows)+span*float64(sets[i].PiecesIn(&f.Stats[i])))
 			}
 		}

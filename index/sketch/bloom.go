@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/big"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/bloom"
 	"github.com/parquet-go/parquet-go/bloom/xxhash"
@@ -16,6 +17,8 @@ type Filter bloom.SplitBlockFilter
 
 const (
 	blockBytes = bloom.BlockSize
+	// A filter is stored in pieces, because a Parquet footer repeats the least and the greatest value of each column chunk.
+	pieceBytes = 4096
 	// mostHashed is the count of distinct values beyond which a filter grows no more.
 	mostHashed = 8 << 20
 )
@@ -25,13 +28,26 @@ func (f Filter) Admits(hash uint64) bool { return len(f) == 0 || bloom.SplitBloc
 
 func (f Filter) insert(hashes []uint64) { bloom.SplitBlockFilter(f).InsertBulk(hashes) }
 
-// stored copies the filter. Its words are little-endian on every machine that the engine runs on.
-func (f Filter) stored() string { return string(bloom.SplitBlockFilter(f).Bytes()) }
+// stored copies the filter, in pieces. Its words are little-endian on every machine that the engine runs on.
+func (f Filter) stored() types.Value {
+	var pieces []types.Value
+	for piece := range slices.Chunk(bloom.SplitBlockFilter(f).Bytes(), pieceBytes) {
+		pieces = append(pieces, types.NewString(types.Bytea, string(piece)))
+	}
+	return types.NewNested(types.Array, pieces)
+}
 
-func loadFilter(stored string) (Filter, bool) {
-	f := make(bloom.SplitBlockFilter, len(stored)/blockBytes)
-	copy(f.Bytes(), stored)
-	return Filter(f), len(stored)%blockBytes == 0
+func loadFilter(pieces []types.Value) (Filter, bool) {
+	var size int
+	for _, piece := range pieces {
+		size += len(piece.Str())
+	}
+	f := make(bloom.SplitBlockFilter, size/blockBytes)
+	rest := f.Bytes()
+	for _, piece := range pieces {
+		rest = rest[copy(rest, piece.Str()):]
+	}
+	return Filter(f), size%blockBytes == 0
 }
 
 // FilterBytes returns the size of the filter for so many distinct values.

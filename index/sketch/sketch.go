@@ -90,7 +90,7 @@ func (s Spec) Type(t types.Type) types.Type {
 	case MinMax:
 		fields = append(fields, types.Field{Name: "nans", Type: count}, types.Field{Name: "min", Type: t}, types.Field{Name: "max", Type: t})
 	case Bloom:
-		fields = append(fields, types.Field{Name: "filter", Type: types.Of(types.Bytea)})
+		fields = append(fields, types.Field{Name: "filter", Type: types.ArrayOf(types.Of(types.Bytea))})
 	case ValueList:
 		fields = append(fields, types.Field{Name: "list", Type: types.ArrayOf(t)})
 	}
@@ -119,7 +119,7 @@ func (s Spec) Stored(k *Sketch) types.Value {
 	case s.Method == MinMax:
 		fields = append(fields, count(k.NaNs), k.Min, k.Max)
 	case len(k.Filter) > 0:
-		fields = append(fields, types.NewString(types.Bytea, k.Filter.stored()))
+		fields = append(fields, k.Filter.stored())
 	case len(k.List) > 0:
 		fields = append(fields, types.NewNested(types.Array, k.List))
 	default:
@@ -140,7 +140,7 @@ func (s Spec) Load(stored types.Value) (k Sketch, ok bool) {
 		k.NaNs, k.Min, k.Max = fields[2].Int(), fields[3].Clone(), fields[4].Clone()
 		ok = !fields[2].IsNull()
 	case Bloom:
-		k.Filter, ok = loadFilter(fields[2].Str())
+		k.Filter, ok = loadFilter(fields[2].Items())
 	case ValueList:
 		k.List = fields[2].Clone().Items()
 		ok = slices.IsSortedFunc(k.List, types.Compare)

@@ -145,3 +145,8 @@ func (i *interval) meets(lo, hi types.Value) bool {
 func (s Set) PiecesIn(stats *lake.ColumnStats) int {
 	return Set{null: s.null && !stats.NoNulls, intervals: s.within(stats.Min, stats.Max)}.Pieces()
 }
+
+// HasNaN reports whether s, as a set of col's values, has NaN.
+func (s Set) HasNaN(col *plan.Column) bool {
+	return col.Type.Kind.IsFloat() && len(s.within(nan, nan)) > 0
+}

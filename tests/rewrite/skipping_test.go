@@ -75,7 +75,7 @@ func TestSketchesSkipFiles(t *testing.T) {
 	expectVerbose(t, l, "SELECT * FROM t WHERE note = 'n7'", "Remedy: CREATE INDEX ON t USING skipping (note bloom)")
 	l.Expect("SELECT name, uses > 0 FROM dowser.indexes ORDER BY 1", rows("ids|t", "tags|t"))
 	l.Expect("SELECT indexdef FROM pg_indexes WHERE indexname = 'ids'",
-		rows("CREATE INDEX ids ON public.t USING skipping (id bloom (false_positive_rate=0.0001), (lower(name)) minmax)"))
+		rows("CREATE INDEX ids ON public.t USING skipping (id bloom (false_positive_rate=0.0001), lower(name) minmax)"))
 	l.Expect("SELECT amname, indnkeyatts FROM pg_index JOIN pg_class c ON c.oid = indexrelid JOIN pg_am a ON a.oid = relam WHERE relname = 'ids'", rows("skipping|2"))
 
 	// A covering index and the sketches have seen different files.

@@ -6,6 +6,7 @@
 package curve
 
 import (
+	"math"
 	"slices"
 
 	"github.com/dowser/dowser/exec/duckdb"
@@ -16,11 +17,11 @@ const (
 	// MaxKeys is the most keys that a curve has.
 	MaxKeys = 8
 	// SampleRows is how many rows are enough to scale a curve by.
-	SampleRows = 1 << 16
+	SampleRows = 1 << 14
 
 	positionBits = 32
 	// finestAxis is the most bits of one coordinate. The sample could not tell more apart.
-	finestAxis = 16
+	finestAxis = 14
 	// comparedBytes is how much of a string is compared.
 	comparedBytes = 256
 )
@@ -36,7 +37,7 @@ type Curve struct {
 type axis struct {
 	// steps are the distinct values of the sample, in order, which puts NULL last.
 	steps []types.Value
-	// words are the steps other than NULL as integers, if the engine holds them so.
+	// words are the steps other than NULL as integers in the same order, which are quicker to search, if each has one.
 	words []int64
 	// coordinates has those of the values below the first step, of the first step, of those between it and the next, and so on.
 	coordinates []uint32
@@ -66,8 +67,13 @@ func newAxis(values []types.Value, width int) (a axis) {
 			end++
 		}
 		a.steps, a.coordinates = append(a.steps, v), append(a.coordinates, scaled(2*first), scaled(first+end))
+	}
+	for _, v := range a.steps {
 		if word, ok := wordOf(v); ok {
 			a.words = append(a.words, word)
+		} else if !v.IsNull() {
+			a.words = nil
+			break
 		}
 	}
 	a.coordinates = append(a.coordinates, scaled(2*len(values)))
@@ -79,6 +85,12 @@ func wordOf(v types.Value) (int64, bool) {
 	case k == types.Numeric:
 		unscaled, _ := v.Numeric()
 		return unscaled.Int64()
+	case k.IsFloat() && math.IsNaN(v.Float()):
+		return math.MaxInt64, true
+	case k.IsFloat() && v.Float() < 0:
+		return -int64(math.Float64bits(-v.Float())), true
+	case k.IsFloat():
+		return int64(math.Float64bits(math.Abs(v.Float()))), true
 	case k.IsInteger(), k == types.Date, k == types.Time, k == types.Timestamp, k == types.TimestampTZ:
 		return v.Int(), true
 	}
@@ -99,6 +111,13 @@ func (a *axis) at(step int, equal bool) uint32 {
 	return a.coordinates[2*step]
 }
 
+func (a *axis) coordinate(v types.Value) uint32 {
+	if word, ok := wordOf(v); ok && a.words != nil {
+		return a.at(slices.BinarySearch(a.words, word))
+	}
+	return a.at(slices.BinarySearchFunc(a.steps, shortened(v), types.Compare))
+}
+
 // Place sets the position of each row of a batch, whose keys start at the column first.
 func (c *Curve) Place(batch types.Batch, first int, positions []int32) {
 	cells := make([][MaxKeys]uint32, len(positions))
@@ -107,10 +126,10 @@ func (c *Curve) Place(batch types.Batch, first int, positions []int32) {
 		a, whole := &c.axes[key], false
 		words, whole = duckdb.AppendWords(words[:0], batch, first+key, 0, len(cells))
 		for row := range cells {
-			if whole {
+			if whole && a.words != nil {
 				cells[row][key] = a.at(slices.BinarySearch(a.words, words[row]))
 			} else {
-				cells[row][key] = a.at(slices.BinarySearchFunc(a.steps, shortened(batch.Value(row, first+key)), types.Compare))
+				cells[row][key] = a.coordinate(batch.Value(row, first+key))
 			}
 		}
 	}

@@ -207,6 +207,8 @@ type ColumnStats struct {
 	// Ordered is set when the row groups hold ascending ranges of the column,
 	// so that a filter on it skips most of them. It only guides cost.
 	Ordered bool
+	// Moderate is set for floats that are known to lie within ±1e100, NaN aside, so that no sum of them overflows.
+	Moderate bool
 	// Bytes is the column's compressed size.
 	Bytes int64
 }

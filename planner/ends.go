@@ -37,7 +37,7 @@ func findEnds(root plan.Node, params []types.Value, demands []*Demand) {
 		for filter, ok := below.(*plan.Filter); ok; filter, ok = below.(*plan.Filter) {
 			conds, below = append(conds, filter.Conds...), belowBindings(filter.Input)
 		}
-		if i := slices.IndexFunc(demands, func(d *Demand) bool { return d.Scan == below }); i >= 0 {
+		if i := slices.IndexFunc(demands, func(d *Demand) bool { return d.Scan == below && d.Scan.Sample == nil }); i >= 0 {
 			return demands[i], conds
 		}
 		return nil, nil

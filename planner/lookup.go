@@ -175,7 +175,7 @@ func (s *lookupShape) read(n plan.Node) bool {
 			}
 			s.positions[held.Col], s.Columns = i, append(s.Columns, column)
 		}
-		return every(s.Columns, func(c plan.LookupColumn) bool { return plan.Pageable(c.Type) })
+		return n.Sample == nil && every(s.Columns, func(c plan.LookupColumn) bool { return plan.Pageable(c.Type) })
 	case *plan.Filter:
 		return s.read(n.Input) && s.step == testing && every(n.Conds, s.addCondition)
 	case *plan.Project:

@@ -150,15 +150,21 @@ func (d *Decision) Choice(scan *plan.Scan) *Choice {
 }
 
 func (c *Choice) choose(in Inputs) {
-	c.Source = c.candidate(nil, &plan.Access{Files: c.files, Counted: c.counted})
+	if c.Scan.Sample != nil {
+		c.Source = c.sampled(in.Params)
+	} else {
+		c.Source = c.candidate(nil, &plan.Access{Files: c.files, Counted: c.counted})
+	}
 	c.Candidates = []*Candidate{c.Source}
 	table := c.Scan.Table
 	indexes := slices.DeleteFunc(slices.Clone(in.indexesFor(table)), func(ix *index.Snapshot) bool {
 		return ix.Location != table.Location && ix.Table != table.Table
 	})
-	c.considerSkipping(indexes, in)
+	if c.Scan.Sample == nil {
+		c.considerSkipping(indexes, in)
+	}
 	for _, ix := range indexes {
-		if ix.Kind != index.Skipping {
+		if ix.Kind != index.Skipping || c.Scan.Sample != nil {
 			c.consider(ix, in)
 		}
 	}
@@ -193,6 +199,8 @@ func (c *Choice) consider(ix *index.Snapshot, in Inputs) {
 	switch {
 	case in.Mode == Off:
 		reasons = []Reason{IndexesOff}
+	case c.Scan.Sample != nil:
+		reasons = []Reason{Sampled}
 	case unusable:
 		reasons = []Reason{IndexUnusable}
 	case ix.Location != c.Scan.Table.Location:

@@ -193,6 +193,9 @@ func repeatable(e plan.Expr, cols []*plan.Column) bool {
 
 // add lets a scan that has been planned drive others.
 func (all *drivers) add(c *Choice) {
+	if c.Scan.Sample != nil { // Its arguments may read other relations.
+		return
+	}
 	for _, join := range c.Joins {
 		all.planned[join.Col] = c
 	}

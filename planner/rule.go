@@ -40,6 +40,8 @@ const (
 	NoOrderOnKey   Reason = "NO_ORDER_ON_KEY"
 	// NotImplied is for a partial index that may lack some of the rows that the query needs.
 	NotImplied Reason = "PREDICATE_NOT_IMPLIED"
+	// Sampled is for a scan with TABLESAMPLE.
+	Sampled Reason = "SAMPLED"
 	// TypeNotSeekable is for a column whose pages only the engine can read.
 	TypeNotSeekable Reason = "TYPE_NOT_SEEKABLE"
 	// NoFilterOnAnyKey is for a z-order index, and NoFilterOnSketch for a skipping one.

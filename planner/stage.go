@@ -30,7 +30,7 @@ func (d *Decision) AnyRows(scan *plan.Scan) (rows int64, ok bool) {
 		if !isLimit || limit.Count == nil || belowBindings(limit.Input) != plan.Node(scan) {
 			return
 		}
-		ok = d.Choice(scan).Predicate.IsTrue()
+		ok = d.Choice(scan).Predicate.IsTrue() && scan.Sample == nil
 		for _, e := range plan.Exprs(limit) {
 			v, known := eval.Value(e, d.Plan.Params)
 			if ok = ok && known && v.Kind().IsInteger() && v.Int() >= 0 && v.Int() <= math.MaxInt32; ok {

@@ -29,6 +29,7 @@ import (
 //	index name= on= keys= include= buckets=
 //	change name= [append=N] [delete=N] [widen=column]
 //	reads [mode=]                    a query a line: how each scan is read
+//	work                             a query a line: its estimated cost in all, by which it queues
 //	explain [mode=] [verbose] [json] [memory=]
 func TestPlans(t *testing.T) {
 	schema, err := os.ReadFile("testdata/schema")
@@ -77,6 +78,12 @@ func (w *world) run(t *testing.T, d *datadriven.TestData) string {
 		var out []string
 		for sql := range strings.SplitSeq(d.Input, "\n") {
 			out = append(out, reads(w.choose(t, d, sql)))
+		}
+		return strings.Join(out, "\n")
+	case "work":
+		var out []string
+		for sql := range strings.SplitSeq(d.Input, "\n") {
+			out = append(out, fmt.Sprintf("%.0f", w.choose(t, d, sql).Work()))
 		}
 		return strings.Join(out, "\n")
 	case "explain":

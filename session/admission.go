@@ -46,10 +46,4 @@ func (q *Queue) enter(ctx context.Context, cost float64) (leave func(), err erro
 // Busy reports whether a heavy query is at work.
 func (q *Queue) Busy() bool { return q.working.Load() > 0 }
 
-// estimatedCost is that of a plan's scans and their joins.
-func estimatedCost(decision *planner.Decision) (cost float64) {
-	for _, choice := range decision.Choices {
-		cost += choice.Chosen.Cost.Total()
-	}
-	return cost
-}
+func estimatedCost(decision *planner.Decision) float64 { return decision.Work() }

@@ -17,17 +17,18 @@ const maxCursors = 100
 
 // The bits of DECLARE's options, as in Postgres's parsenodes.h.
 const (
-	cursorBinary = 0x01
-	cursorScroll = 0x02
-	cursorHold   = 0x20
+	cursorBinary   = 0x01
+	cursorScroll   = 0x02
+	cursorNoScroll = 0x04
+	cursorHold     = 0x20
 )
 
 // declare opens a portal on a query and starts it, so that it reads the tables as they are now.
 func (s *Session) declare(ctx context.Context, st *Statement, stmt *pg.DeclareCursorStmt, params []types.Value) (*result, error) {
 	holdable := stmt.Options&cursorHold != 0
 	switch {
-	case stmt.Options&cursorScroll != 0:
-		return nil, types.Errorf(types.FeatureNotSupported, "SCROLL cursors are not supported").WithHint("Cursors only move forward.")
+	case stmt.Options&cursorScroll != 0 && stmt.Options&cursorNoScroll != 0:
+		return nil, types.Errorf(types.InvalidCursorDefinition, "cannot specify both SCROLL and NO SCROLL")
 	case !holdable && !s.inBlock(st):
 		return nil, needsBlock("DECLARE CURSOR")
 	}
@@ -36,7 +37,14 @@ func (s *Session) declare(ctx context.Context, st *Statement, stmt *pg.DeclareCu
 	if err != nil {
 		return nil, err
 	}
-	if _, err := cursor.lend(ctx, 0, nowhere{}); err != nil {
+	err = cursor.run(ctx, func() error {
+		if stmt.Options&cursorScroll == 0 {
+			_, err := cursor.transfer(0, nowhere{})
+			return err
+		}
+		return cursor.makeScrollable()
+	})
+	if err != nil {
 		s.ClosePortal(stmt.Portalname)
 		return nil, err
 	}
@@ -58,6 +66,9 @@ func (s *Session) holdCursors(ctx context.Context) error {
 			continue
 		}
 		err := p.within(ctx, func() error {
+			if p.scroll != nil {
+				return p.scrolling(func() error { return p.spoolUpTo(math.MaxInt64) })
+			}
 			rows, err := newSpool(s.services.Spill, &s.services.spooled, len(p.result.columns))
 			if err != nil {
 				return err
@@ -66,9 +77,7 @@ func (s *Session) holdCursors(ctx context.Context) error {
 			defer guarded.rest()
 			position := p.position
 			_, err = p.transfer(math.MaxInt64, rows)
-			if p.end(); err == nil {
-				err = rows.rewind()
-			}
+			p.end()
 			p.result.rows, p.position, p.ended, p.spooled = guarded, position, false, true
 			return err
 		})
@@ -131,7 +140,8 @@ func (s *Session) closeCursor(stmt *pg.ClosePortalStmt) (*result, error) {
 // fetch is a FETCH in progress. It holds no rows of its own, so the cursor may move or close under it.
 type fetch struct {
 	cursor *Portal
-	left   int64
+	// step is 1, or -1 for going back.
+	step, left int64
 }
 
 // fetch runs FETCH and MOVE.
@@ -140,18 +150,15 @@ func (s *Session) fetch(ctx context.Context, stmt *pg.FetchStmt) (*result, error
 	if err != nil {
 		return nil, err
 	}
-	skip, take, forward := cursor.course(stmt)
-	if !forward {
-		return nil, types.Errorf(types.ObjectNotInPrerequisiteState, "cursor can only scan forward")
-	}
-	if _, err := cursor.lend(ctx, skip, nowhere{}); err != nil {
+	f, err := cursor.course(ctx, stmt)
+	if err != nil {
 		return nil, err
 	}
 	if !stmt.Ismove {
-		return &result{columns: cursor.result.columns, rows: types.Table{}.Rows(), fetch: &fetch{cursor: cursor, left: take}}, nil
+		return &result{columns: cursor.result.columns, rows: types.Table{}.Rows(), fetch: f}, nil
 	}
-	moved, err := cursor.lend(ctx, take, nowhere{})
-	if take == 0 && cursor.onRow() {
+	moved, err := f.take(ctx, f.left, nowhere{})
+	if f.left == 0 && cursor.scroll == nil && cursor.onRow() {
 		moved = 1
 	}
 	return &result{tag: "MOVE " + strconv.FormatInt(moved, 10)}, err
@@ -159,8 +166,8 @@ func (s *Session) fetch(ctx context.Context, stmt *pg.FetchStmt) (*result, error
 
 func (p *Portal) onRow() bool { return p.position > 0 && !p.ended }
 
-// course says how many rows a FETCH or MOVE passes over and how many it then takes, unless it has to go back.
-func (p *Portal) course(stmt *pg.FetchStmt) (skip, take int64, forward bool) {
+// forwardCourse says how many rows a FETCH or MOVE passes over and how many it then takes, unless it has to go back.
+func (p *Portal) forwardCourse(stmt *pg.FetchStmt) (skip, take int64, forward bool) {
 	n := stmt.HowMany
 	switch stmt.Direction {
 	case pg.FetchDirection_FETCH_BACKWARD:
@@ -179,19 +186,27 @@ func (p *Portal) course(stmt *pg.FetchStmt) (skip, take int64, forward bool) {
 	return 0, n, n > 0 || n == 0 && (stmt.Ismove || !p.onRow())
 }
 
-// lend sends up to limit of a cursor's rows on behalf of another statement.
-func (p *Portal) lend(ctx context.Context, limit int64, to Destination) (sent int64, err error) {
-	err = p.within(ctx, func() (err error) {
-		if err = p.start(); err == nil {
-			sent, err = p.transfer(limit, to)
+// run does work on a cursor, once it has started, on behalf of another statement.
+func (p *Portal) run(ctx context.Context, work func() error) error {
+	return p.within(ctx, func() error {
+		if err := p.start(); err != nil {
+			return err
 		}
+		return work()
+	})
+}
+
+// take sends up to limit of the cursor's rows.
+func (f *fetch) take(ctx context.Context, limit int64, to Destination) (sent int64, err error) {
+	err = f.cursor.run(ctx, func() (err error) {
+		sent, err = f.cursor.move(f.step, limit, to)
 		return err
 	})
 	return sent, err
 }
 
 func (f *fetch) send(ctx context.Context, limit int64, to Destination) (Outcome, error) {
-	sent, err := f.cursor.lend(ctx, min(limit, f.left), to)
+	sent, err := f.take(ctx, min(limit, f.left), to)
 	if f.left -= sent; sent == limit {
 		return Outcome{Suspended: true}, err
 	}

@@ -12,7 +12,9 @@ func (s *Session) listCursors() []model.Cursor {
 	var all []model.Cursor
 	for _, name := range slices.Sorted(maps.Keys(s.portals)) {
 		if p := s.portals[name]; name != "" {
-			all = append(all, model.Cursor{Name: name, Statement: p.Statement.syntax.Text, Holdable: p.holdable, Binary: p.binaryCursor, Created: p.created})
+			all = append(all, model.Cursor{
+				Name: name, Statement: p.Statement.syntax.Text, Holdable: p.holdable, Binary: p.binaryCursor, Scrollable: p.scroll != nil, Created: p.created,
+			})
 		}
 	}
 	return all

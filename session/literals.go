@@ -89,8 +89,7 @@ func (s *Session) bindLiterals(tables *resolver, st *Statement) (*boundQuery, []
 			continue
 		}
 		t := query.Params[i]
-		isTime := t.Kind >= types.Date && t.Kind <= types.TimestampTZ
-		if !slices.Contains(plainKinds, t.Kind) || isTime && types.ResolveNow(literal.Text, s.now()) != literal.Text {
+		if !slices.Contains(plainKinds, t.Kind) || types.ReadsClock(literal.Text, t) {
 			return nil, nil
 		}
 		if values[i], err = types.Parse(literal.Text, t, s.Zone()); err != nil {

@@ -63,6 +63,8 @@ type Portal struct {
 	held bool
 	// holdable and binaryCursor are the options of DECLARE.
 	holdable, binaryCursor bool
+	// scroll is set for a SCROLL cursor. The fields above then tell how far its query has got.
+	scroll *scroll
 }
 
 // Bind makes a portal. The empty name may be used again and again.
@@ -85,6 +87,14 @@ func (s *Session) Bind(name string, st *Statement, params []types.Value, binary 
 	p.ctx, p.cancel = context.WithCancelCause(s.lifetime)
 	s.portals[name] = p
 	return p, nil
+}
+
+// ParseValue reads the text of a parameter, in the session's time zone and as of its transaction's start.
+func (s *Session) ParseValue(text string, t types.Type) (types.Value, error) {
+	if types.ReadsClock(text, t) {
+		text = types.ResolveNow(text, s.now().In(s.Zone()))
+	}
+	return types.Parse(text, t, s.Zone())
 }
 
 // Portal finds a portal.
@@ -160,7 +170,7 @@ func (p *Portal) send(limit int64, to Destination) (Outcome, error) {
 	if p.result.fetch != nil {
 		return p.result.fetch.send(p.ctx, limit, to)
 	}
-	switch sent, err := p.transfer(limit, to); {
+	switch sent, err := p.move(1, limit, to); {
 	case err != nil:
 		return Outcome{}, err
 	case sent == limit:
@@ -210,7 +220,9 @@ func (p *Portal) advance() (err error) {
 }
 
 func (p *Portal) abandon() {
-	p.broken = true
+	if p.broken = true; p.scroll != nil {
+		p.scroll.guard.Close()
+	}
 	p.end()
 }
 

@@ -2,9 +2,11 @@ package session
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"os"
+	"sort"
 	"sync/atomic"
 	"syscall"
 
@@ -12,20 +14,31 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// maxSpooledBytes bounds the disk that the held cursors of all sessions take together.
-const maxSpooledBytes = 10 << 30
+const (
+	// maxSpooledBytes bounds the disk that the cursors of all sessions take together.
+	maxSpooledBytes = 10 << 30
+	// A page of a spool ends with the row that takes it to spoolPageBytes.
+	spoolPageBytes = 32 << 10
+)
 
 // spool keeps rows in a file that has no name, and so cannot outlive the process.
-// It is a Destination until rewind is called, and types.Rows after.
+// It is a Destination, and types.Rows, and can find a row by its number.
 type spool struct {
 	file    *os.File
-	buffer  *bufio.ReadWriter
 	columns int
-	rows    int64
+	count   int64
+	// pages tells where those in the file end. The rows after them are packed in tail.
+	pages []pageEnd
+	tail  []byte
+	// loaded has some adjacent rows, from loadedFrom on. next is the first that Next has not returned.
+	loaded           types.Table
+	loadedFrom, next int64
 	// size is its part of total, the bytes of all open spools.
 	size  int64
 	total *atomic.Int64
 }
+
+type pageEnd struct{ row, offset int64 }
 
 func newSpool(folder string, total *atomic.Int64, columns int) (*spool, error) {
 	file, err := os.CreateTemp(folder, ".dowser-cursor-")
@@ -35,7 +48,7 @@ func newSpool(folder string, total *atomic.Int64, columns int) (*spool, error) {
 	if err := os.Remove(file.Name()); err != nil {
 		return nil, spoolError(errors.Join(err, file.Close()))
 	}
-	return &spool{file: file, buffer: bufio.NewReadWriter(bufio.NewReader(file), bufio.NewWriter(file)), columns: columns, total: total}, nil
+	return &spool{file: file, pages: []pageEnd{{}}, columns: columns, total: total}, nil
 }
 
 func spoolError(err error) error {
@@ -46,53 +59,76 @@ func spoolError(err error) error {
 	if errors.Is(err, syscall.ENOSPC) {
 		code = types.DiskFull
 	}
-	return types.Errorf(code, "could not keep the rows of a held cursor: %w", err)
+	return types.Errorf(code, "could not keep the rows of a cursor: %w", err)
 }
 
 func (*spool) Begin([]plan.Output) {}
 
 func (s *spool) Row(batch types.Batch, row int) error {
-	encoded := s.buffer.AvailableBuffer()
+	before := len(s.tail)
 	for column := range s.columns {
-		encoded = types.AppendPacked(encoded, batch.Value(row, column))
+		s.tail = types.AppendPacked(s.tail, batch.Value(row, column))
 	}
-	s.size += int64(len(encoded))
-	if s.total.Add(int64(len(encoded))) > maxSpooledBytes {
-		return types.Errorf(types.ProgramLimitExceeded, "the rows of WITH HOLD cursors can take at most %d GB", maxSpooledBytes>>30).
-			WithHint("Fetch the rows before the transaction ends, or close other held cursors.")
+	if s.columns == 0 { // Even such rows fill pages.
+		s.tail = append(s.tail, 0)
 	}
-	s.rows++
-	_, err := s.buffer.Write(encoded)
+	added := int64(len(s.tail) - before)
+	if s.size += added; s.total.Add(added) > maxSpooledBytes {
+		return types.Errorf(types.ProgramLimitExceeded, "the rows of WITH HOLD and SCROLL cursors can take at most %d GB", maxSpooledBytes>>30).
+			WithHint("Use a cursor without these options, or close others.")
+	}
+	if s.count++; len(s.tail) < spoolPageBytes {
+		return nil
+	}
+	_, err := s.file.Write(s.tail)
+	s.pages, s.tail = append(s.pages, pageEnd{s.count, s.size}), s.tail[:0]
 	return spoolError(err)
 }
 
-func (s *spool) rewind() error {
-	err := s.buffer.Flush()
-	if err == nil {
-		_, err = s.file.Seek(0, io.SeekStart)
+// row finds a row by its number, from 0. The batch lasts until the next call.
+func (s *spool) row(number int64) (_ types.Batch, _ int, err error) {
+	if number < s.loadedFrom || number >= s.loadedFrom+int64(len(s.loaded)) {
+		err = s.load(sort.Search(len(s.pages), func(i int) bool { return s.pages[i].row > number }))
 	}
-	return spoolError(err)
+	return s.loaded, int(number - s.loadedFrom), spoolError(err)
 }
 
-// Next yields one row at a time, which bounds memory however wide rows are.
-func (s *spool) Next() (types.Batch, error) {
-	if s.rows == 0 {
-		return nil, nil
+// load unpacks the page that ends at pages[i], or the tail if there is none.
+func (s *spool) load(i int) (err error) {
+	start, end := s.pages[i-1], s.count
+	var packed io.Reader = bytes.NewReader(s.tail)
+	if i < len(s.pages) {
+		packed, end = io.NewSectionReader(s.file, start.offset, s.pages[i].offset-start.offset), s.pages[i].row
 	}
-	s.rows--
-	row := make([]types.Value, s.columns)
-	for i := range row {
-		var err error
-		if row[i], err = types.ReadPacked(s.buffer.Reader); err != nil {
-			return nil, spoolError(err)
+	reader := bufio.NewReader(packed)
+	s.loaded, s.loadedFrom = make(types.Table, end-start.row), start.row
+	for row := range s.loaded {
+		s.loaded[row] = make([]types.Value, s.columns)
+		for column := range s.columns {
+			if s.loaded[row][column], err = types.ReadPacked(reader); err != nil {
+				return err
+			}
 		}
 	}
-	return types.Table{row}, nil
+	return nil
+}
+
+// Next yields a page at a time.
+func (s *spool) Next() (types.Batch, error) {
+	if s.next == s.count {
+		return nil, nil
+	}
+	batch, _, err := s.row(s.next)
+	if err != nil {
+		return nil, err
+	}
+	s.next += int64(batch.Len())
+	return batch, nil
 }
 
 // Close may be called twice.
 func (s *spool) Close() {
 	_ = s.file.Close()
 	s.total.Add(-s.size)
-	s.size = 0
+	s.size, s.tail, s.loaded = 0, nil, nil
 }

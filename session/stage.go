@@ -13,6 +13,7 @@ import (
 
 // print stages what the plan reads, and sets its SQL.
 func (r *queryRun) print(ctx context.Context) error {
+	r.decision.Plan.Now = r.session.now().UnixMicro()
 	staged, err := r.stage.Plan(ctx, r.decision.Plan.Query.Root)
 	if err != nil {
 		return r.stagingError(ctx, err)

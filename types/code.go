@@ -46,6 +46,7 @@ const (
 	InvalidAuthorization            Code = "28000"
 	DependentObjectsStillExist      Code = "2BP01"
 	InvalidPassword                 Code = "28P01"
+	InvalidCursorDefinition         Code = "42P11"
 	InvalidCursorName               Code = "34000"
 	InvalidSavepointSpecification   Code = "3B001"
 	InvalidCatalogName              Code = "3D000"

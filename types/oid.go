@@ -46,6 +46,7 @@ var pgTypes = [...]pgType{
 	Regtype:      {"regtype", 2206, 2211, 4},
 	Regproc:      {"regproc", 24, 1008, 4},
 	Regprocedure: {"regprocedure", 2202, 2207, 4},
+	Regoperator:  {"regoperator", 2204, 2209, 4},
 	Regnamespace: {"regnamespace", 4089, 4090, 4},
 	Regrole:      {"regrole", 4096, 4097, 4},
 }

@@ -40,7 +40,7 @@ func Parse(text string, t Type, zone *time.Location) (Value, error) {
 		return parseUUID(text)
 	case JSON, JSONB:
 		return parseJSON(text, t.Kind)
-	case Name, Letter, NodeTree, ACLItem, Void, OID, XID, Regclass, Regtype, Regproc, Regprocedure, Regnamespace, Regrole:
+	case Name, Letter, NodeTree, ACLItem, Void, OID, XID, Regclass, Regtype, Regproc, Regprocedure, Regoperator, Regnamespace, Regrole:
 		return parseCatalogValue(text, t.Kind)
 	case Array:
 		if t.Vector {
@@ -60,7 +60,7 @@ func AppendText(buf []byte, v Value, t Type, zone *time.Location) []byte {
 		return append(buf, "ft"[v.lo])
 	case Int2, Int4, Int8, OID, XID:
 		return strconv.AppendInt(buf, v.lo, 10)
-	case Regclass, Regtype, Regproc, Regprocedure, Regnamespace, Regrole:
+	case Regclass, Regtype, Regproc, Regprocedure, Regoperator, Regnamespace, Regrole:
 		return append(buf, v.bytes[oidDigits:]...)
 	case Numeric:
 		return appendNumeric(buf, v)

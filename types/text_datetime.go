@@ -116,7 +116,7 @@ func parseDateTime(text string, k Kind, zone *time.Location) (Value, error) {
 	if zone == nil {
 		zone = time.UTC
 	}
-	rest := strings.Trim(ResolveNow(text, time.Now().In(zone)), whitespace)
+	rest := strings.Trim(text, whitespace)
 	if v, ok := specialDateTime(strings.ToLower(rest), k); ok {
 		return v, nil
 	}
@@ -157,19 +157,27 @@ func specialDateTime(word string, k Kind) (Value, bool) {
 	return Null, false
 }
 
-var relativeDay = regexp.MustCompile(`(?i)\b(?:yesterday|today|tomorrow)\b`)
+var (
+	relativeTime = regexp.MustCompile(`(?i)\b(?:yesterday|today|tomorrow|now)\b`)
+	relativeDays = map[string]int{"yesterday": -1, "today": 0, "tomorrow": 1}
+)
 
-// ResolveNow spells out the words now, today, yesterday and tomorrow in the text of a date or time.
+// ReadsClock reports whether text, as input for t, holds the word now, today, yesterday or tomorrow.
+// Parse knows none of these, since only the caller knows when its transaction began.
+func ReadsClock(text string, t Type) bool {
+	if t.Kind == Array {
+		t = t.Elem()
+	}
+	return t.Kind >= Date && t.Kind <= TimestampTZ && strings.ContainsAny(text, "oOyY") && relativeTime.MatchString(text)
+}
+
+// ResolveNow spells out those words.
 func ResolveNow(text string, now time.Time) string {
-	if strings.EqualFold(strings.Trim(text, whitespace), "now") {
+	return relativeTime.ReplaceAllStringFunc(text, func(word string) string {
+		if shift, ok := relativeDays[strings.ToLower(word)]; ok {
+			return now.AddDate(0, 0, shift).Format(time.DateOnly)
+		}
 		return now.Format("2006-01-02 15:04:05.000000-07:00")
-	}
-	if !strings.ContainsAny(text, "oOyY") {
-		return text
-	}
-	return relativeDay.ReplaceAllStringFunc(text, func(word string) string {
-		shift := slices.Index([]string{"yesterday", "today", "tomorrow"}, strings.ToLower(word)) - 1
-		return now.AddDate(0, 0, shift).Format(time.DateOnly)
 	})
 }
 

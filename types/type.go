@@ -52,6 +52,7 @@ const (
 	Regtype
 	Regproc
 	Regprocedure
+	Regoperator
 	Regnamespace
 	Regrole
 	Array
@@ -149,7 +150,7 @@ var kindNames = [...]string{
 	JSON: "json", JSONB: "jsonb", Array: "array", Struct: "struct", Map: "map",
 	Name: "name", Letter: `"char"`, NodeTree: "pg_node_tree", ACLItem: "aclitem", Void: "void", OID: "oid", XID: "xid",
 	Regclass: "regclass", Regtype: "regtype", Regproc: "regproc", Regprocedure: "regprocedure",
-	Regnamespace: "regnamespace", Regrole: "regrole",
+	Regoperator: "regoperator", Regnamespace: "regnamespace", Regrole: "regrole",
 }
 
 // String returns Postgres's name for the kind.

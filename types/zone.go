@@ -10,22 +10,6 @@ import (
 // posixZone is a label and an offset west of Greenwich, as in UTC+3 or <+05:30>-05:30.
 var posixZone = regexp.MustCompile(`^(?:<([^>]*)>|([a-zA-Z]*))([-+]?)(\d{1,3})(?::([0-5]?\d))?(?::([0-5]?\d))?$`)
 
-// zoneAbbreviations gives offsets in minutes east of Greenwich.
-var zoneAbbreviations = map[string]int{
-	"z": 0, "zulu": 0, "ut": 0, "uct": 0, "utc": 0, "gmt": 0, "wet": 0, "bst": 60, "cet": 60, "met": 60, "mez": 60, "wat": 60,
-	"cest": 120, "mest": 120, "mesz": 120, "eet": 120, "ist": 120, "sast": 120, "eest": 180, "eat": 180, "idt": 180, "msk": 180,
-	"pkt": 300, "npt": 345, "ict": 420, "awst": 480, "hkt": 480, "myt": 480, "pht": 480, "jst": 540, "kst": 540,
-	"acst": 570, "aest": 600, "acdt": 630, "aedt": 660, "nzst": 720, "nzdt": 780,
-	"brst": -120, "ndt": -150, "adt": -180, "brt": -180, "nst": -210, "ast": -240, "edt": -240, "est": -300, "cdt": -300,
-	"cot": -300, "pet": -300, "cst": -360, "mdt": -360, "mst": -420, "pdt": -420, "pst": -480, "akdt": -480, "akst": -540, "hst": -600,
-}
-
-// AbbreviatedZone returns the fixed offset that an abbreviation such as PST stands for.
-func AbbreviatedZone(name string) (*time.Location, bool) {
-	minutes, ok := zoneAbbreviations[strings.ToLower(name)]
-	return time.FixedZone(strings.ToUpper(name), minutes*60), ok
-}
-
 // FindZone returns the time zone of an IANA name, or of a fixed offset in the
 // POSIX style. The zone's String finds it again. It forgives the wrong case in
 // names that are all capitals or capitalise each word, as most do.
@@ -65,5 +49,9 @@ func LocalToInstant(local int64, zone *time.Location) int64 {
 	if after := offsetAt(local + MicrosPerDay); offsetAt(local-after) == after {
 		return local - after
 	}
-	return local - offsetAt(local-MicrosPerDay)
+	instant := local - offsetAt(local-MicrosPerDay)
+	if zone.String() == moscowTime { // An abbreviation has its new meaning in the skipped time too.
+		return local - offsetAt(instant)
+	}
+	return instant
 }

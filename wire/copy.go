@@ -43,7 +43,7 @@ func (c *conn) copyOut(format *session.CopyFormat) session.CopyDestination {
 	if format.CSV {
 		special = []byte{'\n', '\r', format.Quote}
 	}
-	for _, b := range append(special, format.Delimiter) {
+	for _, b := range append(special, format.Delimiter, 0) {
 		w.special[b] = true
 	}
 	return w
@@ -76,10 +76,14 @@ func (w *copyWriter) Row(batch types.Batch, row int) error {
 		return w.out.close(buf)
 	}
 	for i := range w.columns {
-		if buf = w.appendDelimiter(buf, i); w.print(batch, row, i) {
-			buf = w.appendText(buf, w.text, w.format.ForceQuote[i])
-		} else {
+		if buf = w.appendDelimiter(buf, i); !w.print(batch, row, i) {
 			buf = append(buf, w.format.Null...)
+			continue
+		}
+		start := len(buf)
+		// NUL is special, so a value that has one has grown.
+		if buf = w.appendText(buf, w.text, w.format.ForceQuote[i]); len(buf)-start > len(w.text) && bytes.IndexByte(w.text, 0) >= 0 {
+			return holdsNUL(&w.columns[i])
 		}
 	}
 	return w.out.close(append(buf, '\n'))

@@ -4,17 +4,22 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"time"
 
 	"github.com/dowser/dowser/types"
 )
 
-func decodeText(data []byte, t types.Type, zone *time.Location) (types.Value, error) {
+// parse reads a value from its text.
+type parse func(text string, t types.Type) (types.Value, error)
+
+// parsePlain is for the binary forms that are text, none of which depends on the session.
+func parsePlain(text string, t types.Type) (types.Value, error) { return types.Parse(text, t, nil) }
+
+func decodeText(data []byte, t types.Type, read parse) (types.Value, error) {
 	text := string(data)
 	if err := checkEncoding(text); err != nil {
 		return types.Null, err
 	}
-	return types.Parse(text, t, zone)
+	return read(text, t)
 }
 
 func badBinary(t types.Type) error {
@@ -37,10 +42,10 @@ func decodeBinary(data []byte, t types.Type) (types.Value, error) {
 		return types.NewInt(k, int64(be.Uint64(data))), nil
 	case types.OID, types.XID:
 		return types.NewInt(k, int64(be.Uint32(data))), nil
-	case types.Regclass, types.Regtype, types.Regproc, types.Regprocedure, types.Regnamespace, types.Regrole:
+	case types.Regclass, types.Regtype, types.Regproc, types.Regprocedure, types.Regoperator, types.Regnamespace, types.Regrole:
 		return types.UnresolvedReference(k, fmt.Sprint(be.Uint32(data))), nil
 	case types.Letter:
-		return decodeText(bytes.TrimRight(data, "\x00"), t, nil)
+		return decodeText(bytes.TrimRight(data, "\x00"), t, parsePlain)
 	case types.Float4:
 		return types.NewFloat(k, float64(math.Float32frombits(be.Uint32(data)))), nil
 	case types.Float8:
@@ -66,11 +71,11 @@ func decodeBinary(data []byte, t types.Type) (types.Value, error) {
 		if len(data) == 0 || data[0] != jsonbVersion {
 			return types.Null, badBinary(t)
 		}
-		return decodeText(data[1:], t, nil)
+		return decodeText(data[1:], t, parsePlain)
 	case types.Array:
 		return decodeArray(data, t)
 	default:
-		return decodeText(data, t, nil)
+		return decodeText(data, t, parsePlain)
 	}
 }
 

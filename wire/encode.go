@@ -37,7 +37,7 @@ func appendBinary(buf []byte, v types.Value, t *types.Type, zone *time.Location)
 		return be.AppendUint16(buf, uint16(v.Int()))
 	case types.Int4, types.OID, types.XID:
 		return be.AppendUint32(buf, uint32(v.Int()))
-	case types.Regclass, types.Regtype, types.Regproc, types.Regprocedure, types.Regnamespace, types.Regrole:
+	case types.Regclass, types.Regtype, types.Regproc, types.Regprocedure, types.Regoperator, types.Regnamespace, types.Regrole:
 		oid, _, _ := v.Reference()
 		return be.AppendUint32(buf, oid)
 	case types.Letter:

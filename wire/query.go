@@ -115,7 +115,7 @@ func (c *conn) decodeParams(msg *pgproto3.Bind, paramTypes []types.Type) ([]type
 		case binary[i]:
 			params[i], err = decodeBinary(data, paramTypes[i])
 		default:
-			params[i], err = decodeText(data, paramTypes[i], c.session.Zone())
+			params[i], err = decodeText(data, paramTypes[i], c.session.ParseValue)
 		}
 		if err != nil {
 			return nil, err

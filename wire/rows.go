@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"time"
@@ -58,17 +59,27 @@ func (w *rowWriter) Row(batch types.Batch, row int) error {
 	buf := be.AppendUint16(w.out.open('D'), uint16(len(w.columns)))
 	texts, _ := batch.(types.TextBatch)
 	for i := range w.columns {
-		binary := w.binary != nil && w.binary[i]
+		column, binary := &w.columns[i], w.binary != nil && w.binary[i]
+		start, plain := len(buf)+4, false
 		if texts != nil && !binary {
-			if longer, ok := texts.AppendPlain(be.AppendUint32(buf, 0), row, i); ok {
-				be.PutUint32(longer[len(buf):], uint32(len(longer)-len(buf)-4))
-				buf = longer
-				continue
-			}
+			buf, plain = texts.AppendPlain(be.AppendUint32(buf, 0), row, i)
 		}
-		buf = appendField(buf, batch.Value(row, i), &w.columns[i].Type, binary, w.zone)
+		if plain {
+			be.PutUint32(buf[start-4:], uint32(len(buf)-start))
+		} else {
+			buf = appendField(buf[:start-4], batch.Value(row, i), &column.Type, binary, w.zone)
+		}
+		if k := column.Type.Kind; (k.IsString() || k == types.JSON || k == types.Array) && !binary && bytes.IndexByte(buf[start:], 0) >= 0 {
+			return holdsNUL(column)
+		}
 	}
 	return w.out.close(buf)
+}
+
+// holdsNUL is the error for text with a zero byte, at which most clients would silently cut it.
+func holdsNUL(column *plan.Output) error {
+	return types.Errorf(types.CharacterNotInRepertoire, `a value of column "%s" holds a NUL character, which cannot be sent as text`, column.Name).
+		WithHint("Select convert_to(value::text, 'UTF8') to get its bytes, or to_json(value) to get it with an escape.")
 }
 
 // appendField appends a value after its length.

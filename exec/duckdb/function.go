@@ -10,6 +10,7 @@ void dowserRelease(void *handle);
 import "C"
 
 import (
+	"cmp"
 	"context"
 	"runtime/cgo"
 	"unsafe"
@@ -38,6 +39,8 @@ type Function struct {
 	// CallBatch takes the place of Call where the Result is an Int4 and never NULL.
 	// It is given many rows at once, NULLs and all, and sets a result for each.
 	CallBatch func(args types.Batch, results []int32) error
+	// kernel is a function in C that takes the place of Call.
+	kernel unsafe.Pointer
 }
 
 // Register makes f callable from SQL.
@@ -73,7 +76,7 @@ func (e *Engine) Register(f Function) error {
 		capi.ScalarFunctionSetVolatile(function)
 	}
 	capi.ScalarFunctionSetExtraInfo(function, newHandle(&f), C.dowserRelease)
-	capi.ScalarFunctionSetFunction(function, C.dowserCall)
+	capi.ScalarFunctionSetFunction(function, cmp.Or(f.kernel, unsafe.Pointer(C.dowserCall)))
 	if capi.RegisterScalarFunction(conn.handle, function) == capi.StateError {
 		return types.Errorf(types.InternalError, "could not register function %s", f.Name)
 	}

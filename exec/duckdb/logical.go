@@ -49,7 +49,7 @@ var engineTypes = map[types.Kind]capi.Type{
 	types.Name: capi.TypeVarchar, types.Letter: capi.TypeVarchar, types.NodeTree: capi.TypeVarchar,
 	types.ACLItem: capi.TypeVarchar, types.Void: capi.TypeVarchar, types.OID: capi.TypeBigInt, types.XID: capi.TypeBigInt,
 	types.Regclass: capi.TypeVarchar, types.Regtype: capi.TypeVarchar, types.Regproc: capi.TypeVarchar,
-	types.Regprocedure: capi.TypeVarchar, types.Regnamespace: capi.TypeVarchar, types.Regrole: capi.TypeVarchar,
+	types.Regprocedure: capi.TypeVarchar, types.Regoperator: capi.TypeVarchar, types.Regnamespace: capi.TypeVarchar, types.Regrole: capi.TypeVarchar,
 }
 
 // newVector returns a reader of the engine's type that yields values of the

@@ -20,6 +20,9 @@ func (p *printer) scanSQL(scan *plan.Scan, access *plan.Access) string {
 	if access.Found != nil {
 		return p.foundSQL(scan, access)
 	}
+	if scan.Sample != nil {
+		return p.sampleSQL(scan, access)
+	}
 	if access.Index == nil || len(access.Index.Files) == 0 || access.Rollup() != nil {
 		read := sourceRead{table: scan.Table, files: access.Files, ordinals: scan.Ordinals, names: scanNames(scan), distinct: access.Distinct}
 		return read.sql(p.ctx) + p.ballast(scan.Cols, testedRows(access.Files))

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dowser/dowser/planner/plan"
@@ -48,19 +49,33 @@ func (p *printer) aggregateCall(e *plan.AggregateCall) string {
 		if e.Overload == "interval" || e.Overload == "float8,float8" {
 			return p.unsupported("%s(DISTINCT %s)", e.Name, e.Overload)
 		}
-		clauses["$distinct"] = "DISTINCT "
+		if clauses["$distinct"] = "DISTINCT "; len(e.Order) == 0 && p.gathersItsArgument(e) {
+			clauses["$order"] = p.orderBy([]plan.SortKey{{Expr: e.Args[0]}}) // Postgres finds duplicates by sorting.
+		}
 	}
 	if e.Name == "percentile_cont" && e.T.Kind == types.Interval {
 		template := goTemplate(e.Name, e.T, "list_filter(list($2$order)$over, lambda v: v IS NOT NULL), $1")
 		return p.fill(template, invocation{args: []plan.Expr{e.Args[0], e.Order[0].Expr}, result: e.T, clauses: clauses})
 	}
-	return p.invoke(invocation{name: e.Name, overload: e.Overload, args: e.Args, result: e.T, clauses: clauses})
+	c := invocation{name: e.Name, overload: e.Overload, args: e.Args, result: e.T, clauses: clauses}
+	if e.Distinct && slices.ContainsFunc(e.Args, func(arg plan.Expr) bool { return holdsJSONB(arg.Type()) }) {
+		return p.fill(distinctAggregate(c), c)
+	}
+	return p.invoke(c)
+}
+
+// gathersItsArgument reports whether the engine lists the values of an aggregate's first argument, as they are.
+func (p *printer) gathersItsArgument(e *plan.AggregateCall) bool {
+	if e.Name == "string_agg" {
+		return p.stringAgg(invocation{args: e.Args, result: e.T}) == ""
+	}
+	return (e.Name == "array_agg" || e.Name == "json_agg" || e.Name == "jsonb_agg") && !holdsJSONB(e.Args[0].Type())
 }
 
 func (p *printer) windowCall(e *plan.WindowCall) string {
 	var window string
 	if len(e.Partition) > 0 {
-		window = "PARTITION BY " + p.exprs(e.Partition, ", ")
+		window = "PARTITION BY " + join(e.Partition, ", ", p.compared)
 	}
 	window += p.orderBy(e.Order)
 	if f := e.Frame; f != nil {

@@ -1,6 +1,11 @@
 package emit
 
-import "github.com/dowser/dowser/planner/plan"
+import (
+	"strings"
+
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/types"
+)
 
 func init() {
 	define(map[string]string{
@@ -36,15 +41,23 @@ func init() {
 		"vector_ndims":  "CASE WHEN $1 IS NOT NULL THEN 1 END",
 		"vector_dims":   "'[0:' || (len($1) - 1) || ']'",
 
-		"array_remove":    withArguments("list_filter(a.list, lambda x: x IS DISTINCT FROM a.item)", ""),
-		"array_replace":   withArguments("list_transform(a.list, lambda x: CASE WHEN x IS DISTINCT FROM a.item THEN x ELSE a.other END)", ", other := $3"),
-		"array_positions": withArguments("list_filter(generate_series(1, len(a.list)), lambda i: a.list[i] IS NOT DISTINCT FROM a.item)", ""),
-
 		"array_fill": "list_resize(CAST([] AS $type), dowser_array_size($2), $1)",
 		"trim_array": "CASE WHEN $2 < 0 OR $2 > len($1)" +
 			" THEN error('DOWSER:2202E:number of elements to trim must be between 0 and ' || len($1))" +
 			" ELSE list_slice($1, 1, len($1) - $2) END",
 	})
+	for _, name := range []string{"@>", "<@", "&&", "array_position"} {
+		variants[name] = searchByKeys
+	}
+	variants["array_remove"] = func(_ *printer, c invocation) string {
+		return withArguments("list_filter(a.list, lambda x: "+isOtherThanItem("x", c)+")", "")
+	}
+	variants["array_replace"] = func(_ *printer, c invocation) string {
+		return withArguments("list_transform(a.list, lambda x: CASE WHEN "+isOtherThanItem("x", c)+" THEN x ELSE a.other END)", ", other := $3")
+	}
+	variants["array_positions"] = func(_ *printer, c invocation) string {
+		return withArguments("list_filter(generate_series(1, len(a.list)), lambda i: NOT "+isOtherThanItem("a.list[i]", c)+")", "")
+	}
 	special["array_to_string"] = func(p *printer, e *plan.Call) string {
 		v := p.variable()
 		texts := "list_transform(" + p.expr(e.Args[0]) + ", lambda " + v + ": " + p.output(v, e.Args[0].Type().Elem()) + ")"
@@ -55,4 +68,19 @@ func init() {
 // withArguments is the template of a body that reads $1 as a.list and $2 as a.item, since a lambda cannot hold a subquery.
 func withArguments(body, more string) string {
 	return let("a", "struct_pack(list := $1, item := $2"+more+")", body)
+}
+
+// isOtherThanItem compares an element with a.item.
+func isOtherThanItem(element string, c invocation) string {
+	t := c.args[1].Type()
+	return "(" + keyed(element, t) + " IS DISTINCT FROM " + keyed("a.item", t) + ")"
+}
+
+// searchByKeys has a function that searches an array go by the keys of the jsonb in it.
+func searchByKeys(_ *printer, c invocation) string {
+	array := c.args[0].Type()
+	if array.Kind != types.Array || !holdsJSONB(array) {
+		return ""
+	}
+	return strings.NewReplacer("$1", keyed("$1", array), "$2", keyed("$2", c.args[1].Type())).Replace(c.template())
 }

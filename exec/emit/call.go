@@ -30,6 +30,7 @@ var templates = map[string]string{}
 var special = map[string]func(*printer, *plan.Call) string{}
 
 // variants choose a template by a call's constant arguments, for a function of any class. An empty result is the usual one.
+// A key is "name" or "name(overload)".
 var variants = map[string]func(*printer, invocation) string{}
 
 // define adds templates. A key may be several, divided by spaces.
@@ -69,10 +70,17 @@ func invoking(e *plan.Call) invocation {
 	return invocation{name: e.Name, overload: e.Overload, args: e.Args, result: e.T}
 }
 
+// template returns the usual one for the call.
+func (c invocation) template() string {
+	return cmp.Or(templates[c.name+"("+c.overload+")"], templates[c.name+"/"+strconv.Itoa(len(c.args))], templates[c.name])
+}
+
 func (p *printer) invoke(c invocation) string {
-	template := cmp.Or(templates[c.name+"("+c.overload+")"], templates[c.name+"/"+strconv.Itoa(len(c.args))], templates[c.name])
-	if choose, ok := variants[c.name]; ok {
-		template = cmp.Or(choose(p, c), template)
+	template := c.template()
+	for _, key := range [...]string{c.name, c.name + "(" + c.overload + ")"} {
+		if choose, ok := variants[key]; ok {
+			template = cmp.Or(choose(p, c), template)
+		}
 	}
 	if template == "" {
 		return p.unsupported("function %s(%s)", c.name, c.overload)

@@ -36,6 +36,8 @@ func (p *printer) cast(x string, from, to types.Type) string {
 		return castTo(significant(x, from), to)
 	case to.Exact && (f == types.Int8 || from.Precision > floatDigits):
 		return p.fromText(castTo(x, types.Of(types.Text)), to) // That fails rather than lose a digit.
+	case t == types.Float4 && (f == types.Float8 || f == types.Quotient):
+		return toFloat4(x)
 	case f == types.Time && t == types.Interval:
 		return "to_microseconds(epoch_us(" + x + "))"
 	case f == types.Interval && t == types.Time:
@@ -82,12 +84,15 @@ func (p *printer) fromText(x string, to types.Type) string {
 	if pgfunc.Input(to) == "" {
 		return p.unsupported("a cast from text to %s", to)
 	}
+	if to.Kind >= types.Date && to.Kind <= types.TimestampTZ {
+		return castTo(p.typedCall(pgfunc.Input(to), x, to, Literal(types.NewInt(types.TimestampTZ, p.plan.Now), types.Of(types.TimestampTZ))), to)
+	}
 	return castTo(p.typedCall(pgfunc.Input(to), x, to), to)
 }
 
 // typedCall calls a Go function that needs to be told a type and the time zone.
-func (p *printer) typedCall(function, x string, t types.Type) string {
-	return function + "(" + x + ", " + String(pgfunc.Describe(t)) + ", " + String(p.plan.Query.Zone) + ")"
+func (p *printer) typedCall(function, x string, t types.Type, more ...string) string {
+	return function + "(" + strings.Join(append([]string{x, String(pgfunc.Describe(t)), String(p.plan.Query.Zone)}, more...), ", ") + ")"
 }
 
 // bounded cuts text to a declared length. A Char is held without its trailing spaces.

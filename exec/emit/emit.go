@@ -26,7 +26,6 @@ type printer struct {
 	ctx      context.Context
 	plan     *plan.Plan
 	lambdas  int
-	floats   floatChecks
 	supplies supplies
 	err      error
 }

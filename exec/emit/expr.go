@@ -61,7 +61,7 @@ func (p *printer) expr(e plan.Expr) string {
 	case *plan.WindowCall:
 		return p.windowCall(e)
 	case *plan.Grouping:
-		return castTo("grouping("+columnList(e.Keys)+")", e.T)
+		return castTo("grouping("+keyList(e.Keys)+")", e.T)
 	}
 	return p.unsupported("expression %T", e)
 }

@@ -52,11 +52,16 @@ func init() {
 		"?&":              "dowser_jsonb_count_keys($1, $2) = list_count($2)",
 		"||(jsonb,jsonb)": "dowser_jsonb_concat($1, $2)",
 		"-(jsonb,text) -(jsonb,int4) -(jsonb,text[])": "dowser_jsonb_delete($1, $2)",
-		"nullif(jsonb)": "CASE WHEN dowser_jsonb_key($1) = dowser_jsonb_key($2) THEN NULL ELSE $1 END",
-		"#-":            "dowser_jsonb_delete_path($1, $2)",
+		"#-": "dowser_jsonb_delete_path($1, $2)",
 	})
 	for _, name := range []string{"json_build_object", "jsonb_build_object", "json_build_array", "jsonb_build_array"} {
 		special[name] = (*printer).buildJSON
+	}
+	variants["nullif"] = func(_ *printer, c invocation) string {
+		if !holdsJSONB(c.result) {
+			return ""
+		}
+		return "CASE WHEN " + keyed("$1", c.result) + " = " + keyed("$2", c.result) + " THEN NULL ELSE $1 END"
 	}
 }
 
@@ -77,10 +82,7 @@ func (p *printer) fromJSONB(x string, to types.Type) string {
 
 // compared prints e so that the engine compares it as Postgres does.
 func (p *printer) compared(e plan.Expr) string {
-	if e.Type().Kind == types.JSONB {
-		return "dowser_jsonb_key(" + p.expr(e) + ")"
-	}
-	return p.expr(e)
+	return keyed(p.expr(e), e.Type())
 }
 
 // describeAll spells the types of a call's arguments, as the fields of a struct.

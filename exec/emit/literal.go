@@ -23,7 +23,7 @@ var engineTypeNames = map[types.Kind]string{
 	types.Interval: "INTERVAL", types.UUID: "UUID",
 	types.Name: "VARCHAR", types.Letter: "VARCHAR", types.NodeTree: "VARCHAR", types.ACLItem: "VARCHAR", types.Void: "VARCHAR",
 	types.OID: "BIGINT", types.XID: "BIGINT", types.Regclass: "VARCHAR", types.Regtype: "VARCHAR", types.Regproc: "VARCHAR",
-	types.Regprocedure: "VARCHAR", types.Regnamespace: "VARCHAR", types.Regrole: "VARCHAR",
+	types.Regprocedure: "VARCHAR", types.Regoperator: "VARCHAR", types.Regnamespace: "VARCHAR", types.Regrole: "VARCHAR",
 }
 
 // Type returns the engine's type for t. A struct's fields are renamed where

@@ -94,10 +94,10 @@ func (p *printer) aggregate(n *plan.Aggregate) *block {
 		return b
 	}
 	b := p.node(n.Input).upTo(whereStage)
-	b.outputs, b.groupBy = passing(n.Keys), columnList(n.Keys)
+	b.outputs, b.groupBy = groupKeys(n.Keys, n.Sets != nil), keyList(n.Keys)
 	switch {
 	case n.Sets != nil:
-		b.groupBy = "GROUPING SETS (" + join(n.Sets, ", ", func(set []*plan.Column) string { return "(" + columnList(set) + ")" }) + ")"
+		b.groupBy = "GROUPING SETS (" + join(n.Sets, ", ", func(set []*plan.Column) string { return "(" + keyList(set) + ")" }) + ")"
 	case len(n.Keys) == 0:
 		b.groupBy = "()"
 	}
@@ -105,6 +105,9 @@ func (p *printer) aggregate(n *plan.Aggregate) *block {
 }
 
 func (p *printer) distinct(n *plan.Distinct) *block {
+	if n.On == nil && anyJSONB(n.Columns()) {
+		return p.aggregate(&plan.Aggregate{Input: n.Input, Keys: n.Columns()})
+	}
 	b := p.node(n.Input)
 	if n.On == nil {
 		b = b.upTo(selectStage)
@@ -112,7 +115,7 @@ func (p *printer) distinct(n *plan.Distinct) *block {
 		return b
 	}
 	b = b.upTo(whereStage)
-	b.stage, b.distinct, b.order = orderStage, "DISTINCT ON ("+columnList(n.On)+") ", p.orderTerms(n.Order)
+	b.stage, b.distinct, b.order = orderStage, "DISTINCT ON ("+keyList(n.On)+") ", p.orderTerms(n.Order)
 	return b
 }
 
@@ -153,6 +156,9 @@ func (p *printer) setOp(n *plan.SetOp) *block {
 
 // setOpSQL prints a chain of one operator flat, since the engine limits nesting.
 func (p *printer) setOpSQL(n *plan.SetOp) string {
+	if comparesJSONB(n) {
+		return p.setOpJSONB(n)
+	}
 	var left string
 	if chain, ok := n.Left.(*plan.SetOp); ok && chain.Op == n.Op && chain.All == n.All {
 		left = p.setOpSQL(chain)
@@ -175,7 +181,7 @@ func (p *printer) with(n *plan.With) *block {
 		switch {
 		case c.Recursive:
 			keyword = "WITH RECURSIVE "
-			definitions[i] = cteName(c) + " AS (" + p.setOpSQL(c.Body.(*plan.SetOp)) + ")"
+			definitions[i] = cteName(c) + " AS (" + p.recursion(c.Body.(*plan.SetOp)) + ")"
 		case c.Materialized:
 			definitions[i] = cteName(c) + " AS MATERIALIZED (" + p.query(c.Body) + ")"
 		default:

@@ -29,11 +29,8 @@ func init() {
 		"log/2":         "ln($2) / ln($1)",
 		"round(float8)": "round_even($1, 0)",
 		"sign(numeric)": "CAST(sign($1) AS $type)",
-		"sample_draw":   "hash($*) / 18446744073709551616",
-		"sample_percent": "CASE WHEN $1 BETWEEN 0 AND 100 THEN $1 / 100" +
-			" ELSE error('DOWSER:2202H:sample percentage must be between 0 and 100') END",
 		"random gen_random_uuid pi abs gcd lcm ceil ceiling floor round trunc sign sqrt cbrt exp ln log10": same,
-		"degrees radians sin cos tan asin acos atan atan2 sinh cosh tanh asinh":                            same,
+		"sin cos tan asin acos atan atan2 sinh cosh tanh asinh":                                            same,
 	})
 	inGo("<< >> div factorial to_number scale min_scale width_bucket held_exactly exact_product")
 	inGo("cot acosh atanh erf erfc sind cosd tand cotd asind acosd atand atan2d")
@@ -86,34 +83,6 @@ func unrounded(e plan.Expr) plan.Expr {
 		return cast.Arg
 	}
 	return e
-}
-
-// floatChecks says how arithmetic on floats is being printed.
-type floatChecks uint8
-
-const (
-	// The outermost operation is printed twice over, to be done again in Go if its result is not finite.
-	outermost floatChecks = iota
-	unchecked
-	checked
-)
-
-// floatArithmetic fails on overflow, as the engine does not.
-func (p *printer) floatArithmetic(e *plan.Call) string {
-	switch p.floats {
-	case unchecked:
-		return ""
-	case checked:
-		return p.goCall(e)
-	}
-	if hasSubquery(e) {
-		return p.goCall(e)
-	}
-	defer func() { p.floats = outermost }()
-	p.floats = unchecked
-	quick := p.call(e)
-	p.floats = checked
-	return "(CASE WHEN NOT isfinite(" + quick + ") THEN " + p.call(e) + " ELSE " + quick + " END)"
 }
 
 func hasSubquery(e plan.Expr) (found bool) {

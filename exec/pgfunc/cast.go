@@ -1,6 +1,8 @@
 package pgfunc
 
 import (
+	"time"
+
 	"github.com/dowser/dowser/types"
 )
 
@@ -36,8 +38,25 @@ func Input(t types.Type) string {
 func init() {
 	define(typedFunction(Output, anyType, text, output))
 	for _, result := range inputTypes {
-		define(typedFunction(Input(result), text, result, input))
+		f := typedFunction(Input(result), text, result, input)
+		if result.Kind >= types.Date && result.Kind <= types.TimestampTZ {
+			f.Args, f.Call = append(f.Args, types.Of(types.TimestampTZ)), timeInput
+		}
+		define(f)
 	}
+}
+
+// timeInput is also told when the transaction began, which is what 'now' means.
+func timeInput(args []types.Value) (types.Value, error) {
+	c, err := contextOf(args[1], args[2])
+	if err != nil {
+		return types.Null, err
+	}
+	written := args[0].Str()
+	if types.ReadsClock(written, c.typ) {
+		written = types.ResolveNow(written, time.UnixMicro(args[3].Int()).In(c.zone))
+	}
+	return types.Parse(written, c.typ, c.zone)
 }
 
 func output(v types.Value, c context) (types.Value, error) {

@@ -12,10 +12,7 @@ func init() {
 	define(
 		strict("jsonb", text, func(args []types.Value) (types.Value, error) { return normalJSON(document(args[0].Str())) }, text),
 		strict("jsonb_key", byteaType, reading(func(d document, _ []types.Value) (types.Value, error) {
-			if d == emptyArray {
-				return byteaValue(""), nil // At the top, Postgres puts it before everything.
-			}
-			return byteaValue(string(d.appendKey(nil))), nil
+			return byteaValue(d.key()), nil
 		}), text),
 		strict("jsonb_contains", boolType, reading(func(d document, args []types.Value) (types.Value, error) {
 			part := document(args[1].Str())

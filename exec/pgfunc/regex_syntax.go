@@ -1,10 +1,10 @@
 package pgfunc
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/dowser/dowser/types"
@@ -59,18 +59,6 @@ func (o *regexOptions) set(flags string) error {
 	return nil
 }
 
-const (
-	letterClass = `\pL\p{Nl}`
-	spaceClass  = `\t-\r \x{85}\p{Z}`
-)
-
-// characterClasses are spelled for use inside brackets.
-var characterClasses = map[string]string{
-	"alpha": letterClass, "alnum": letterClass + "0-9", "word": letterClass + "0-9_", "digit": "0-9", "xdigit": "0-9A-Fa-f",
-	"upper": `\p{Lu}`, "lower": `\p{Ll}`, "space": spaceClass, "blank": `\t\p{Zs}`, "punct": `\pP\pS`, "cntrl": `\p{Cc}`,
-	"ascii": `\x00-\x7F`, "graph": `\pL\pM\pN\pP\pS\p{Cf}\p{Co}`, "print": `\pL\pM\pN\pP\pS\p{Cf}\p{Co}\p{Zs}`,
-}
-
 var (
 	classEscapes     = map[rune]string{'d': "digit", 's': "space", 'w': "word"}
 	characterEscapes = map[rune]rune{'a': '\a', 'b': '\b', 'B': '\\', 'e': 0x1B, 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t', 'v': '\v'}
@@ -94,11 +82,10 @@ func translateRegex(pattern, flags string) (*translation, error) {
 			t.invalid("invalid embedded option")
 		}
 	}
-	if t.ignoreCase {
-		t.out.WriteString("(?i)")
-	}
 	if t.literal {
-		t.out.WriteString(regexp.QuoteMeta(t.rest))
+		for _, r := range t.rest {
+			t.out.WriteString(t.character(r, regexp.QuoteMeta(string(r))))
+		}
 		return t, t.err
 	}
 	for t.rest != "" && t.err == nil {
@@ -169,8 +156,16 @@ func (t *translation) token(before string) string {
 	case r == '{' && t.rest != "" && '0' <= t.rest[0] && t.rest[0] <= '9':
 		return t.invalid("invalid repetition count(s)")
 	default:
-		return string(r)
+		return t.character(r, string(r))
 	}
+}
+
+// character returns the spelling of r, unless case is ignored and r has cases.
+func (t *translation) character(r rune, spelling string) string {
+	if t.ignoreCase && unicode.ToLower(r) != unicode.ToUpper(r) {
+		return "[" + t.span(r, r) + "]"
+	}
+	return spelling
 }
 
 func (t *translation) group() string {
@@ -226,15 +221,19 @@ func (t *translation) escape(before string) string {
 	case t.accept("m"), t.accept("M"):
 		return t.refuse(`\m or \M that is not beside a letter or digit`)
 	case t.rest != "" && strings.Contains("DSW", t.rest[:1]):
-		return "[^" + characterClasses[classEscapes[lowerASCII(t.next())]] + "]"
+		return "[^" + t.class(classEscapes[lowerASCII(t.next())]) + "]"
 	}
-	return "[" + t.escapedCharacters() + "]"
+	r, class := t.escapedCharacter()
+	if class == "" {
+		class = t.span(r, r)
+	}
+	return "[" + class + "]"
 }
 
-// escapedCharacters reads what follows a backslash, and spells it for use inside brackets.
-func (t *translation) escapedCharacters() string {
+// escapedCharacter reads what follows a backslash: one character, or a class spelled for use inside brackets.
+func (t *translation) escapedCharacter() (r rune, class string) {
 	if t.rest == "" {
-		return t.invalid(`invalid escape \ sequence`)
+		return 0, t.invalid(`invalid escape \ sequence`)
 	}
 	if m := t.match(numberedEscape); m != nil {
 		base := 16
@@ -242,27 +241,24 @@ func (t *translation) escapedCharacters() string {
 			base = 8
 		}
 		n, _ := strconv.ParseInt(strings.Join(m[1:], ""), base, 32) // RE2 refuses what is too large.
-		return codePoint(rune(n))
+		return rune(n), ""
 	}
-	switch r := t.next(); {
+	switch r = t.next(); {
 	case classEscapes[r] != "":
-		return characterClasses[classEscapes[r]]
+		return 0, t.class(classEscapes[r])
 	case characterEscapes[r] != 0:
-		return codePoint(characterEscapes[r])
+		return characterEscapes[r], ""
 	case r == 'D':
-		return `\D`
+		return 0, `\D`
 	case r == 'S', r == 'W', r == 'c':
-		return t.refuse(`\` + string(r) + " in this place")
+		return 0, t.refuse(`\` + string(r) + " in this place")
 	case '1' <= r && r <= '9':
-		return t.refuse("a back reference")
+		return 0, t.refuse("a back reference")
 	case r < utf8.RuneSelf && isAlphanumeric(r):
-		return t.invalid(`invalid escape \ sequence`)
-	default:
-		return codePoint(r)
+		return 0, t.invalid(`invalid escape \ sequence`)
 	}
+	return r, ""
 }
-
-func codePoint(r rune) string { return fmt.Sprintf(`\x{%X}`, r) }
 
 func (t *translation) bracket() string {
 	open, items := "[", ""
@@ -270,27 +266,40 @@ func (t *translation) bracket() string {
 		open = "[^"
 	}
 	for t.err == nil && (items == "" || !t.accept("]")) {
-		switch m := t.match(namedClass); {
-		case m != nil && characterClasses[m[1]] == "":
-			return t.invalid("invalid character class")
-		case m != nil:
-			items += characterClasses[m[1]]
-		case t.rest == "":
-			return t.invalid("brackets [] not balanced")
-		case t.accept("[."), t.accept("[="), t.accept("[:"):
-			return t.refuse("a collating element or a word edge in brackets")
-		case t.accept(`\`):
-			items += t.escapedCharacters()
-		case items != "" && !strings.HasPrefix(t.rest, "-]") && t.accept("-"):
-			items += "-"
-		default:
-			items += codePoint(t.next())
+		low, class := t.bracketItem()
+		high := low
+		if !strings.HasPrefix(t.rest, "-]") && t.accept("-") {
+			var other string
+			if high, other = t.bracketItem(); t.err == nil && (class != "" || other != "" || high < low) {
+				return t.invalid("invalid character range")
+			}
 		}
+		if class == "" {
+			class = t.span(low, high)
+		}
+		items += class
 	}
 	if open == "[^" && t.stopsAtNewline {
 		items += `\n`
 	}
 	return open + items + "]"
+}
+
+// bracketItem reads one character or a class.
+func (t *translation) bracketItem() (r rune, class string) {
+	switch m := t.match(namedClass); {
+	case m != nil && t.class(m[1]) == "":
+		return 0, t.invalid("invalid character class")
+	case m != nil:
+		return 0, t.class(m[1])
+	case t.rest == "":
+		return 0, t.invalid("brackets [] not balanced")
+	case t.accept("[."), t.accept("[="), t.accept("[:"):
+		return 0, t.refuse("a collating element or a word edge in brackets")
+	case t.accept(`\`):
+		return t.escapedCharacter()
+	}
+	return t.next(), ""
 }
 
 // similarToEscape turns a pattern of SIMILAR TO into a regular expression.

@@ -20,8 +20,11 @@ type Stats struct {
 	Min, Max           types.Value
 	NoNulls, OnlyNulls bool
 	Ordered            bool
+	Moderate           bool
 	Bytes              int64
 }
+
+const maxModerate = 1e100
 
 // unsignedDecimalWriters matches the writers that ordered decimals held in
 // bytes as if they had no sign (PARQUET-1655).
@@ -69,6 +72,7 @@ func (m *fileMetadata) scalarStats(column *node, t types.Type) Stats {
 		stats.include(m.bounds(column, t, chunk))
 	}
 	stats.Ordered = stats.Ordered && !stats.Min.IsNull() && !stats.Max.IsNull()
+	stats.Moderate = t.Kind.IsFloat() && !stats.Min.IsNull() && !stats.Max.IsNull() && max(-stats.Min.Float(), stats.Max.Float()) <= maxModerate
 	if mayHoldNaN {
 		stats.Max = types.Null
 	}

@@ -81,7 +81,8 @@ func (b *binder) relation(s *scope, n *pg.RangeVar, at format.At) source {
 	}
 	node := b.scan(rel, n.Alias.GetAliasname())
 	b.locate(node.Columns(), rel.OID)
-	return b.aliased(node, &item{schema: rel.Schema, name: rel.Name, cols: b.visibleColumns(n, past, rel, node)}, n.Alias)
+	it := &item{schema: rel.Schema, name: rel.Name, cols: b.visibleColumns(n, past, rel, node)}
+	return b.aliased(b.withSystemColumns(node, it, rel), it, n.Alias)
 }
 
 func (b *binder) scan(rel Relation, alias string) plan.Node {

@@ -64,9 +64,8 @@ func (b *binder) number(text string) plan.Expr {
 
 // parse reads a quoted literal as a value of type t.
 func (b *binder) parse(text string, t types.Type) plan.Expr {
-	if t.Kind >= types.Date && t.Kind <= types.TimestampTZ {
-		resolved := types.ResolveNow(text, b.env.Now.In(b.env.Zone))
-		text, b.transient = resolved, b.transient || resolved != text
+	if types.ReadsClock(text, t) {
+		text, b.transient = types.ResolveNow(text, b.env.Now.In(b.env.Zone)), true
 	}
 	v, err := types.Parse(text, t, b.env.Zone)
 	if err != nil {

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"math/rand/v2"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -9,17 +10,15 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// tableSample binds TABLESAMPLE. Both methods pick each row by itself. A
-// repeatable sample goes by all of a row's values and not by its place, which
-// an index would change.
+// tableSample binds TABLESAMPLE.
 func (b *binder) tableSample(s *scope, n *pg.RangeTableSample) source {
-	if table := n.Relation.GetRangeVar(); table != nil && table.Schemaname == "" && s.findCTE(table.Relname) != nil {
-		b.at = table.Location
-		panic(b.errorf(types.FeatureNotSupported, "TABLESAMPLE clause can only be applied to tables and materialized views"))
-	}
 	from := b.fromItem(s, namespace{}, n.Relation)
+	scan, isTable := from.node.(*plan.Scan)
 	method := strings.TrimPrefix(strings.Join(words(n.Method), "."), "pg_catalog.")
 	switch b.at = n.Location; {
+	case !isTable:
+		panic(b.errorf(types.FeatureNotSupported, "TABLESAMPLE clause can only be applied to tables of the lake").
+			WithHint("Filter on random() instead."))
 	case method != "system" && method != "bernoulli":
 		panic(b.errorf(types.UndefinedObject, "tablesample method %s does not exist", method))
 	case len(n.Args) != 1:
@@ -27,22 +26,11 @@ func (b *binder) tableSample(s *scope, n *pg.RangeTableSample) source {
 	}
 	defer s.within(clause{name: "functions in FROM"})()
 	float := types.Of(types.Float8)
-	percent := &plan.Call{Typed: typed(float), Name: "sample_percent", Args: []plan.Expr{b.cast(b.expr(s, n.Args[0]), float)}}
-	// Even a random draw reads a column, and the sample has columns of its own.
-	// Else the condition could move above a join, and be drawn for each pair.
-	cols := from.node.Columns()
-	seed, read := b.call("random"), cols[:min(1, len(cols))]
+	scan.Sample = &plan.Sample{System: method == "system", Percent: b.cast(b.expr(s, n.Args[0]), float)}
 	if n.Repeatable != nil {
-		seed, read = b.cast(b.expr(s, n.Repeatable), float), cols
+		scan.Sample.Seed = b.cast(b.expr(s, n.Repeatable), float)
+	} else {
+		scan.Sample.Seed, b.transient = constant(types.NewFloat(types.Float8, rand.Float64())), true
 	}
-	draw := &plan.Call{Typed: typed(float), Name: "sample_draw", Args: []plan.Expr{seed}}
-	for _, col := range read {
-		draw.Args = append(draw.Args, ref(col))
-	}
-	sample := b.project(filter(from.node, []plan.Expr{b.compare(plan.Lt, draw, percent)}), cols)
-	it := from.items[0]
-	for i := range it.cols {
-		it.cols[i].col = sample.Bindings[i].Col
-	}
-	return b.aliased(sample, it, nil)
+	return from
 }

@@ -41,6 +41,8 @@ type item struct {
 	// schema is set for a table without an alias.
 	schema, name string
 	cols         []named
+	// system are the columns that * leaves out.
+	system []named
 	// scalar is set for a function, whose name stands for its one column.
 	scalar bool
 	// present is set on the nullable side of an outer join, and is NULL in the rows that the join made up.
@@ -140,6 +142,8 @@ func (b *binder) findColumn(s *scope, name string) (named, *scope) {
 		for in := s; in != nil; in = in.parent {
 			if c, ok := b.pick(in.cols, name, matches); ok {
 				return c, in
+			} else if c, ok := b.pick(systemColumns(in.items), name, matches); ok {
+				return c, in
 			}
 		}
 	}
@@ -197,6 +201,9 @@ func (b *binder) columnRef(s *scope, n *pg.ColumnRef) plan.Expr {
 			continue
 		}
 		c, ok := b.findAmong(it.cols, path[split])
+		if !ok {
+			c, ok = b.findAmong(it.system, path[split])
+		}
 		if !ok {
 			panic(b.errorf(types.UndefinedColumn, "column %s does not exist", strings.Join(path[split-1:split+1], ".")))
 		}

@@ -47,11 +47,16 @@ func init() {
 	})
 }
 
+// calendarZone finds the zone whose days are counted in. There MSK is Moscow, with its summer times.
+var calendarZone = zoneFinder(types.ZoneBehind, types.FindZone)
+
 // inNamedZone lets a function take a time zone, in place of the session's, after so many arguments.
-func inNamedZone(count int, call body) body {
+func inNamedZone(count int, call body) body { return inZoneFoundBy(calendarZone, count, call) }
+
+func inZoneFoundBy(find func(string) (*calendar.Zone, error), count int, call body) body {
 	return func(z *calendar.Zone, a []types.Value) (_ types.Value, err error) {
 		if len(a) > count {
-			if z, err = ArgumentZone(a[count].Str()); err != nil {
+			if z, err = find(a[count].Str()); err != nil {
 				return types.Null, err
 			}
 		}

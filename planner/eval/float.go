@@ -10,16 +10,6 @@ import (
 const degree = math.Pi / 180
 
 func init() {
-	// The engine has these too, but gives Infinity or NaN where Postgres fails.
-	for name, operate := range map[string]func(x, y float64) float64{
-		"+": func(x, y float64) float64 { return x + y }, "-": func(x, y float64) float64 { return x - y },
-		"*": func(x, y float64) float64 { return x * y }, "/": func(x, y float64) float64 { return x / y },
-		"^": math.Pow, "pow": math.Pow, "power": math.Pow, "exp": func(x, _ float64) float64 { return math.Exp(x) },
-	} {
-		for _, k := range []types.Kind{types.Quotient, types.Float4, types.Float8} {
-			define(name, types.Of(k), checked(k, operate))
-		}
-	}
 	for name, f := range map[string]func(float64) float64{
 		"sind": sind, "cosd": cosd,
 		"tand": func(x float64) float64 { return sind(x)/cosd(x) + 0 }, "cotd": func(x float64) float64 { return cosd(x)/sind(x) + 0 },
@@ -37,25 +27,6 @@ func init() {
 	define("atan2d", types.Of(types.Float8), func(_ *calendar.Zone, a []types.Value) (types.Value, error) {
 		return types.NewFloat(types.Float8, wholeDegrees(math.Atan2(a[0].Float(), a[1].Float()))), nil
 	})
-}
-
-// checked fails where finite operands have no finite result.
-func checked(k types.Kind, operate func(x, y float64) float64) body {
-	return func(_ *calendar.Zone, a []types.Value) (types.Value, error) {
-		x, y := approximate(a[0]), approximate(a[len(a)-1])
-		result := operate(x, y)
-		if k == types.Float4 {
-			result = float64(float32(result))
-		}
-		switch largest := max(math.Abs(x), math.Abs(y)); {
-		case math.IsNaN(largest), math.IsInf(largest, 0):
-		case math.IsInf(result, 0):
-			return types.Null, types.Errorf(types.NumericValueOutOfRange, "value out of range: overflow")
-		case math.IsNaN(result):
-			return types.Null, types.Errorf(types.InvalidArgumentForPower, "a negative number raised to a non-integer power yields a complex result")
-		}
-		return types.NewFloat(k, result), nil
-	}
 }
 
 // sind is exact where the sine is 0, a half or 1.

@@ -68,7 +68,7 @@ func makeInstant(z *calendar.Zone, a []types.Value) (types.Value, error) {
 		shift, err := types.Parse("1970-01-01 00:00"+zone, types.Of(types.TimestampTZ), nil)
 		return types.NewInt(types.TimestampTZ, local.Int()+shift.Int()), err
 	}
-	return inNamedZone(fields, makeTimestamp(types.TimestampTZ))(z, a)
+	return inZoneFoundBy(ArgumentZone, fields, makeTimestamp(types.TimestampTZ))(z, a)
 }
 
 func makeInterval(_ *calendar.Zone, a []types.Value) (types.Value, error) {

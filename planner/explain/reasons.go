@@ -152,6 +152,8 @@ func refused(d *planner.Decision, c *planner.Choice, ix *index.Snapshot, reason 
 	switch reason {
 	case planner.IndexesOff:
 		u.Detail, u.Remedy = "dowser.indexes is off", "SET dowser.indexes = on"
+	case planner.Sampled:
+		u.Detail, u.Remedy = "TABLESAMPLE picks rows by their places in the table's files", "filter on random() instead"
 	case planner.IndexUnusable:
 		u.Detail, u.Remedy = d.Inputs.Unusable[ix.ID], reindex(c, ix)
 	case planner.TableMoved:

@@ -189,6 +189,9 @@ func (b *builder) scan(n *plan.Scan) *node {
 	choice := b.decision.Choice(n)
 	access, cost := choice.Chosen.Access, choice.Chosen.Cost
 	out := &node{Type: "Seq Scan", Files: &part{len(access.Files), len(n.Table.Files)}, DeletedRows: deletedRows(access.Files)}
+	if n.Sample != nil {
+		out.Type, out.Files = "Sample Scan", &part{len(access.SourceFiles()), len(n.Table.Files)}
+	}
 	if access.Counted {
 		out = &node{Type: "Footer Count"}
 	}

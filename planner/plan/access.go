@@ -12,6 +12,8 @@ import (
 type Plan struct {
 	Query  *Query
 	Params []types.Value
+	// Now is when the transaction began, in microseconds from 1970.
+	Now int64
 	// Access has an entry for every Scan in the query.
 	Access map[*Scan]*Access
 	// BucketJoins lists, for a Product, the pairs of its inputs that are joined bucket by bucket.
@@ -30,6 +32,7 @@ type Access struct {
 	// Counted is set when nothing is read: the Aggregate above only counts rows, which the footers have done.
 	Counted bool
 	// Seek is set if the pages of Index are to be searched first. Found then takes its place, and that of Index's files.
+	// Without an Index, Found has the runs of a Sample.
 	Seek  *Seek
 	Found *Found
 	// Kept, if not empty, is the engine's name for the rows that a Probe has already read in this way.

@@ -61,6 +61,15 @@ type Scan struct {
 	// the place of each in Table.Columns.
 	Cols     []*Column
 	Ordinals []int
+	// Sample, if not nil, has only some rows read. They are chosen by their places in the table's files, so no index serves.
+	Sample *Sample
+}
+
+// Sample is TABLESAMPLE. Percent and Seed are float8.
+type Sample struct {
+	// System allows runs of adjacent rows. Otherwise each row is picked by itself.
+	System        bool
+	Percent, Seed Expr
 }
 
 // SystemTable is a relation whose rows the server computes.

@@ -51,6 +51,10 @@ func InputSlots(n Node) []*Node {
 func Exprs(n Node) []Expr {
 	var s slots
 	switch n := n.(type) {
+	case *Scan:
+		if n.Sample != nil {
+			s.add(&n.Sample.Percent, &n.Sample.Seed)
+		}
 	case *Values:
 		for _, row := range n.Rows {
 			s.list(row)

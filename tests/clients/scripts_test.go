@@ -73,6 +73,28 @@ func TestRealClients(t *testing.T) {
 	}
 }
 
+// describeCommands are all of psql's commands that list objects.
+const describeCommands = "d da dA dAc dAf dAo dAp db dc dconfig dC dd dD ddp dE des det deu dew df dfa dfn dfp dft dfw dF dFd dFp dFt dg di" +
+	" dl dL dm dn do dO dp dP dPi dPt drds dRp dRs ds dt dT du dv dx dX dy l z"
+
+func TestEveryDescribeCommandOfPsql(t *testing.T) {
+	if *clients == "" {
+		t.Skip("needs -clients")
+	}
+	l := harness.NewLake(t)
+	l.Write("t.parquet", "SELECT 1 AS id")
+	args := []string{"-X", "postgres://postgres@" + l.Server.Addr() + "/lake"}
+	for command := range strings.FieldsSeq(describeCommands) {
+		args = append(args, `-c\`+command, `-c\`+command+"+")
+	}
+	for _, version := range []string{"postgres15", "postgres"} {
+		output, _ := exec.CommandContext(t.Context(), filepath.Join(*clients, version, "bin", "psql"), args...).CombinedOutput()
+		if strings.Contains(string(output), "ERROR:") || !strings.Contains(string(output), "List of languages") {
+			t.Errorf("%s:\n%s", version, output)
+		}
+	}
+}
+
 func fixtureLake(t *testing.T) string {
 	engine, err := duckdb.Open(duckdb.Options{Threads: 1})
 	check(t, err)

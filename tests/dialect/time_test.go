@@ -2,7 +2,7 @@ package dialect
 
 import (
 	"errors"
-	"slices"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -31,23 +31,31 @@ func TestIndexesServeInstants(t *testing.T) {
 	}
 }
 
-func TestIndexesLeaveARepeatableSampleAlone(t *testing.T) {
-	l := lakeWithDays(t)
-	const sql = "SELECT id FROM days TABLESAMPLE SYSTEM (30) REPEATABLE (4) WHERE day >= '2024-06-01' ORDER BY id"
-	rows, err := l.Query(sql)
-	if err != nil || len(rows) < 40 || len(rows) > 90 {
-		t.Fatalf("got %d of 214 rows, %v", len(rows), err)
-	}
-	l.Expect(sql, rows)
-	if other, _ := l.Query("SELECT id FROM days TABLESAMPLE SYSTEM (30) REPEATABLE (5) WHERE day >= '2024-06-01' ORDER BY id"); slices.Equal(other, rows) {
-		t.Error("two seeds gave one sample")
+func TestNowInAParameterIsTheStartOfTheTransaction(t *testing.T) {
+	l := harness.NewLake(t)
+	l.Exec("BEGIN")
+	l.Exec("SELECT now()")
+	result := l.Conn.PgConn().ExecParams(t.Context(), "SELECT $1 = now() AND $2 = ARRAY[now()]", [][]byte{[]byte("now"), []byte("{now}")}, nil, nil, nil).Read()
+	if result.Err != nil || string(result.Rows[0][0]) != "t" {
+		t.Errorf("got %q, %v", result.Rows, result.Err)
 	}
 }
 
-func TestNumbersThatWouldLoseDigitsAreRefused(t *testing.T) {
+func TestASumOfAStoredColumnDoesNotOverflowSilently(t *testing.T) {
+	l := harness.NewLake(t)
+	l.Write("t/0.parquet", "SELECT 1.5::DOUBLE AS x")
+	l.Write("t/1.parquet", "SELECT -1e308::DOUBLE AS x FROM range(2)")
+	if _, err := l.Query("SELECT sum(y) FROM (SELECT x AS y FROM t) s"); err == nil || !strings.Contains(err.Error(), "22003") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestWhatWouldSilentlyDifferIsRefused(t *testing.T) {
 	l := lakeWithDays(t)
 	for _, sql := range []string{
 		"SELECT '12345678901234567.89'::text::numeric", "SELECT scale(1 / 3.0)", "SELECT extract(year FROM date 'infinity')",
+		"WITH RECURSIVE r(j) AS (SELECT '1'::jsonb UNION SELECT '1.0'::jsonb FROM r) SELECT j FROM r",
+		"SELECT jsonb_agg(DISTINCT row(j)) FROM (VALUES ('[1.0]'::jsonb), ('[1]')) t(j)",
 	} {
 		_, err := l.Query(sql)
 		if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || types.Code(failure.Code) != types.FeatureNotSupported {

@@ -75,7 +75,6 @@ func TestHeldCursorOutlivesItsFiles(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	l := newLake(t)
-	want(t, l, "DECLARE c SCROLL CURSOR WITH HOLD FOR SELECT 1", "0A000")
 	want(t, l, "SET DateStyle = German", "22023")
 	want(t, l, "SET dowser.index = off", "42704")
 	l.Exec("CREATE VIEW a AS SELECT 1 AS x", "CREATE VIEW b AS TABLE a")

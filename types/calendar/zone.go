@@ -70,7 +70,7 @@ func (z *Zone) Instant(local int64) int64 {
 	if after := z.Offset(local + Day); z.Offset(local-after) == after {
 		return local - after
 	}
-	return local - z.Offset(local-Day)
+	return types.LocalToInstant(local, z.Location)
 }
 
 // Steady reports whether the clocks do not change within two days of an instant.

@@ -71,6 +71,8 @@ func (m *Model) Lookup(k types.Kind, text string) (uint32, error) {
 		return t.OID, nil
 	case types.Regproc, types.Regprocedure:
 		return m.findProcedure(text, k == types.Regprocedure)
+	case types.Regoperator:
+		return 0, types.Errorf(types.FeatureNotSupported, "operators are not listed in the catalog")
 	}
 	parts, err := SplitName(text)
 	switch {

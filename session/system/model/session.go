@@ -41,9 +41,9 @@ type Setting struct {
 
 // Cursor is a row of pg_cursors.
 type Cursor struct {
-	Name, Statement  string
-	Holdable, Binary bool
-	Created          time.Time
+	Name, Statement              string
+	Holdable, Binary, Scrollable bool
+	Created                      time.Time
 }
 
 // Statement is a row of pg_prepared_statements.

@@ -40,6 +40,7 @@ func listTypes() []*Type {
 		{OID: 2275, Name: "cstring", SQLName: "cstring", Size: -2, Category: "P", IO: "cstring_"},
 		{OID: 2276, Name: "any", SQLName: `"any"`, Size: 4, Category: "P"},
 		{OID: 2277, Name: "anyarray", SQLName: "anyarray", Size: -1, Category: "P", IO: "anyarray_"},
+		{OID: 2279, Name: "trigger", SQLName: "trigger", Size: 4, Category: "P"},
 		{OID: 2281, Name: "internal", SQLName: "internal", Size: 8, Category: "P"},
 		{OID: 2283, Name: "anyelement", SQLName: "anyelement", Size: 4, Category: "P"},
 	}

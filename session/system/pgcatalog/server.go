@@ -24,12 +24,7 @@ type entry struct {
 	name, kind string
 }
 
-var (
-	started    = time.Now()
-	collations = []entry{
-		{model.DefaultCollationOID, "default", "d"}, {811, "pg_c_utf8", "b"}, {model.CCollationOID, "C", "c"}, {951, "POSIX", "c"}, {962, "ucs_basic", "b"},
-	}
-)
+var started = time.Now()
 
 // serveEntries serves a table of entries. The column for their kind may be empty.
 func serveEntries(table, nameColumn, kindColumn string, entries ...entry) {
@@ -43,7 +38,7 @@ func serveEntries(table, nameColumn, kindColumn string, entries ...entry) {
 func init() {
 	serveEntries("pg_am", "amname", "amtype", entry{heapOID, "heap", "t"}, entry{btreeOID, "btree", "i"},
 		entry{skippingOID, "skipping", "i"}, entry{zorderOID, "zorder", "i"})
-	serveEntries("pg_collation", "collname", "collprovider", collations...)
+	serveCollations()
 	serveEntries("pg_language", "lanname", "", entry{oid: 12, name: "internal"})
 	serveEntries("pg_opclass", "opcname", "", entry{oid: operatorClassOID, name: "default_ops"})
 	serveEntries("pg_tablespace", "spcname", "", entry{oid: 1663, name: "pg_default"})
@@ -70,7 +65,10 @@ func init() {
 		return model.Int(-1)
 	})
 	function("pg_collation_is_visible", "oid -> bool", func(_ *model.Model, args []value) value {
-		return trueOrNull(slices.ContainsFunc(collations, func(c entry) bool { return c.oid == oidOf(args[0]) }))
+		return trueOrNull(slices.ContainsFunc(collations, func(c collation) bool { return c.oid == oidOf(args[0]) }))
+	})
+	function("pg_opclass_is_visible", "oid -> bool", func(_ *model.Model, args []value) value {
+		return trueOrNull(oidOf(args[0]) == operatorClassOID)
 	})
 	setOf("pg_get_keywords", "", "word text, catcode char, barelabel bool, catdesc text, baredesc text", keywordRows)
 	setOf("pg_options_to_table", "text[]", "option_name text, option_value text", optionRows)

@@ -104,7 +104,7 @@ func serveStatements() {
 		"statement":     func(c cursor) value { return model.Text(c.Statement) },
 		"is_holdable":   func(c cursor) value { return types.NewBool(c.Holdable) },
 		"is_binary":     func(c cursor) value { return types.NewBool(c.Binary) },
-		"is_scrollable": func(cursor) value { return types.NewBool(false) },
+		"is_scrollable": func(c cursor) value { return types.NewBool(c.Scrollable) },
 		"creation_time": func(c cursor) value { return model.Time(c.Created) },
 	})
 	type statement = model.Statement

@@ -39,3 +39,11 @@ SELECT array_lower(''::int2vector, 1), array_upper(''::oidvector, 1), array_leng
 SELECT array_lower(proargtypes, 1), array_upper(proargtypes, 1) FROM pg_proc WHERE proname = 'pg_backend_pid'
 SELECT generate_subscripts(''::int2vector, 1)
 SELECT generate_subscripts('7 8'::int2vector, 1)
+select c.tableoid::regclass, n.tableoid, c.xmax, c.xmin::text::bigint > 0 from pg_class c join pg_namespace n on n.oid = c.relnamespace where relname = 'events'
+select tableoid, * from pg_am where amname = 'none'
+select tableoid::regclass, count(*) > 0 from pg_type group by tableoid
+select d.tableoid from pg_class c left join pg_am d on false where relname = 'events'
+select tableoid from pg_class, pg_type
+select collname, collprovider, collencoding, collcollate, collctype, colllocale from pg_collation where collname in ('default', 'C', 'POSIX', 'ucs_basic', 'pg_c_utf8') order by 1
+select datlocprovider, datlocale, datcollate from pg_database where datname = current_database()
+select 'trigger'::regtype::oid, 'regoperator'::regtype::oid, 1::oid::regoperator, count(*) from pg_parameter_acl

@@ -47,3 +47,7 @@ select * from users u(a, b, c, d, e, f)
 select *
 select * from users where user_id
 select * from users where generate_series(1, 2) = 1
+select count(*) from events tablesample bernoulli (50) repeatable (null)
+select count(*) from events tablesample system (null)
+select count(*) between 1 and 2999 from events tablesample bernoulli ((select count(*) from countries))
+select p, (select count(*) from events tablesample bernoulli (p)) from (values (0), (100)) t(p) order by 1

@@ -48,3 +48,4 @@ select distinct on (kind) id from events order by id
 select id x, kind x from events order by x
 select grouping(id) from events group by kind
 select id from events limit -1
+select country, string_agg(distinct note, ','), array_agg(distinct user_id), json_agg(distinct note), jsonb_agg(distinct big_id), array_agg(distinct 1) from users group by 1 order by 1 limit 4

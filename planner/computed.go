@@ -149,53 +149,6 @@ func (c *computed) site(scan *plan.Scan) bind.Site {
 	}}
 }
 
-// measure takes the statistics of the terms that an index has for each row, unless a larger index has them.
-func (c *computed) measure(scan *plan.Scan, ix *index.Snapshot) {
-	for place, stored := range ix.Columns() {
-		t := c.termFor(scan, c.stored(scan, stored))
-		if t == nil || ix.Kind.Summarizes() || indexRows(ix) <= t.rows {
-			continue
-		}
-		t.stats, t.rows = &lake.ColumnStats{NoNulls: true}, indexRows(ix)
-		for _, f := range ix.Files {
-			part := &f.Stats[place]
-			t.stats.Bytes, t.stats.NoNulls = t.stats.Bytes+part.Bytes, t.stats.NoNulls && part.NoNulls
-			if !part.Min.IsNull() && types.Compare(part.Min, t.stats.Min) < 0 { // NULL is last.
-				t.stats.Min = part.Min
-			}
-			if !part.Max.IsNull() && (t.stats.Max.IsNull() || types.Compare(part.Max, t.stats.Max) > 0) {
-				t.stats.Max = part.Max
-			}
-		}
-	}
-}
-
-// withoutTerms returns what p says of the scan's own columns, and estimates the share of rows that pass the rest.
-func (d *Demand) withoutTerms(p predicate.Predicate) (own predicate.Predicate, share float64) {
-	own, share = p, 1
-	terms := d.computed.termsOver(d.Scan)
-	if len(terms) > 0 {
-		own = p.Restrict(d.Scan.Cols)
-	}
-	for _, t := range terms {
-		switch set := p.Values(t.col); {
-		case !set.Narrows():
-		case t.stats == nil:
-			share *= opaqueShare
-		default:
-			share *= set.Share(t.col, t.stats, t.rows)
-		}
-	}
-	return own, share
-}
-
-func indexRows(ix *index.Snapshot) (rows int64) {
-	for _, f := range ix.Files {
-		rows += f.Rows
-	}
-	return rows
-}
-
 func (c *computed) termsOver(scan *plan.Scan) []*term {
 	if found := c.scans[scan]; found != nil {
 		return found.terms

@@ -18,6 +18,8 @@ const (
 	valueCost    = 2e-6
 	// A value costs nullCost more in a column that has NULLs, and as much again in an index, whose order scatters them.
 	nullCost = 2e-6
+	// callCost is for each row, and each function of text that an index would spare it.
+	callCost = 20e-6
 	// deletedCost is for each row that is looked for among deleted ones.
 	deletedCost = 9e-6
 	// An index scans no slower than a source of the same size. But it has other statistics, from
@@ -105,6 +107,7 @@ func (d *Demand) addSourceCost(cost *Cost, files []*lake.File, order *rowOrder) 
 	for i, col := range d.Scan.Cols {
 		sets[i], joined[i] = d.Predicate.Values(col), d.joinShare(col, allGroups)
 	}
+	own, calls := d.testedCalls()
 	for _, f := range files {
 		rows, groups := float64(f.Rows), float64(max(f.RowGroups, 1))
 		share, bytes := 1.0, 0.0
@@ -122,6 +125,9 @@ func (d *Demand) addSourceCost(cost *Cost, files []*lake.File, order *rowOrder) 
 		}
 		order.rows += rows
 		cost.Source += fileCost + groups*rowGroupCost + share*d.decodeCost(rows, bytes)
+		if calls > 0 {
+			cost.Source += min(share, own.Share(f, d.places)) * rows * calls * callCost
+		}
 		if f.Deleted != nil {
 			cost.Source += share * rows * deletedCost
 		}

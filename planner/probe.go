@@ -278,5 +278,8 @@ func (d *Demand) keyShare(driver *Driver) float64 {
 	if span, ok := driver.from.span(driver.Key); ok {
 		distinct = min(distinct, span)
 	}
+	if values, ok := d.termValues(driver.col); ok {
+		distinct = values
+	}
 	return min(1, driver.Keys/max(distinct, 1))
 }

@@ -42,7 +42,9 @@ func (s *Stage) index(ctx context.Context, d *planner.Demand, read *plan.IndexRe
 	if read.Rollup != nil {
 		need.Places = slices.Clone(read.Rollup.Groups.Places)
 	} else {
-		need.Places = plan.PlacesOf(read.Held(d.Scan))
+		if need.Places = plan.PlacesOf(read.Held(d.Scan)); len(need.Places) == 0 {
+			need.Places = []int{0} // The rows of a partial index are only counted, but a file must have a column.
+		}
 	}
 	source, row := read.Index.LineagePlaces()
 	need.Places = append(need.Places, []int{source, row}[:read.Excluded.LineageColumns()]...)

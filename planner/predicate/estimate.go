@@ -44,7 +44,7 @@ func (s Set) Share(col *plan.Column, stats *lake.ColumnStats, rows int64) float6
 	var share float64
 	intervals := s.within(stats.Min, stats.Max)
 	if sample := intervals[:min(len(intervals), sampled)]; len(sample) > 0 {
-		point := 1 / distinctValues(col.Type.Kind, stats, rows)
+		point := 1 / DistinctValues(col.Type.Kind, stats, rows)
 		for _, i := range sample {
 			if i.isPoint() {
 				share += point
@@ -60,11 +60,11 @@ func (s Set) Share(col *plan.Column, stats *lake.ColumnStats, rows int64) float6
 	return min(share, 1)
 }
 
-// distinctValues guesses how many values a column has in a file. Whole numbers
+// DistinctValues guesses how many values a column has in a file. Whole numbers
 // are bounded by their range. Otherwise the compressed size tells: n values
 // take about log2(n) bits a row. Less than a bit means long runs, of which
 // all or few may differ, so the guess lies between those two.
-func distinctValues(kind types.Kind, stats *lake.ColumnStats, rows int64) float64 {
+func DistinctValues(kind types.Kind, stats *lake.ColumnStats, rows int64) float64 {
 	count := float64(max(rows, 1))
 	bounded := !stats.Min.IsNull() && !stats.Max.IsNull()
 	switch {

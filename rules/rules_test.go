@@ -27,6 +27,7 @@ import (
 //
 //	table name= files= rows=         a column a line: name, type, bytes a row, largest value, "ordered" or "nulls"
 //	index name= on= keys= include= buckets=
+//	define rows= buckets= bits=      a CREATE INDEX
 //	change name= [append=N] [delete=N] [widen=column]
 //	reads [mode=]                    a query a line: how each scan is read
 //	work                             a query a line: its estimated cost in all, by which it queues
@@ -72,6 +73,8 @@ func (w *world) run(t *testing.T, d *datadriven.TestData) string {
 		w.addTable(t, d)
 	case "index":
 		w.addIndex(d)
+	case "define":
+		w.define(t, d)
 	case "change":
 		w.change(d)
 	case "reads":

@@ -76,6 +76,19 @@ func TestNumericsThatCannotBeExactAreRefused(t *testing.T) {
 	}
 }
 
+func TestScalesOfDeepExpressions(t *testing.T) {
+	l := lakeWithTable(t)
+	for _, sql := range []string{
+		"SELECT " + strings.Repeat("coalesce(greatest(", 20) + "nullif(amount, amount)" + strings.Repeat(", 1), 0.5)", 20) + " FROM t",
+		"SELECT min(x) FROM (SELECT 1" + strings.Repeat(" UNION SELECT 1.5 UNION SELECT 2", 30) + ") u(x)",
+		"SELECT min(x) FROM (SELECT 1" + strings.Repeat(" UNION ALL SELECT 1.5 UNION ALL SELECT 2", 75) + ") u(x)",
+	} {
+		if got, err := l.Query(sql); err != nil || !slices.Equal(got, []string{"1"}) {
+			t.Errorf("%.60s…: got %q, %v", sql, got, err)
+		}
+	}
+}
+
 func TestScalesCostNothingUnlessSeen(t *testing.T) {
 	l := lakeWithTable(t)
 	const mixed = "sum(CASE WHEN id = 1 THEN amount ELSE 0 END)"

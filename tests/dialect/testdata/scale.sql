@@ -70,3 +70,10 @@ SELECT var_pop(x)::text, stddev(x)::text, sum(x::bigint) FROM (VALUES (1.5), (1.
 SELECT x, x::text, x * 100 FROM (VALUES (0.5), (-0.25), (0), (0.100), (12345678901234567890123456789012.5)) t(x) ORDER BY 1
 SELECT x, to_json(x) FROM (VALUES (0.5::numeric(1,1)), (-0.25::numeric(2,2)), (0.0::numeric(1,1))) t(x) ORDER BY 1
 SELECT f::numeric, f::numeric::text, (f * 3)::numeric FROM (VALUES (1e15::float8), (999999999.9999999), (1234567890.1234567), (0.000001), (1.1), (123456789012345678), (-2.5e-9)) t(f) ORDER BY f
+SELECT id FROM events e WHERE id < 90 AND coalesce((SELECT max(amount) FROM events i WHERE i.id = e.id), 0)::text = '0' AND user_id IN (SELECT user_id FROM users) ORDER BY 1
+SELECT a.x, b.y FROM (VALUES (1), (2.5)) a(x) LEFT JOIN (VALUES (1.0), (2.5)) b(y) ON x::text = y::text ORDER BY 1
+SELECT (SELECT DISTINCT x FROM (VALUES (1), (2.5)) t(x) ORDER BY 1 LIMIT 1), (SELECT 1 UNION SELECT 2.5 ORDER BY 1 LIMIT 1), (WITH w(x) AS MATERIALIZED (VALUES (1), (2.5)) SELECT min(x) FROM w), ARRAY(SELECT 2.5 UNION ALL SELECT 1 ORDER BY 1), (SELECT ARRAY[1, 2.5])
+WITH w AS (SELECT 1 AS x, 2.5 AS y UNION SELECT 2.5, 1) SELECT x::text, y FROM w UNION ALL SELECT y::text, x FROM w ORDER BY 1, 2
+SELECT x::text, y, x FROM (SELECT DISTINCT x, y FROM (VALUES (1, 2.5), (2.5, 1), (1, 2.5)) t(x, y)) u ORDER BY 1
+SELECT k, sum(sum(x)) OVER (ORDER BY k), max(x) - lag(max(x), 1, 0) OVER (ORDER BY k), (SELECT sum(x)) FROM (VALUES (1, 1), (2, 2.5), (2, 3), (3, 4.25)) t(k, x) GROUP BY k HAVING sum(x)::text <> '4.25' ORDER BY k
+SELECT u.x FROM (SELECT array_agg(x) AS a FROM (VALUES (1), (2.5)) t(x)) s, unnest(a) u(x) ORDER BY 1

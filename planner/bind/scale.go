@@ -192,16 +192,31 @@ func (s *scaler) shared(at plan.Node, place *plan.Expr) plan.Expr {
 	return *place
 }
 
-// computeBelow adds a column to the input of a node.
+// computeBelow gives a node one more column to read.
 func (s *scaler) computeBelow(at plan.Node, binding plan.Binding) plan.Expr {
-	inputs := plan.Inputs(at)
-	if _, isLimit := at.(*plan.Limit); isLimit || len(inputs) != 1 {
-		panic(s.varying("a subquery or volatile function in VALUES, ON, LIMIT or a set-returning call"))
+	below := &plan.Extend{Input: &plan.Product{}, Bindings: []plan.Binding{binding}}
+	switch at.(type) {
+	case nil, *plan.OuterJoin, *plan.Limit:
+		panic(s.varying("a subquery or volatile function in an outer join's ON or in LIMIT"))
+	case *plan.Values, *plan.Unnest:
+		s.joinBefore(at, below)
+	default:
+		below.Input = plan.Inputs(at)[0]
+		s.replace(below.Input, below)
 	}
-	below := &plan.Extend{Input: inputs[0], Bindings: []plan.Binding{binding}}
-	s.replace(inputs[0], below)
 	for _, sub := range plan.Subqueries(below) {
 		s.parent[sub.Root] = below
 	}
 	return ref(binding.Col)
+}
+
+// joinBefore lets a node that has no input read the one row of another.
+func (s *scaler) joinBefore(n, row plan.Node) {
+	join, ok := s.parent[n].(*plan.Product)
+	if !ok {
+		s.replace(n, &plan.Product{Inputs: []plan.Node{row, n}})
+		return
+	}
+	join.Inputs = slices.Insert(join.Inputs, slices.Index(join.Inputs, n), row)
+	s.replace(join, join)
 }

@@ -62,7 +62,7 @@ func TestNumericsThatCannotBeExactAreRefused(t *testing.T) {
 		"VALUES (1), (2.5) EXCEPT ALL VALUES (3)",
 		"SELECT json_agg(DISTINCT x) FROM (VALUES (1), (2.5)) t(x)",
 		"WITH RECURSIVE r(x) AS (SELECT 1.5 UNION SELECT 2 FROM r) SELECT x FROM r",
-		"VALUES (CASE WHEN random() < 0.5 THEN 1 ELSE 2.5 END)",
+		"SELECT 1 FROM t a LEFT JOIN t b ON CASE WHEN random() < a.id THEN 1 ELSE 2.5 END::text = '1'",
 		"SELECT '1e-21'::text::numeric + 1",
 		"SELECT '1e18'::text::numeric + 1",
 		"SELECT coalesce(NULL::text::numeric, 12345678901234567891.5)",

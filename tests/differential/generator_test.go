@@ -42,7 +42,7 @@ var grammar = map[string]string{
 		| width_bucket(amount, 0, 400, <n>) | CASE WHEN <test> THEN 'a' WHEN <test> THEN 'b' END | CAST(<exact> AS int) / 100
 		| round(weight) | to_char(amount, 'FM9,990') | <test>`,
 
-	"exact":  `amount | amount | quantity | id | amount * quantity | amount * (1 - 0.0<n>) | round(amount / <n>, 1) | coalesce(amount, 0) - id | abs(amount) % <n> | id / <n>
+	"exact": `amount | amount | quantity | id | amount * quantity | amount * (1 - 0.0<n>) | round(amount / <n>, 1) | coalesce(amount, 0) - id | abs(amount) % <n> | id / <n>
 		| <mixed> | <mixed>`,
 	// The scale of these varies by row. Equal values have the same one, since which of them stands for a group is open.
 	"mixed": `coalesce(nullif(amount, 0), -<n>000) | greatest(amount, <n>0.001) | least(amount + 0.001, quantity) | CAST(weight AS numeric)

@@ -77,3 +77,9 @@ WITH w AS (SELECT 1 AS x, 2.5 AS y UNION SELECT 2.5, 1) SELECT x::text, y FROM w
 SELECT x::text, y, x FROM (SELECT DISTINCT x, y FROM (VALUES (1, 2.5), (2.5, 1), (1, 2.5)) t(x, y)) u ORDER BY 1
 SELECT k, sum(sum(x)) OVER (ORDER BY k), max(x) - lag(max(x), 1, 0) OVER (ORDER BY k), (SELECT sum(x)) FROM (VALUES (1, 1), (2, 2.5), (2, 3), (3, 4.25)) t(k, x) GROUP BY k HAVING sum(x)::text <> '4.25' ORDER BY k
 SELECT u.x FROM (SELECT array_agg(x) AS a FROM (VALUES (1), (2.5)) t(x)) s, unnest(a) u(x) ORDER BY 1
+SELECT g FROM generate_series(0, (SELECT max(amount) / 100 FROM events WHERE id < 3), 0.25) g ORDER BY 1
+SELECT id, g, n FROM events e, generate_series(0, (SELECT max(id) FROM events i WHERE i.id = e.id), 0.5) WITH ORDINALITY t(g, n) WHERE id < 3 ORDER BY 1, 2
+SELECT x, y FROM unnest((SELECT ARRAY[1, 2.5]), ARRAY(SELECT coalesce(amount, 0) FROM events WHERE id IN (40, 41) ORDER BY id)) t(x, y) ORDER BY 1
+SELECT id, unnest(ARRAY[(SELECT 1), amount]) FROM events WHERE id < 3 ORDER BY 1, 2
+VALUES (CASE WHEN random() < 2 THEN 1 ELSE 2.5 END), (coalesce((SELECT max(amount) FROM events WHERE id = 41), 0)), (3.125) ORDER BY 1
+SELECT id, x FROM events e LEFT JOIN LATERAL (VALUES (coalesce((SELECT amount FROM events i WHERE i.id = e.id), 0)), (0.125)) v(x) ON true WHERE id IN (40, 41) ORDER BY 1, 2

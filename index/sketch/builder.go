@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// A file with more than MostListed distinct values, or more bytes in those than mostListedBytes, has no list.
+	// MostListed and mostListedBytes bound the distinct values of a file that has a list.
 	MostListed      = 1000
 	mostListedBytes = 64 << 10
 	// mostBoundBytes is the longest Min or Max.

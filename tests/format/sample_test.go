@@ -52,10 +52,12 @@ func TestRecordSample(t *testing.T) {
 	l.Check(os.CopyFS(*record, os.DirFS(l.Root)))
 }
 
-func serveSample(t *testing.T) *harness.Lake {
+func serveSample(t *testing.T) *harness.Lake { return serveCopy(t, sample) }
+
+func serveCopy(t *testing.T, folder string) *harness.Lake {
 	t.Helper()
 	l := harness.NewLake(t)
-	l.Check(os.CopyFS(l.Root, os.DirFS(sample)))
+	l.Check(os.CopyFS(l.Root, os.DirFS(folder)))
 	setTimes(l)
 	return l
 }

@@ -30,16 +30,9 @@ func TestRecordSketchSample(t *testing.T) {
 	l.Check(os.CopyFS(*record, os.DirFS(l.Root)))
 }
 
-func serveSketchSample(t *testing.T) *harness.Lake {
-	l := harness.NewLake(t)
-	l.Check(os.CopyFS(l.Root, os.DirFS(sketchSample)))
-	setTimes(l)
-	return l
-}
-
 // A change to a hash or to a filter's layout would lose these rows.
 func TestStoredSketchesStillFindTheirRows(t *testing.T) {
-	l := serveSketchSample(t)
+	l := serveCopy(t, sketchSample)
 	for where, name := range map[string]string{
 		"id = 5": "Rex", "name = 'Tom'": "Tom", "share > 2": "Tom", "weight = 4.5": "Rex", "age = '30 days'": "Rex", "lower(name) = 'tom'": "Tom",
 	} {

@@ -123,7 +123,8 @@ func (c *Curve) Place(batch types.Batch, first int, positions []int32) {
 	cells := make([][MaxKeys]uint32, len(positions))
 	var words []int64
 	for key := range c.axes {
-		a, whole := &c.axes[key], false
+		a := &c.axes[key]
+		var whole bool
 		words, whole = duckdb.AppendWords(words[:0], batch, first+key, 0, len(cells))
 		for row := range cells {
 			if whole && a.words != nil {

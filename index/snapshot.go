@@ -59,7 +59,7 @@ type Snapshot struct {
 	// Files are sorted by bucket.
 	Files []*File
 	// Hypothetical is set if the index does not exist. Its files are estimates, which can be planned with but not read.
-	Hypothetical bool
+	Hypothetical *Guess
 
 	// manifestKey was committed at that time, in place of previous, which is zero if that must not be used.
 	manifestKey string
@@ -68,6 +68,12 @@ type Snapshot struct {
 
 	earlier   atomic.Pointer[Snapshot]
 	lastDrift atomic.Pointer[tableDrift]
+}
+
+// Guess is what stands in for the contents of a hypothetical index.
+type Guess struct {
+	// Admits has, for each sketch of a skipping index, the share of the table's files in which it would admit a given value.
+	Admits []float64
 }
 
 // Columns returns the keys and then the included columns, which is their order in the index's files.

@@ -60,6 +60,8 @@ type Inputs struct {
 	Memory int64
 	// Unusable says, by index ID, why an index must not be read.
 	Unusable map[string]string
+	// Assumed is for a query whose values are not known.
+	Assumed map[*plan.Scan]Assumption
 	// Sketches need not have every skipping index. Decision.Unread tells which were missed.
 	Sketches Sketches
 }
@@ -123,6 +125,9 @@ func Choose(q *plan.Query, in Inputs) *Decision {
 	findEnds(q.Root, in.Params, demands)
 	findGroupings(q, &in, demands)
 	for _, demand := range demands {
+		if assumed, ok := in.Assumed[demand.Scan]; ok && !demand.counted {
+			demand.assume(assumed)
+		}
 		d.Choices = append(d.Choices, &Choice{Demand: demand})
 	}
 	drivers := newDrivers(q, computed, demands, in)

@@ -40,7 +40,7 @@ func (c *Choice) considerSkipping(indexes []*index.Snapshot, in Inputs) {
 		return
 	}
 	for _, ix := range c.closestVersions(offers) {
-		if _, held := in.Sketches[ix]; held {
+		if _, held := in.Sketches[ix]; held || ix.Hypothetical != nil {
 			c.skipped.indexes = append(c.skipped.indexes, ix)
 		} else {
 			c.Refusals = slices.Insert(c.Refusals, 0, Refusal{ix, []Reason{SketchesUnread}})
@@ -48,6 +48,7 @@ func (c *Choice) considerSkipping(indexes []*index.Snapshot, in Inputs) {
 	}
 	if len(c.skipped.indexes) > 0 {
 		c.skipped.kept = c.admitted(c.skipped.indexes, in.Sketches)
+		c.guessSkipped(c.skipped.indexes, c.skipped.kept)
 		access := c.skip(&plan.Access{Files: c.files})
 		access.Skipping = c.skipped.indexes
 		c.Candidates = append(c.Candidates, c.candidate(offers[0].Rule, access))

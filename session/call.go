@@ -17,6 +17,8 @@ import (
 type procedure struct {
 	parameters []procedureParameter
 	run        func(s *Session, ctx context.Context, args []string) error
+	// local is set if it changes nothing but the session.
+	local bool
 }
 
 type procedureParameter struct {
@@ -75,6 +77,9 @@ func (s *Session) call(ctx context.Context, st *Statement, stmt *pg.CallStmt, pa
 		if args[i], err = parameter.read(table[0][i]); err != nil {
 			return err
 		}
+	}
+	if call.local {
+		return call.run(s, ctx, args)
 	}
 	if err := s.beginChange("CALL " + qualified(system.Schema, call.name)); err != nil {
 		return err

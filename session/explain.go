@@ -108,9 +108,9 @@ func (s *Session) explain(ctx context.Context, st *Statement, stmt *pg.ExplainSt
 func (s *Session) explainRun(ctx context.Context, request explainRequest, run *queryRun) (_ *result, err error) {
 	if request.analyze {
 		request.options.Actual, err = measure(ctx, run)
+		run.disownHypotheticals()
 	} else {
-		run.planOnly = true
-		err = run.plan(ctx)
+		err = run.planAsIf(ctx)
 	}
 	if err != nil {
 		return nil, err

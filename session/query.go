@@ -34,7 +34,7 @@ func (s *Session) bindQuery(tables *resolver, stmt *pg.SelectStmt, params []type
 }
 
 func (s *Session) bindEnv(tables *resolver, params []types.Type) bind.Env {
-	return bind.Env{Catalog: tables, Routines: tables.system.Routines, Params: params, Zone: s.Zone(), Now: s.now()}
+	return bind.Env{Catalog: tables, Routines: tables.system.Routines, TableFunctions: tables.tableFunction, Params: params, Zone: s.Zone(), Now: s.now()}
 }
 
 func (s *Session) describeQuery(ctx context.Context, st *Statement, stmt *pg.SelectStmt) error {

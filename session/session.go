@@ -26,6 +26,7 @@ import (
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/upkeep/advice"
 	"github.com/dowser/dowser/upkeep/build"
 	"github.com/dowser/dowser/upkeep/jobs"
 	"github.com/dowser/dowser/upkeep/workload"
@@ -59,6 +60,7 @@ type Services struct {
 	plans    planCache
 	sketches sketches.Cache
 	results  openResults
+	samples  advice.Samples
 	oids     model.Numbering
 	// spooled counts the bytes in Spill.
 	spooled atomic.Int64
@@ -103,7 +105,8 @@ type Session struct {
 	// reported is what the client was last told.
 	reported *settings
 
-	process process
+	process       process
+	hypotheticals []*hypothetical
 
 	notifying sync.Mutex
 	mu        sync.Mutex

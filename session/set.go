@@ -116,6 +116,7 @@ func (s *Session) discard(st *Statement, stmt *pg.DiscardStmt) (*result, error) 
 		}
 		s.closePortals()
 		s.deallocateAll()
+		s.hypotheticals = nil
 		s.resetAll()
 	}
 	return &result{tag: strings.Replace(stmt.Target.String(), "_", " ", 1)}, nil

@@ -53,9 +53,16 @@ func main() {
 			c.queries = append(c.queries, query{i + 1, sql})
 		}
 	}
-	for _, definition := range s.Indexes() {
-		c.ask("CREATE INDEX IF NOT EXISTS " + definition)
-		c.indexes = append(c.indexes, strings.Fields(definition)[0])
+	if *budget != "" {
+		c.takeAdvice()
+	} else {
+		for _, definition := range s.Indexes() {
+			c.ask("CREATE INDEX IF NOT EXISTS " + definition)
+			c.indexes = append(c.indexes, strings.Fields(definition)[0])
+		}
+	}
+	if *dryRun {
+		return
 	}
 	if *each {
 		c.forceEach()

@@ -9,6 +9,7 @@ package explain
 import (
 	"encoding/json"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,6 +65,8 @@ type Read struct {
 type report struct {
 	Plan *node `json:"Plan"`
 	*volume
+	// Hypothetical names the indexes of the plan that do not exist.
+	Hypothetical  []string    `json:"Hypothetical Indexes,omitempty"`
 	Tables        []table     `json:"Tables,omitempty"`
 	BucketJoins   []candidate `json:"Bucket Joins,omitempty"`
 	SQL           string      `json:"Engine SQL,omitempty"`
@@ -89,9 +92,21 @@ func volumeOf(d *planner.Decision) *volume {
 	return &v
 }
 
+func hypothetical(d *planner.Decision) (names []string) {
+	for _, c := range d.Choices {
+		for _, ix := range c.Chosen.Access.Indexes() {
+			if ix.Hypothetical != nil && !slices.Contains(names, ix.Name) {
+				names = append(names, ix.Name)
+			}
+		}
+	}
+	return names
+}
+
 // Render returns the rows of the QUERY PLAN column: one for each line of text, or one in all for JSON and XML.
 func Render(d *planner.Decision, opts Options) []string {
 	r := report{Plan: newBuilder(d, opts.Sought).node(d.Plan.Query.Root)}
+	r.Hypothetical = hypothetical(d)
 	if opts.Lookup {
 		r.Plan = (&node{Type: "Lookup", Rows: r.Plan.Rows}).add(r.Plan)
 	}

@@ -46,7 +46,7 @@ func (s *skipping) String() string {
 	var indexes []string
 	for _, ix := range s.Indexes {
 		unseen := pick(ix.Unseen > 0, ", "+count(ix.Unseen, "file")+" unseen", "")
-		indexes = append(indexes, fmt.Sprintf("%s (version %d%s)", parser.Quote(ix.Index), ix.Version, unseen))
+		indexes = append(indexes, fmt.Sprintf("%s (%s%s)", parser.Quote(ix.Index), versionName(ix.Version), unseen))
 	}
 	return "Skipped: " + count(s.Files, "file") + " using " + strings.Join(indexes, " and ")
 }

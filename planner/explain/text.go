@@ -53,7 +53,7 @@ func (n *node) title() string {
 	title := n.Type
 	switch n.Type {
 	case indexScan, indexProbe, indexFetch, viewScan:
-		title += fmt.Sprintf(" using %s (version %d)", parser.Quote(n.Index), n.Version)
+		title += fmt.Sprintf(" using %s (%s)", parser.Quote(n.Index), versionName(n.Version))
 	case appendedScan:
 		files := count(n.Files.Of, "appended file")
 		if n.Files.Read < n.Files.Of {
@@ -65,6 +65,11 @@ func (n *node) title() string {
 		title += " on " + reference(n.Schema, n.Table, n.Alias)
 	}
 	return title
+}
+
+// versionName takes an index without a version for a hypothetical one.
+func versionName(version int64) string {
+	return pick(version == 0, "hypothetical", fmt.Sprint("version ", version))
 }
 
 func reference(schema, name, alias string) string {
@@ -162,3 +167,6 @@ func size(bytes int64) string {
 	}
 	return fmt.Sprintf("%.1f %s", amount, units[0])
 }
+
+// Size spells a number of bytes as EXPLAIN does.
+func Size(bytes int64) string { return size(bytes) }

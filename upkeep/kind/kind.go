@@ -35,6 +35,8 @@ type Kind interface {
 	Order(ctx context.Context, rows Rows) ([]string, error)
 	// Rules are the rewrites that read the kind. When several would scan one index, the first is credited.
 	Rules() []planner.Rule
+	// Estimate foretells what a full build of a definition would store, for the advisor to plan with.
+	Estimate(ctx context.Context, def index.Definition, sample Sample) (Estimate, error)
 }
 
 // Rows is a SELECT of a value for each of a definition's columns, named by ColumnName, and then of the

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/dowser/dowser/index"
@@ -46,6 +47,29 @@ func (s *Sample) Groups(ctx context.Context, def index.Definition) (float64, err
 	}
 	s.groups[name] = groups
 	return groups, nil
+}
+
+// Spread implements kind.Sample.
+func (s *Sample) Spread(ctx context.Context, of index.Column) (kind.Spread, error) {
+	groups, err := s.Groups(ctx, index.Definition{Keys: []index.Column{of}})
+	if err != nil || s.rows == 0 {
+		return kind.Spread{}, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := s.find(of)
+	bits, _ := s.orderBy(nil, nil).plainBits(c)
+	spread := kind.Spread{Values: groups / s.files, Width: bits / 8, Holding: max(1/s.files, min(1, groups/s.files/c.distinct))}
+	ranks := map[int32][]int32{}
+	for at, source := range s.sources {
+		if !c.values[at].IsNull() {
+			ranks[source] = append(ranks[source], c.ranks[at])
+		}
+	}
+	for _, each := range ranks {
+		spread.Enclosing += float64(slices.Max(each)-slices.Min(each)+1) / float64(slices.Max(c.ranks)+1) / float64(len(ranks))
+	}
+	return spread, nil
 }
 
 // countGroups returns a row for each stretch that has any: its number, and the groups of its first half and of all of it.

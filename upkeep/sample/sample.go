@@ -41,6 +41,8 @@ type Sample struct {
 
 	mu      sync.Mutex
 	columns []*column
+	// sources has the stretch of each sampled row.
+	sources []int32
 	orders  map[string]*order
 	groups  map[string]float64
 }
@@ -161,6 +163,10 @@ func (s *Sample) load(ctx context.Context, wanted []index.Column) ([]*column, er
 		if err != nil {
 			return nil, err
 		}
+		s.sources = s.sources[:0]
+		for _, row := range rows {
+			s.sources = append(s.sources, int32(row[len(row)-1].Int()))
+		}
 		for place, c := range missing.Included {
 			s.columns = append(s.columns, newColumn(c, rows, place, s.rows))
 		}
@@ -179,7 +185,7 @@ func (s *Sample) find(c index.Column) *column {
 	return nil
 }
 
-// read returns the sampled rows, in the table's order.
+// read returns the sampled rows, in the table's order. Each ends with the number of its stretch.
 func (s *Sample) read(ctx context.Context, def index.Definition) (types.Table, error) {
 	if len(s.stretches) == 0 {
 		return nil, nil
@@ -194,7 +200,7 @@ func (s *Sample) read(ctx context.Context, def index.Definition) (types.Table, e
 	for _, c := range def.Columns() {
 		columns = append(columns, c.Type)
 	}
-	return s.collect(ctx, fmt.Sprintf("SELECT * EXCLUDE (%[1]s) FROM (%[2]s) ORDER BY %[1]s", lineage, sql), columns)
+	return s.collect(ctx, fmt.Sprintf("SELECT * EXCLUDE (%s) FROM (%s) ORDER BY %s", index.SourceRowColumn, sql, lineage), append(columns, types.Of(types.Int4)))
 }
 
 // Values returns the sampled values of a column that are not NULL, in ascending order. Callers must not change them.

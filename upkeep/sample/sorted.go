@@ -45,6 +45,25 @@ func (s *Sample) Sorted(ctx context.Context, def index.Definition) (kind.Estimat
 	return e, nil
 }
 
+// Keys implements kind.Sample.
+func (s *Sample) Keys(ctx context.Context, def index.Definition) (rows types.Table, _ error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	def.Included = nil
+	keys, passes, err := s.loadFor(ctx, def)
+	if err != nil {
+		return nil, err
+	}
+	for _, at := range s.orderBy(nil, passes).sorted {
+		row := make([]types.Value, len(keys))
+		for i, key := range keys {
+			row[i] = key.values[at]
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
 // loadFor returns a definition's columns, and its condition if it has one.
 func (s *Sample) loadFor(ctx context.Context, def index.Definition) (columns []*column, passes *column, err error) {
 	if columns, err = s.load(ctx, def.Columns()); err != nil || def.Where == nil {
@@ -72,9 +91,7 @@ func (s *Sample) orderBy(keys []*column, passes *column) *order {
 		return known
 	}
 	o := &order{keys: keys, rows: s.rows, widths: map[*column]float64{}}
-	if len(s.columns) > 0 {
-		o.sorted = places(len(s.columns[0].values))
-	}
+	o.sorted = places(len(s.sources))
 	if sampled := len(o.sorted); passes != nil {
 		o.sorted = slices.DeleteFunc(o.sorted, func(at int32) bool { return !passes.values[at].Bool() })
 		// Half a row stands for those that a sample is too small to meet.

@@ -34,15 +34,10 @@ type eraser struct {
 
 // erase prints a query with a NULL of the same type in place of each value and parameter.
 func erase(stmt *pg.SelectStmt, params []types.Type) (string, error) {
-	tree, err := pg.Parse("SELECT") // The printer wants the grammar's version.
-	if err != nil {
-		return "", err
-	}
-	root := &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: proto.CloneOf(stmt)}}
+	root := proto.CloneOf(stmt)
 	e := eraser{params: params, spared: map[*pg.Node]bool{}, casts: map[string]*pg.Node{}}
 	Walk(root, e.visit)
-	tree.Stmts[0].Stmt = root
-	return pg.Deparse(tree)
+	return parser.Print(root)
 }
 
 // Walk calls visit on each message of a syntax tree, and goes below those for which it returns true.

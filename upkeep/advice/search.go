@@ -1,0 +1,304 @@
+package advice
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner"
+	"github.com/dowser/dowser/types"
+)
+
+const (
+	// maxRounds bounds how often all moves are weighed again, since one index can make another useful, or useless.
+	maxRounds = 4
+	// Each new index counts as upkeepShare of the budget besides its bytes, for it must be built and refreshed however small it is.
+	upkeepShare = 0.002
+)
+
+// search chooses among options.
+type search struct {
+	Request
+	rules   planner.Rules
+	queries []*query
+	tables  map[lake.TableName]*lake.Snapshot
+	budget  int64
+	// known has each option that has been imagined, by its statement. seeds are those that a need suggested.
+	known map[string]*option
+	seeds []*option
+
+	// chosen starts as the existing indexes. drops are those of them that are no longer.
+	chosen []*option
+	drops  []drop
+	moves  []*move
+	// overBudget is set once a move has been of use and has not fitted.
+	overBudget bool
+}
+
+// move adds an option, perhaps in place of a chosen one that it is merged from.
+type move struct {
+	add, replaces *option
+	// worth is the gain for each byte, as it was when it was last weighed.
+	worth float64
+	// tried has each query's plan after the move.
+	tried map[*query]trial
+	// curved is set once z-order indexes have been offered in its place.
+	curved bool
+}
+
+// trial holds for as long as its query's changes stay the same.
+type trial struct {
+	outcome
+	changes int
+}
+
+func (s *search) run(ctx context.Context) (err error) {
+	s.budget = s.Budget.Bytes
+	for _, table := range s.tables {
+		for _, f := range table.Files {
+			s.budget += int64(s.Budget.Share * float64(f.Size))
+		}
+	}
+	for i, ix := range s.Existing {
+		if ix.Snapshot != nil {
+			s.chosen = append(s.chosen, s.newOption(ix.Snapshot, &s.Existing[i]))
+		}
+	}
+	for _, q := range s.queries {
+		q.now = s.plan(q, s.chosen)
+		q.first = q.now.cost
+	}
+	s.dropUnused()
+	s.dropRedundant()
+	if s.seeds, err = s.suggest(ctx); err != nil {
+		return err
+	}
+	for _, o := range s.seeds {
+		s.moves = append(s.moves, &move{add: o})
+	}
+	for _, o := range s.chosen {
+		s.offerMerges(ctx, o)
+	}
+	for range maxRounds {
+		if moved, err := s.climb(ctx); err != nil || !moved {
+			return err
+		}
+		s.prune()
+		s.dropRedundant()
+	}
+	return nil
+}
+
+// climb makes the best move for as long as there is one, and reports whether there was.
+// A move seldom gains by another being made, so only the best are weighed again in between.
+func (s *search) climb(ctx context.Context) (moved bool, _ error) {
+	if err := s.weighAll(ctx, s.moves); err != nil {
+		return false, err
+	}
+	for ctx.Err() == nil && len(s.moves) > 0 {
+		best := slices.MaxFunc(s.moves, func(a, b *move) int { return cmp.Compare(a.worth, b.worth) })
+		was := best.worth
+		if was <= 0 {
+			break
+		}
+		if s.weigh(best); best.worth < was {
+			continue
+		}
+		if s.bytes()+best.bytes() > s.budget {
+			best.worth, s.overBudget = 0, true
+			if err := s.weighAll(ctx, s.offerCurves(ctx, best)); err != nil {
+				return false, err
+			}
+			continue
+		}
+		s.take(best)
+		if err := s.weighAll(ctx, s.offerMerges(ctx, best.add)); err != nil {
+			return false, err
+		}
+		moved = true
+	}
+	return moved, ctx.Err()
+}
+
+func (s *search) weighAll(ctx context.Context, moves []*move) error {
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for _, m := range moves {
+		workers.Go(func() error {
+			return types.Guard(func() error {
+				if ctx.Err() == nil {
+					s.weigh(m)
+				}
+				return ctx.Err()
+			})
+		})
+	}
+	return workers.Wait()
+}
+
+// weigh gives a move no worth unless some query gains noticeably and none ends up slower than it began.
+func (s *search) weigh(m *move) {
+	if m.worth = 0; slices.Contains(s.chosen, m.add) {
+		return
+	}
+	if m.tried == nil {
+		m.tried = map[*query]trial{}
+	}
+	var gain float64
+	options := append(s.chosenBut(m.replaces), m.add)
+	for _, q := range m.queries() {
+		t, ok := m.tried[q]
+		if !ok || t.changes != q.changes {
+			t = trial{s.plan(q, options), q.changes}
+			m.tried[q] = t
+		}
+		switch kept := m.replaces != nil && slices.Contains(q.now.reads, m.replaces.ix); {
+		case noticeable(t.cost, q.first):
+			return
+		case kept || noticeable(q.now.cost, t.cost) || t.cost > q.now.cost:
+			gain += q.gain(q.now.cost, t.cost)
+		case slices.Contains(t.reads, m.add.ix):
+			gain -= riskShare * q.callShare
+		}
+	}
+	gains := func(q *query) bool { return noticeable(q.now.cost, m.tried[q].cost) }
+	if slices.ContainsFunc(m.add.queries, gains) {
+		price := float64(max(m.bytes(), 1))
+		if m.replaces == nil || m.replaces.existing != nil {
+			price += upkeepShare * math.Min(float64(s.budget), s.tableBytes())
+		}
+		m.worth = gain / price
+	}
+}
+
+func (s *search) tableBytes() (bytes float64) {
+	for _, table := range s.tables {
+		for _, f := range table.Files {
+			bytes += float64(f.Size)
+		}
+	}
+	return bytes
+}
+
+// queries are those whose plans the move may change.
+func (m *move) queries() []*query {
+	queries := slices.Clip(m.add.queries)
+	if m.replaces != nil {
+		for _, q := range m.replaces.queries {
+			if !slices.Contains(queries, q) {
+				queries = append(queries, q)
+			}
+		}
+	}
+	return queries
+}
+
+func (m *move) bytes() int64 {
+	if m.replaces == nil {
+		return m.add.bytes
+	}
+	return m.add.bytes - m.replaces.bytes
+}
+
+// bytes is the size of all that is chosen.
+func (s *search) bytes() (total int64) {
+	for _, o := range s.chosen {
+		total += o.bytes
+	}
+	return total
+}
+
+func (s *search) chosenBut(left *option) []*option {
+	return slices.DeleteFunc(slices.Clone(s.chosen), func(o *option) bool { return o == left })
+}
+
+func (s *search) take(m *move) {
+	s.chosen, m.worth = append(s.chosen, m.add), 0
+	if m.replaces != nil {
+		s.remove(m.replaces, m.add)
+	}
+	s.replan(m.add)
+}
+
+// remove takes an option out. Its heir, if it has one, serves whatever it did.
+func (s *search) remove(o, heir *option) {
+	s.chosen = s.chosenBut(o)
+	s.moves = slices.DeleteFunc(s.moves, func(m *move) bool { return m.replaces == o })
+	for i := range s.drops {
+		if s.drops[i].heir == o {
+			s.drops[i].heir = heir
+		}
+	}
+	if o.existing != nil {
+		s.drops = append(s.drops, drop{option: o, heir: heir})
+	}
+	s.replan(o)
+}
+
+// replan brings up to date the queries that read the table of an option which has come or gone.
+func (s *search) replan(o *option) {
+	for _, q := range s.queries {
+		if !slices.ContainsFunc(q.needs, func(n *need) bool { return n.Scan.Table.Table == o.ix.Table }) {
+			continue
+		}
+		if now := s.plan(q, s.chosen); now.cost != q.now.cost || !slices.Equal(now.reads, q.now.reads) {
+			q.now, q.changes = now, q.changes+1
+		}
+	}
+}
+
+// offerMerges adds, and returns, a move for each seed that a chosen option can be merged with.
+func (s *search) offerMerges(ctx context.Context, into *option) (moves []*move) {
+	for _, seed := range s.seeds {
+		def, ok := merged(into.ix.Definition, seed.ix.Definition)
+		if !ok {
+			continue
+		}
+		if o := s.imagine(ctx, def); o != nil && o != into && !slices.ContainsFunc(moves, func(m *move) bool { return m.add == o }) {
+			moves = append(moves, &move{add: o, replaces: into})
+		}
+	}
+	s.moves = append(s.moves, moves...)
+	return moves
+}
+
+// offerCurves adds, and returns, the moves that would serve the filters of one that does not fit within a chosen option.
+func (s *search) offerCurves(ctx context.Context, unfit *move) (moves []*move) {
+	if unfit.replaces != nil || !unfit.add.filtered() || unfit.curved {
+		return nil
+	}
+	unfit.curved = true
+	for _, into := range s.chosen {
+		if def, ok := curved(into.ix.Definition, unfit.add.ix.Definition); ok && into.existing == nil && into.filtered() {
+			if o := s.imagine(ctx, def); o != nil {
+				moves = append(moves, &move{add: o, replaces: into})
+			}
+		}
+	}
+	s.moves = append(s.moves, moves...)
+	return moves
+}
+
+// prune takes out the new options that later ones have left with nothing noticeable to do, from the largest.
+func (s *search) prune() {
+	largestFirst := slices.Clone(s.chosen)
+	slices.SortStableFunc(largestFirst, func(a, b *option) int { return cmp.Compare(b.bytes, a.bytes) })
+	for _, o := range largestFirst {
+		if o.existing == nil && !s.missed(o) && !slices.ContainsFunc(s.drops, func(d drop) bool { return d.heir == o }) {
+			s.remove(o, nil)
+		}
+	}
+}
+
+// missed reports whether some query would be noticeably slower without a chosen option.
+func (s *search) missed(o *option) bool {
+	others := s.chosenBut(o)
+	return slices.ContainsFunc(s.queries, func(q *query) bool {
+		return slices.Contains(q.now.reads, o.ix) && noticeable(s.plan(q, others).cost, q.now.cost)
+	})
+}

@@ -38,6 +38,7 @@ func TestASystemSampleLeavesMostFilesUnread(t *testing.T) {
 	for file := range 128 {
 		l.Write(fmt.Sprintf("many/%03d.parquet", file), fmt.Sprintf("SELECT %d AS file, %[1]d * 100 + i AS id FROM range(100) r(i)", file))
 	}
+	l.Exec("CREATE INDEX ON many USING skipping (id)")
 	const sample = "many TABLESAMPLE SYSTEM (5) REPEATABLE (3)"
 	l.Expect("SELECT count(*), count(DISTINCT id), count(DISTINCT id / 400), count(DISTINCT file) < 45 FROM "+sample, []string{"640|640|32|t"}, "Files: 34 of 128")
 	all, err := l.Query("SELECT id FROM (SELECT id FROM " + sample + " OFFSET 0) s WHERE id < 3000 ORDER BY id")

@@ -46,4 +46,5 @@ func (q *Queue) enter(ctx context.Context, cost float64) (leave func(), err erro
 // Busy reports whether a heavy query is at work.
 func (q *Queue) Busy() bool { return q.working.Load() > 0 }
 
+// estimatedCost is that of a plan's scans, joins and series.
 func estimatedCost(decision *planner.Decision) float64 { return decision.Work() }

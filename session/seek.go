@@ -129,7 +129,7 @@ func (s seeking) run(ctx context.Context, probe *plan.Probe) ([]types.Batch, boo
 		return nil, false
 	}
 	s.failed[probe.Scan] = true
-	staged, err := s.stage.Plan(ctx, probe.Rows)
+	staged, err := s.printable(ctx, probe.Rows)
 	if err != nil {
 		return nil, false
 	}

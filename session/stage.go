@@ -8,13 +8,19 @@ import (
 	"github.com/dowser/dowser/exec/emit"
 	"github.com/dowser/dowser/exec/stage"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 )
 
+// printable returns the plan in the form in which the part below root can be printed.
+func (r *queryRun) printable(ctx context.Context, root plan.Node) (*plan.Plan, error) {
+	r.decision.Plan.Now = r.session.now().UnixMicro()
+	return r.stage.Plan(ctx, root)
+}
+
 // print stages what the plan reads, and sets its SQL.
 func (r *queryRun) print(ctx context.Context) error {
-	r.decision.Plan.Now = r.session.now().UnixMicro()
-	staged, err := r.stage.Plan(ctx, r.decision.Plan.Query.Root)
+	staged, err := r.printable(ctx, r.decision.Plan.Query.Root)
 	if err != nil {
 		return r.stagingError(ctx, err)
 	}

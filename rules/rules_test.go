@@ -28,6 +28,7 @@ import (
 //	table name= files= rows=         a column a line: name, type, bytes a row, largest value, "ordered" or "nulls"
 //	index name= on= keys= include= buckets=
 //	define rows= buckets= bits=      a CREATE INDEX
+//	zorder name= on= keys= include= side=   two integer keys, in a square of side × side files
 //	change name= [append=N] [delete=N] [widen=column]
 //	reads [mode=]                    a query a line: how each scan is read
 //	work                             a query a line: its estimated cost in all, by which it queues
@@ -75,6 +76,8 @@ func (w *world) run(t *testing.T, d *datadriven.TestData) string {
 		w.addIndex(d)
 	case "define":
 		w.define(t, d)
+	case "zorder":
+		w.addZOrder(d)
 	case "change":
 		w.change(d)
 	case "reads":

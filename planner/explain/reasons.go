@@ -120,6 +120,8 @@ func outranked(c *planner.Choice, loser *planner.Candidate) unused {
 		u.Detail += fmt.Sprintf(", with %s and %s", count(len(drift.Appended), "appended file"), count(len(drift.Deleted), "deleted file"))
 	case c.Chosen == c.Source && ix.Kind == index.View:
 		u.Remedy = "a view with fewer groups, or SET dowser.indexes = force"
+	case c.Chosen == c.Source && ix.Kind == index.ZOrder:
+		u.Remedy = "a narrower filter on one of " + listed(ix.NamedAs(c.Scan.Table).Keys) + ", or SET dowser.indexes = force"
 	case c.Chosen == c.Source:
 		u.Remedy = "a narrower filter on " + firstKey(c, ix) + ", or SET dowser.indexes = force"
 	default:

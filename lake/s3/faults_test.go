@@ -103,7 +103,7 @@ func TestFaultsOfTheStore(t *testing.T) {
 		f.is(f.begin("taken", []byte("taken")).Commit(), fs.ErrExist)
 	})
 	run("probe swept away", func(f fixture) {
-		proxy.Intercept(first(1, conditional, func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+		proxy.Intercept(first(1, conditional, func(_ http.ResponseWriter, r *http.Request, store http.Handler) {
 			store.ServeHTTP(httptest.NewRecorder(), r)
 			bucket.Remove(strings.TrimPrefix(r.URL.Path, "/"+s3test.BucketName+"/"))
 		}))

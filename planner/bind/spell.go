@@ -48,8 +48,12 @@ func spellStored(stored *index.Expression) (text string, bare bool) {
 // Respell returns a list of expressions without the parentheses around each, or as it is if it is no such list.
 func Respell(list string) (text string) {
 	var err error
+	defer func() {
+		if err != nil {
+			text = list
+		}
+	}()
 	defer catch(&err)
-	text = list
 	var items []string
 	for _, e := range parseList(list) {
 		items = append(items, printSyntax(e))

@@ -87,6 +87,8 @@ func (l *lines) body(n *node, indent int) {
 		{"Group Key", strings.Join(n.GroupKey, ", ")},
 		{"Sort Key", strings.Join(n.SortKey, ", ")},
 		{"Join Cond", n.JoinCond},
+		{"Index Keys", n.IndexKeys},
+		{"Index Predicate", n.IndexPredicate},
 		{"Filter", n.Filter},
 	} {
 		if detail[1] != "" {

@@ -130,7 +130,7 @@ func (r *queryRun) planAsIf(ctx context.Context) error {
 	}
 	in.Indexes = slices.Concat(in.Indexes, imagined)
 	r.decision, r.looked = r.choose(ctx, r.query.Query, in), lookupRun{}
-	l := planner.PlanLookup(r.query.Query, in)
+	l := planner.PlanLookup(r.query.Query, in).For(r.params)
 	if l != nil && (real != nil && l.Index == real.Index || l.Index.Hypothetical != nil && lookup.Foresee(l, r.params, r.decision.KeyRows(l))) {
 		r.looked = lookupRun{plan: l, inputs: in}
 	}

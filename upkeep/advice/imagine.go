@@ -11,6 +11,7 @@ import (
 
 	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/index/sketch"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/upkeep/build"
 	"github.com/dowser/dowser/upkeep/kind"
@@ -86,20 +87,28 @@ func Imagine(ctx context.Context, asked index.Definition, from *sample.Sample) (
 	if def.Kind.Bucketed() {
 		ix.Buckets = cmp.Or(def.FixedBuckets, build.DefaultBuckets(tableRows))
 	}
-	files := imagineBucket(estimate, estimate.Rows/float64(ix.Buckets))
 	for bucket := range ix.Buckets {
-		for _, f := range files {
-			ix.Files = append(ix.Files, &index.File{Bucket: bucket, Rows: f.Rows, RowGroups: f.RowGroups, Bytes: f.Bytes, Stats: f.Stats})
+		for _, f := range imagineBucket(def.Kind, estimate, estimate.Rows/float64(ix.Buckets)) {
+			f.Bucket, ix.Files = bucket, append(ix.Files, f)
 		}
+	}
+	if def.Kind == index.View && estimate.Distinct*build.TotalsGain <= estimate.Rows {
+		for _, f := range imagineBucket(def.Kind, estimate, estimate.Distinct) {
+			f.Totals, ix.Files = true, append(ix.Files, f)
+		}
+	}
+	if def.Kind == index.Skipping {
+		return ix, sketch.CheckSize(def.Name, Bytes(ix), from.Memory())
 	}
 	return ix, nil
 }
 
 // imagineBucket cuts so many of an estimate's rows into files.
-func imagineBucket(e kind.Estimate, rows float64) (files []*index.File) {
-	for first := 0.0; first < rows; first += build.FileRows {
-		count := min(build.FileRows, rows-first)
-		f := &index.File{Rows: int64(math.Ceil(count)), RowGroups: int(math.Ceil(count / build.GroupRows)), Bytes: fileBytes}
+func imagineBucket(k index.Kind, e kind.Estimate, rows float64) (files []*index.File) {
+	fileRows, groupRows := build.Rows(k)
+	for first := 0.0; first < rows; first += fileRows {
+		count := min(fileRows, rows-first)
+		f := &index.File{Rows: int64(math.Ceil(count)), RowGroups: int(math.Ceil(count / groupRows)), Bytes: fileBytes}
 		f.Stats = make([]lake.ColumnStats, len(e.Widths))
 		if e.Stats != nil {
 			copy(f.Stats, e.Stats(first/rows, (first+count)/rows))

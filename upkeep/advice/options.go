@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dowser/dowser/index"
+	"github.com/dowser/dowser/planner/ddl"
 	"github.com/dowser/dowser/upkeep/build"
 	"github.com/dowser/dowser/upkeep/kind"
 )
@@ -114,7 +115,7 @@ func (o *option) purpose() string {
 	var keys, uses []string
 	for _, key := range o.ix.Columns() {
 		if len(keys) < len(o.ix.Keys) || o.ix.Kind == index.Skipping {
-			keys = append(keys, kind.SpellColumn(index.Column{Name: key.Name, Expr: key.Expr}))
+			keys = append(keys, ddl.Column(index.Column{Name: key.Name, Expr: key.Expr}))
 		}
 	}
 	switch list := strings.Join(keys, ", "); {

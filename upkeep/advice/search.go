@@ -3,7 +3,6 @@ package advice
 import (
 	"cmp"
 	"context"
-	"math"
 	"runtime"
 	"slices"
 
@@ -17,8 +16,11 @@ import (
 const (
 	// maxRounds bounds how often all moves are weighed again, since one index can make another useful, or useless.
 	maxRounds = 4
-	// Each new index counts as upkeepShare of the budget besides its bytes, for it must be built and refreshed however small it is.
+	// Each new index counts as upkeepShare of the budget, or of the tables if they are smaller, besides its bytes.
+	// It must be built and refreshed however small it is.
 	upkeepShare = 0.002
+	// sizeMargin is how much is allowed for estimates that are too low.
+	sizeMargin = 0.05
 )
 
 // search chooses among options.
@@ -27,7 +29,8 @@ type search struct {
 	rules   planner.Rules
 	queries []*query
 	tables  map[lake.TableName]*lake.Snapshot
-	budget  int64
+	// tableBytes is the size of those tables.
+	tableBytes, budget int64
 	// known has each option that has been imagined, by its statement. seeds are those that a need suggested.
 	known map[string]*option
 	seeds []*option
@@ -58,12 +61,12 @@ type trial struct {
 }
 
 func (s *search) run(ctx context.Context) (err error) {
-	s.budget = s.Budget.Bytes
 	for _, table := range s.tables {
 		for _, f := range table.Files {
-			s.budget += int64(s.Budget.Share * float64(f.Size))
+			s.tableBytes += f.Size
 		}
 	}
+	s.budget = s.Budget.Bytes + int64(s.Budget.Share*float64(s.tableBytes))
 	for i, ix := range s.Existing {
 		if ix.Snapshot != nil {
 			s.chosen = append(s.chosen, s.newOption(ix.Snapshot, &s.Existing[i]))
@@ -109,7 +112,7 @@ func (s *search) climb(ctx context.Context) (moved bool, _ error) {
 		if s.weigh(best); best.worth < was {
 			continue
 		}
-		if s.bytes()+best.bytes() > s.budget {
+		if !s.fits(best) {
 			best.worth, s.overBudget = 0, true
 			if err := s.weighAll(ctx, s.offerCurves(ctx, best)); err != nil {
 				return false, err
@@ -170,19 +173,10 @@ func (s *search) weigh(m *move) {
 	if slices.ContainsFunc(m.add.queries, gains) {
 		price := float64(max(m.bytes(), 1))
 		if m.replaces == nil || m.replaces.existing != nil {
-			price += upkeepShare * math.Min(float64(s.budget), s.tableBytes())
+			price += upkeepShare * float64(min(s.budget, s.tableBytes))
 		}
 		m.worth = gain / price
 	}
-}
-
-func (s *search) tableBytes() (bytes float64) {
-	for _, table := range s.tables {
-		for _, f := range table.Files {
-			bytes += float64(f.Size)
-		}
-	}
-	return bytes
 }
 
 // queries are those whose plans the move may change.
@@ -203,6 +197,17 @@ func (m *move) bytes() int64 {
 		return m.add.bytes
 	}
 	return m.add.bytes - m.replaces.bytes
+}
+
+// fits reports whether all would be within the budget after a move, even if the new indexes turn out a little larger.
+func (s *search) fits(m *move) bool {
+	var total float64
+	for _, o := range append(s.chosenBut(m.replaces), m.add) {
+		if total += float64(o.bytes); o.existing == nil {
+			total += sizeMargin * float64(o.bytes)
+		}
+	}
+	return total <= float64(s.budget)
 }
 
 // bytes is the size of all that is chosen.

@@ -15,3 +15,9 @@ func DefaultBuckets(rows int64) int { return defaultSizes.buckets(rows) }
 
 // IsSmall reports whether a quick optimize may merge a file.
 func IsSmall(kind index.Kind, f *index.File) bool { return defaultSizes.of(kind).small(f) }
+
+// Rows returns about how many rows a build puts in a file, and in a row group, of a kind of index.
+func Rows(kind index.Kind) (file, group float64) {
+	s := defaultSizes.of(kind)
+	return float64(s.fileRows), float64(s.groupRows)
+}

@@ -38,7 +38,8 @@ type Spread struct {
 
 // Estimate foretells what a full build would store.
 type Estimate struct {
-	Rows float64
+	// Distinct is how many values the keys have together. It is only of use in a kind that is Sorted.
+	Rows, Distinct float64
 	// Widths are the bytes that a row takes in each of the definition's columns, and then in the two of lineage.
 	Widths []float64
 	// Admits is as in an index.Guess.
@@ -111,8 +112,7 @@ func widen(stats *lake.ColumnStats, v types.Value) {
 }
 
 func (skipping) Estimate(ctx context.Context, def index.Definition, sample Sample) (Estimate, error) {
-	// A sketch has two or three counts, and a bloom filter in blocks takes a sixth more than the ideal one.
-	const countBytes, blockSlack, leastFilter = 2, 1.17, 32
+	const countBytes = 2 // A sketch has two or three counts.
 	specs, err := sketch.SpecsOf(def.Included)
 	if err != nil {
 		return Estimate{}, err
@@ -130,7 +130,7 @@ func (skipping) Estimate(ctx context.Context, def index.Definition, sample Sampl
 		width, admits := 2*spread.Width, spread.Enclosing
 		switch spec := specs[i]; {
 		case spec.Method == sketch.Bloom:
-			width, admits = max(leastFilter, blockSlack*spread.Values*math.Log2(1/spec.Rate)/math.Ln2/8), min(1, spread.Holding+spec.Rate)
+			width, admits = float64(spec.FilterBytes(int64(spread.Values))), min(1, spread.Holding+spec.Rate)
 		case spec.Method == sketch.ValueList && spread.Values <= sketch.MostListed:
 			width, admits = spread.Values*spread.Width, spread.Holding
 		case spec.Method == sketch.ValueList:
@@ -175,6 +175,7 @@ func (view) Estimate(ctx context.Context, def index.Definition, sample Sample) (
 	if e.Rows, err = sample.Groups(ctx, def); err != nil {
 		return e, err
 	}
+	e.Distinct = min(e.Rows, max(sorted.Distinct, e.Rows/float64(max(len(sample.Table().Files), 1))))
 	keys, perGroup := len(def.Keys), max(1, sorted.Rows/max(e.Rows, 1))
 	for _, width := range sorted.Widths[:keys] {
 		e.Widths = append(e.Widths, min(width*perGroup, max(width, widestKey)))

@@ -23,7 +23,7 @@ type column struct {
 	rising bool
 }
 
-func newColumn(of index.Column, rows types.Table, place int, tableRows float64) *column {
+func (s *Sample) newColumn(of index.Column, rows types.Table, place int) *column {
 	c := &column{Column: of, values: make([]types.Value, len(rows)), ranks: make([]int32, len(rows))}
 	for i, row := range rows {
 		if c.values[i] = row[place]; of.Type.Kind.IsNested() && !row[place].IsNull() {
@@ -41,7 +41,7 @@ func newColumn(of index.Column, rows types.Table, place int, tableRows float64) 
 			c.ascending = append(c.ascending, c.values[at])
 		}
 	}
-	c.distinct = distinctAmong(sorted, tableRows, func(a, b int32) bool { return c.ranks[a] == c.ranks[b] })
+	c.distinct = s.distinctAmong(sorted, s.rows, func(a, b int32) bool { return c.ranks[a] == c.ranks[b] })
 	if span, whole := c.span(); whole {
 		c.distinct = min(c.distinct, span+1)
 	}
@@ -67,16 +67,19 @@ func places(count int) []int32 {
 
 // distinctAmong estimates how many values a table's rows have, from a sample in which equal ones are adjacent.
 // This is Chao's estimator for a sample without replacement: the more values were seen only once, against those seen twice, the more were missed.
-func distinctAmong(sorted []int32, tableRows float64, equal func(a, b int32) bool) float64 {
+//
+// A value that fills one stretch and is in no other counts as seen once, since the rows between the stretches will have more like it.
+func (s *Sample) distinctAmong(sorted []int32, tableRows float64, equal func(a, b int32) bool) float64 {
 	var seen, once, twice float64
 	for start, i := 0, 1; i <= len(sorted); i++ {
 		if i < len(sorted) && equal(sorted[i], sorted[start]) {
 			continue
 		}
-		switch seen++; i - start {
-		case 1:
+		elsewhere := func(at int32) bool { return s.sources[at] != s.sources[sorted[start]] }
+		switch seen++; {
+		case i-start == 1 || len(s.stretches) >= copiedStretches && !slices.ContainsFunc(sorted[start:i], elsewhere):
 			once++
-		case 2:
+		case i-start == 2:
 			twice++
 		}
 		start = i

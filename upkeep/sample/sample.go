@@ -101,6 +101,9 @@ func spread(files []*lake.File, count int, length int64) (found []stretch) {
 // Table implements kind.Sample.
 func (s *Sample) Table() *lake.Snapshot { return s.table }
 
+// Memory returns the limit of the engine, in bytes.
+func (s *Sample) Memory() int64 { return s.engine.Memory() }
+
 // selection returns a SELECT of a definition's values in some stretches, as kind.Rows has
 // them, with the number of its stretch for each row's source. It can be run until release is called.
 func (s *Sample) selection(ctx context.Context, def index.Definition, parts []stretch, condition string) (sql string, release func(), err error) {
@@ -168,7 +171,7 @@ func (s *Sample) load(ctx context.Context, wanted []index.Column) ([]*column, er
 			s.sources = append(s.sources, int32(row[len(row)-1].Int()))
 		}
 		for place, c := range missing.Included {
-			s.columns = append(s.columns, newColumn(c, rows, place, s.rows))
+			s.columns = append(s.columns, s.newColumn(c, rows, place))
 		}
 	}
 	columns := make([]*column, len(wanted))

@@ -34,6 +34,9 @@ func (s *Sample) Sorted(ctx context.Context, def index.Definition) (kind.Estimat
 	}
 	o := s.orderBy(columns[:len(def.Keys)], passes)
 	e := kind.Estimate{Rows: o.rows, Stats: func(from, to float64) []lake.ColumnStats { return o.stats(columns, from, to) }}
+	if e.Distinct = 1; len(o.runs) > 0 {
+		e.Distinct = o.runs[len(o.runs)-1]
+	}
 	for _, c := range columns {
 		if _, known := o.widths[c]; !known {
 			o.widths[c] = o.bits(c) / 8
@@ -101,7 +104,7 @@ func (s *Sample) orderBy(keys []*column, passes *column) *order {
 	most := 1.0
 	for i, key := range keys {
 		most *= key.distinct
-		o.runs = append(o.runs, min(most, distinctAmong(o.sorted, o.rows, func(a, b int32) bool { return compareRows(keys[:i+1], a, b) == 0 })))
+		o.runs = append(o.runs, min(most, s.distinctAmong(o.sorted, o.rows, func(a, b int32) bool { return compareRows(keys[:i+1], a, b) == 0 })))
 	}
 	s.orders[name] = o
 	return o

@@ -40,11 +40,12 @@ func main() {
 	if *folder == "" {
 		*folder = must(os.MkdirTemp("", "calibrate"))
 		defer os.RemoveAll(*folder)
+		defer os.RemoveAll(*folder + "-state")
 	}
 	ctx, s := context.Background(), tpc.Suite(*suite)
 	lake := must(s.CacheDir(*scale))
 	check(s.Generate(ctx, lake, *scale, nil))
-	srv := must(server.Start(server.Config{Lake: lake, Indexes: *folder, Threads: *threads, Settle: time.Hour}))
+	srv := must(server.Start(server.Config{Lake: lake, Indexes: *folder, State: *folder + "-state", Threads: *threads, Settle: time.Hour}))
 	defer srv.Close()
 	c := calibration{client: must(tpc.Connect(ctx, srv.Addr(), nil))}
 	defer c.client.Close()

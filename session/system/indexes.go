@@ -6,10 +6,10 @@ import (
 
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner/ddl"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/jobs"
-	"github.com/dowser/dowser/upkeep/kind"
 	"github.com/dowser/dowser/upkeep/workload"
 )
 
@@ -63,7 +63,7 @@ func columnNames(columns []index.Column) types.Value {
 	for i, column := range columns {
 		names[i] = types.NewText(column.Name)
 		if column.Computed() {
-			names[i] = types.NewText(kind.SpellColumn(column))
+			names[i] = types.NewText(ddl.Column(column))
 		}
 	}
 	return types.NewNested(types.Array, names)

@@ -14,12 +14,6 @@ func Spell(def index.Definition, table string) string {
 	return k.Spell(def, table)
 }
 
-// SpellColumn returns a column as CREATE INDEX lists it.
-func SpellColumn(c index.Column) string { return ddl.Column(c) }
-
-// Options lists the parameters that an index does not leave at their defaults.
-func Options(def index.Definition, quoted bool) []string { return ddl.Options(def, quoted) }
-
 func createIndex(k Kind, def index.Definition, table string, listed, included []index.Column) string {
 	def.Keys, def.Included = listed, included
 	return ddl.CreateIndex(def, table, k.Method())

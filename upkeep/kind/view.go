@@ -11,6 +11,7 @@ import (
 	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner"
 	"github.com/dowser/dowser/planner/bind"
+	"github.com/dowser/dowser/planner/ddl"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/planner/rollup"
 	"github.com/dowser/dowser/rules"
@@ -81,7 +82,7 @@ func (view) Spell(def index.Definition, table string) string {
 		}
 		text, query = text+" ("+strings.Join(names, ", ")+")", def.Query.SQL
 	}
-	if options := Options(def, true); options != nil {
+	if options := ddl.Options(def, true); options != nil {
 		text += " WITH (" + strings.Join(options, ", ") + ")"
 	}
 	return text + " AS " + query

@@ -7,9 +7,9 @@ import (
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner/bind"
+	"github.com/dowser/dowser/planner/ddl"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
-	"github.com/dowser/dowser/upkeep/kind"
 )
 
 const (
@@ -147,10 +147,10 @@ func rowCount(r relation) value {
 }
 
 func indexOptions(r relation) value {
-	if r.Index == nil || kind.Options(r.Index.Definition, false) == nil {
+	if r.Index == nil || ddl.Options(r.Index.Definition, false) == nil {
 		return types.Null
 	}
-	return model.List(kind.Options(r.Index.Definition, false), types.NewText)
+	return model.List(ddl.Options(r.Index.Definition, false), types.NewText)
 }
 
 func typeOf(c column) *model.Type { return model.TypeOf(c.Type.OID()) }

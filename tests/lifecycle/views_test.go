@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -86,4 +87,27 @@ func TestWhatCannotBeAViewIsRefusedByName(t *testing.T) {
 		f.fails("CREATE MATERIALIZED VIEW mv AS "+query, code, phrase)
 	}
 	f.want("SELECT count(*) FROM dowser.indexes", "0")
+}
+
+func TestAViewServesThePast(t *testing.T) {
+	f := withoutTable(t)
+	table := newDeltaTable(f)
+	table.commit(0, 100)
+	table.commit(0, 100)
+	f.want(createView)
+	table.commit(0, 100)
+	f.want("REFRESH MATERIALIZED VIEW mv")
+	for version, want := range []string{"100|0", "200|100", "300|300"} {
+		f.Expect(fmt.Sprint("SELECT count(v), sum(v) FROM t VERSION AS OF ", version), []string{want}, "using mv")
+	}
+}
+
+func TestAViewOfLocalDaysServesOnlyItsZone(t *testing.T) {
+	f := newFixture(t, byHand)
+	f.put("e/0.parquet", "SELECT TIMESTAMPTZ '2024-01-01 00:00:00+00' + to_hours(range) AS at FROM range(24)")
+	const query = "SELECT n FROM days ORDER BY day"
+	f.Exec("SET TimeZone = 'Asia/Tokyo'", "CREATE MATERIALIZED VIEW days AS SELECT date_trunc('day', at) AS day, count(*) AS n FROM e GROUP BY 1")
+	f.Expect(query, []string{"15", "9"}, "using days")
+	f.Exec("SET TimeZone = 'UTC'")
+	f.Expect(query, []string{"24"}, "Seq Scan")
 }

@@ -161,7 +161,7 @@ func (a *answer) read(place int) plan.Expr {
 
 // rows returns how many rows a group has.
 func (a *answer) rows() plan.Expr {
-	if place := slices.IndexFunc(a.columns, func(c index.Column) bool { return c.Summary == Count && c.Expr == nil }); place >= 0 {
+	if place := slices.IndexFunc(a.columns, RowCount.Same); place >= 0 {
 		return a.read(place)
 	}
 	return a.lack(Lack{Summary: Count}, number(1))

@@ -3,6 +3,7 @@ package rollup
 import (
 	"slices"
 
+	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/planner/builtin"
 	"github.com/dowser/dowser/planner/eval"
 	"github.com/dowser/dowser/planner/plan"
@@ -16,6 +17,9 @@ const (
 	Min   = "min"
 	Max   = "max"
 )
+
+// RowCount is the column that every view has.
+var RowCount = index.Column{Name: "rows", Summary: Count, Type: countType}
 
 // Summaries returns those that an aggregate is computed from, or nil if a view cannot hold it.
 func Summaries(aggregate string) []string {

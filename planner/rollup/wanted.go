@@ -11,7 +11,7 @@ import (
 // Wanted returns a view that answers the grouping whatever constants its conditions have, if there can be one.
 // The keys of its conditions come first, so that they prune.
 func (g *Grouping) Wanted(m Matcher) (index.Definition, bool) {
-	view := index.Definition{Kind: index.View, Table: g.Scan.Table.Table, Included: []index.Column{{Name: Count, Summary: Count, Type: countType}}}
+	view := index.Definition{Kind: index.View, Table: g.Scan.Table.Table, Included: []index.Column{RowCount}}
 	for _, n := range slices.Backward(g.path) {
 		if filter, ok := n.(*plan.Filter); ok {
 			for _, cond := range filter.Conds {

@@ -19,8 +19,8 @@ import (
 
 var everyView = flag.Bool("views", false, "also run the queries through a materialized view for each of their groupings")
 
-func TestViewsOfTPCH(t *testing.T)  { checkViews(t, tpc.H, 18) }
-func TestViewsOfTPCDS(t *testing.T) { checkViews(t, tpc.DS, 70) }
+func TestViewsOfTPCH(t *testing.T)  { checkViews(t, tpc.H, 20) }
+func TestViewsOfTPCDS(t *testing.T) { checkViews(t, tpc.DS, 85) }
 
 // tables is a lake as a bind.Catalog.
 type tables struct {

@@ -28,7 +28,7 @@ func (view) Method() string { return "" }
 // Define takes the aggregates of the view's query for summaries, and gives those that they are computed from.
 func (view) Define(asked index.Definition) (index.Definition, error) {
 	def := asked
-	def.Keys, def.Included = nil, []index.Column{{Name: rollup.Count, Summary: rollup.Count, Type: types.Of(types.Int8)}}
+	def.Keys, def.Included = nil, []index.Column{rollup.RowCount}
 	for _, key := range asked.Keys {
 		if key.Type.Kind.IsNested() {
 			return def, types.Errorf(types.FeatureNotSupported, "a materialized view cannot group by %q, of type %s", key.Name, key.Type)
@@ -46,7 +46,8 @@ func (view) Define(asked index.Definition) (index.Definition, error) {
 			if !ok {
 				return def, types.Errorf(types.FeatureNotSupported, "a materialized view cannot hold %s(%s)", c.Summary, c.Type)
 			}
-			def.Included = rollup.With(def.Included, index.Column{Name: summary, Type: t, Expr: c.Expr, Summary: summary})
+			// The engine takes hints about join keys only for files whose columns all have their own names.
+			def.Included = rollup.With(def.Included, index.Column{Name: fmt.Sprint(summary, len(def.Included)), Type: t, Expr: c.Expr, Summary: summary})
 		}
 	}
 	return def, nil

@@ -71,7 +71,7 @@ func (f *fixture) request(job Job, keys, included []int, buckets int) Request {
 		}
 		return columns
 	}
-	return Request{job, index.Definition{Kind: index.Covering, Name: "ix", Keys: copies(keys), Included: copies(included), FixedBuckets: buckets}}
+	return Request{Job: job, Asked: index.Definition{Kind: index.Covering, Name: "ix", Keys: copies(keys), Included: copies(included), FixedBuckets: buckets}}
 }
 
 func (f *fixture) status(name string) index.Status {

@@ -77,7 +77,7 @@ func isSubset(some, all []int32) bool {
 }
 
 // checkTotals compares an index's totals, if it has any, with its other files.
-func (v *verifier) checkTotals(ctx context.Context, stored digest) error {
+func (v *verifier) checkTotals(ctx context.Context) error {
 	k, _ := kind.Of(v.ix.Kind)
 	totaller, ok := k.(kind.Totaller)
 	if !ok || len(v.ix.Totals()) == 0 {
@@ -98,7 +98,7 @@ func (v *verifier) checkTotals(ctx context.Context, stored digest) error {
 		v.add(digests, v.comparedOf(row))
 		return nil
 	})
-	if err == nil && computed != stored {
+	if err == nil && computed != v.inTotals {
 		return &finding{reason: "its totals differ from the rows of its sources"}
 	}
 	return err

@@ -68,6 +68,7 @@ type verifier struct {
 	compared         index.Definition
 	places           []int
 	inIndex, inTable map[int32]*digest
+	inTotals         digest
 	seed             maphash.Seed
 	packed           []byte
 	row              []types.Value
@@ -97,20 +98,15 @@ func newVerifier(b *Builder, ix *index.Snapshot, job Job) *verifier {
 func (v *verifier) run(ctx context.Context) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	var totals digest
 	for _, f := range v.ix.Files {
-		digests := v.inIndex
-		if f.Totals {
-			digests = map[int32]*digest{0: &totals}
-		}
-		err := v.readIndexFile(ctx, f, digests)
+		err := v.readIndexFile(ctx, f)
 		if code := types.CodeOf(err); code == types.IndexCorrupted || code == types.DataCorrupted {
 			return &finding{reason: f.Key + " is damaged", detail: err.Error()}
 		} else if err != nil {
 			return err
 		}
 	}
-	if err := v.checkTotals(ctx, totals); err != nil {
+	if err := v.checkTotals(ctx); err != nil {
 		return err
 	}
 	files, ids := v.shared()
@@ -153,7 +149,11 @@ func (v *verifier) shared() (files []*lake.File, ids []int32) {
 	return files, ids
 }
 
-func (v *verifier) readIndexFile(ctx context.Context, f *index.File, digests map[int32]*digest) error {
+func (v *verifier) readIndexFile(ctx context.Context, f *index.File) error {
+	digests := v.inIndex
+	if f.Totals {
+		digests = map[int32]*digest{0: &v.inTotals}
+	}
 	files := []*index.File{f}
 	if err := v.repo.CheckWhole(ctx, v.ix, files); err != nil {
 		return err

@@ -25,7 +25,7 @@ func Implicit(from, to types.Type) bool {
 	case t == types.OID:
 		return f.IsInteger() || f == t || f.IsReference()
 	case t.IsReference():
-		return f.IsInteger() || f == t || f == types.OID || f.IsString() && t == types.Regclass
+		return f.IsInteger() || f == t || f == types.OID || f.IsString() && t == types.Regclass || f == types.Regproc && t == types.Regprocedure
 	case f.IsNested() && from.Shown().Kind == types.JSONB:
 		return t == types.JSONB
 	case f == types.Date:

@@ -75,7 +75,7 @@ func TestRealClients(t *testing.T) {
 
 // describeCommands are all of psql's commands that list objects.
 const describeCommands = "d da dA dAc dAf dAo dAp db dc dconfig dC dd dD ddp dE des det deu dew df dfa dfn dfp dft dfw dF dFd dFp dFt dg di" +
-	" dl dL dm dn do dO dp dP dPi dPt drds dRp dRs ds dt dT du dv dx dX dy l z"
+	" dl dL dm dn do dO dp dP dPi dPt drds dRp dRs ds dt dT du dv dx dX dy l"
 
 func TestEveryDescribeCommandOfPsql(t *testing.T) {
 	if *clients == "" {

@@ -18,6 +18,9 @@ import (
 
 const utf8Encoding = 6
 
+// operatorFamilyOID is also in relations.txt, as the family of the one operator class.
+const operatorFamilyOID = 1976
+
 // entry is a row of a small table that never changes.
 type entry struct {
 	oid        uint32
@@ -41,6 +44,7 @@ func init() {
 	serveCollations()
 	serveEntries("pg_language", "lanname", "", entry{oid: 12, name: "internal"})
 	serveEntries("pg_opclass", "opcname", "", entry{oid: operatorClassOID, name: "default_ops"})
+	serveEntries("pg_opfamily", "opfname", "", entry{oid: operatorFamilyOID, name: "default_ops"})
 	serveEntries("pg_tablespace", "spcname", "", entry{oid: 1663, name: "pg_default"})
 	serve("pg_database", model.Once, model.Cells[*model.Model]{
 		"oid":     func(*model.Model) value { return oid(model.DatabaseOID) },
@@ -70,6 +74,9 @@ func init() {
 	function("pg_opclass_is_visible", "oid -> bool", func(_ *model.Model, args []value) value {
 		return trueOrNull(oidOf(args[0]) == operatorClassOID)
 	})
+	function("pg_opfamily_is_visible", "oid -> bool", func(_ *model.Model, args []value) value {
+		return trueOrNull(oidOf(args[0]) == operatorFamilyOID)
+	})
 	setOf("pg_get_keywords", "", "word text, catcode char, barelabel bool, catdesc text, baredesc text", keywordRows)
 	setOf("pg_options_to_table", "text[]", "option_name text, option_value text", optionRows)
 	defineAbsent()
@@ -87,7 +94,7 @@ func defineAbsent() {
 	constant("pg_relation_filepath", "regclass -> text", types.Null)
 	constant("pg_partition_root", "regclass -> regclass", types.Null)
 	constant("pg_statistics_obj_is_visible pg_operator_is_visible pg_conversion_is_visible pg_ts_config_is_visible"+
-		" pg_ts_dict_is_visible pg_ts_parser_is_visible pg_ts_template_is_visible pg_opfamily_is_visible", "oid -> bool", types.Null)
+		" pg_ts_dict_is_visible pg_ts_parser_is_visible pg_ts_template_is_visible", "oid -> bool", types.Null)
 	constant("pg_tablespace_location", "oid -> text", model.Text(""))
 	constant("pg_my_temp_schema", "-> oid", oid(0))
 	constant("pg_is_other_temp_schema", "oid -> bool", types.NewBool(false))

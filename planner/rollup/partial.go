@@ -90,7 +90,8 @@ func (a *answer) aggregate(original *plan.AggregateCall) plan.Expr {
 
 // count returns the number of the values that are not NULL, or of rows if arg is nil.
 func (a *answer) count(arg plan.Expr) plan.Expr {
-	stored, appended := plan.Expr(nil), number(1)
+	var stored plan.Expr
+	appended := number(1)
 	if arg == nil {
 		stored = a.rows()
 	} else {

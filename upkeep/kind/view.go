@@ -70,7 +70,8 @@ func MergeViews(a, b index.Definition) index.Definition {
 }
 
 func (view) Spell(def index.Definition, table string) string {
-	text, query := "CREATE MATERIALIZED VIEW "+parser.Quote(def.Name), ""
+	var query string
+	text := "CREATE MATERIALIZED VIEW " + parser.Quote(def.Name)
 	if def.Table.Schema != "" && strings.HasPrefix(table, parser.Quote(def.Table.Schema)+".") {
 		text = "CREATE MATERIALIZED VIEW " + parser.Quote(def.Table.Schema) + "." + parser.Quote(def.Name)
 	}

@@ -17,10 +17,12 @@
 // A candidate may also be a plan.Seek: a search of an index's pages, for the keys of a filter or of
 // a Driver, which is made before the query runs and gives way to a scan if it finds too much.
 //
-// The query itself is never rewritten: its conditions all stay, and a
-// candidate only has to yield every row that satisfies the demand's predicate,
-// and no row that the table lacks. A missed rewrite costs time and a false one
-// costs the answer, so whatever cannot be proved is left to the source scan.
+// The query's conditions all stay, so a candidate only has to yield every row that satisfies the
+// demand's predicate, and no row that the table lacks. The bound tree is never changed. Two kinds of
+// candidate have more of it printed differently: an expression that an index stores becomes a
+// column (computed.go), and a grouping is finished from a view's partial aggregates (package rollup).
+//
+// A missed rewrite costs time and a false one costs the answer, so whatever cannot be proved is left to the source scan.
 package planner
 
 import (

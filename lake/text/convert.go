@@ -92,7 +92,7 @@ func (r *Reading) read(ctx context.Context, f File, take func([]types.Value) err
 		}
 	}
 	checksum, err := in.stored.checksum()
-	return Outcome{Checksum: checksum, Tail: in.tail, Guesses: c.guesses(in.guess, r.dialect.titleGuess(f.Name))}, err
+	return Outcome{Checksum: checksum, Tail: in.tail, Guesses: c.guesses(in.doubt.guess(), r.dialect.headerGuess(f.Name))}, err
 }
 
 // converter turns a file's values into SQL's.

@@ -28,7 +28,7 @@ func ordersWith(pairs ...string) string { return strings.NewReplacer(pairs...).R
 func TestSavedInOtherWays(t *testing.T) {
 	separated := func(by string) string { return ordersWith(", ", ", ", ",", by) }
 	german := strings.NewReplacer("1234.50", "1.234,50", ".", ",", "2024-01-15", "15.01.2024", "2024-02-03", "03.02.2024", "2024-12-28", "28.12.2024")
-	cases := []table{{name: "Windows-1252", file: encode(charmap.Windows1252, ordersWith("1234.50", "€1234.50")), want: ordersRead, warns: `"Zoë"`}}
+	cases := []table{{name: "Windows-1252", file: encode(charmap.Windows1252, ordersWith("1234.50", "€1234.50")), want: ordersRead}}
 	for name, file := range map[string]string{
 		"clean":                orders,
 		"semicolons":           separated(";"),

@@ -28,8 +28,8 @@ type dialect struct {
 	FirstLine int64
 	// Fenced is set if the file opens with a codeFence.
 	Fenced bool
-	// TitleLine is that of a header which may be a title, or zero.
-	TitleLine int64
+	// TitleLine is that of a header which may be a title, and DataLine that of one which may be data. Else they are zero.
+	TitleLine, DataLine int64
 }
 
 // width is the number of cells that a row must have.

@@ -97,37 +97,6 @@ func (c *charset) decode(raw []byte) (decoded, fault string) {
 	return decoded, ""
 }
 
-// doubt returns a guess if a record that has been decoded may have meant something else.
-func (c *charset) doubt(decoded string, at place) Guess {
-	switch *c {
-	case transcoded:
-		if strings.ContainsAny(decoded, "Ãâ") && misreadUTF8.MatchString(decoded) {
-			return at.guess("UTF-8", "the text looks like UTF-8, but is read as the table option encoding says: save all the table's files in one encoding")
-		}
-	case inWindows1252:
-		for word := range strings.FieldsFuncSeq(decoded, func(r rune) bool { return r < utf8.RuneSelf && !unicode.IsLetter(r) }) {
-			if !readsAlike(word) {
-				return at.guess("encoding", "%s is read as Windows-1252, since the file is not UTF-8: set the table option encoding to 'WIN1252', or to the file's, such as 'WIN1250'", excerpt(word))
-			}
-		}
-	}
-	return Guess{}
-}
-
-// readsAlike reports whether a word of Windows-1252 would be the same in any other likely encoding. The Western, Central
-// European, Baltic and Turkish code pages agree on a few letters, and Cyrillic or Greek words have no ASCII in them.
-func readsAlike(word string) bool {
-	const letters, signs = "äöüßéóÄÖÜÉÓ", "\u00A0€£°§"
-	bare := strings.Trim(word, signs)
-	switch {
-	case strings.Contains(word, "£") && bare != "": // It is Ł in Polish.
-		return false
-	case strings.ContainsFunc(bare, func(r rune) bool { return r >= utf8.RuneSelf && !strings.ContainsRune(letters, r) }):
-		return false
-	}
-	return bare == "" || strings.ContainsFunc(bare, func(r rune) bool { return r < utf8.RuneSelf })
-}
-
 // alphabets has the accented letters that Windows-1252 has of French, the Iberian languages and
 // Italian, the Nordic ones and German, Icelandic, Estonian, and Czech.
 var alphabets = []string{"àâæçéèêëîïôœùûüÿ", "áàâãçéèêíìïñóòôõúùü", "åäæéèêóòôöøüß", "áæðéíóöúýþ", "äõöšüž", "áäéíóôšúýž"}

@@ -103,7 +103,8 @@ var (
 	codeName = regexp.MustCompile(`(?i)(^|[ _])(version|release|section|chapter|code)$|(?-i:[a-z](Version|Code)$)`)
 	// numberName matches the names under which numbers are hardly dates or versions.
 	numberName = regexp.MustCompile(`(?i)price|amount|total|cost|salary|income|revenue|balance|quantity|weight|population|zip|postal|postcode|` +
-		`(^|[ _])(id|key|no|number|count|sum|qty|per|rate|fee|value|port|size|bytes)([ _]|$)|(?-i:[a-z]I[dD]$)`)
+		`(^|[ _])(id|key|no|number|count|sum|qty|per|rate|fee|value|port|size|bytes)([ _]|$)|(?-i:[a-z]I[dD]$)|` +
+		`(^|[ _])((account|customer|employee|invoice|item|order|product|ticket|user)(id|no|nr)?|sku|code|ref|nr|num)$`)
 )
 
 // noteCode takes a number of a column that MayBeCode. It fails if the number is at least as likely to be a code.
@@ -128,7 +129,9 @@ func (c *converter) noteCode(m *meaning, text string, n *number) error {
 		// Amounts are written with all their zeros or with none. Versions have both 1.1 and 1.10.
 		if len(n.fraction) < m.Type.Scale && known.short == "" {
 			if known.short = text; codeName.MatchString(m.Name) {
-				known.padded = text + strings.Repeat("0", m.Type.Scale-len(n.fraction))
+				known.code = c.guess("number_columns", "%s is read as the number %s, but may be a code, in which a last zero counts: %s",
+					excerpt(text), text+strings.Repeat("0", m.Type.Scale-len(n.fraction)), codeOptions)
+				break
 			}
 		} else if len(n.fraction) == m.Type.Scale && strings.HasSuffix(n.fraction, "0") {
 			known.padded = cmp.Or(known.padded, text)
@@ -136,7 +139,7 @@ func (c *converter) noteCode(m *meaning, text string, n *number) error {
 		if known.padded == "" || known.short == "" {
 			break
 		}
-		if known.measured = numberName.MatchString(m.Name) && !codeName.MatchString(m.Name); !known.measured {
+		if known.measured = numberName.MatchString(m.Name); !known.measured {
 			known.code = c.guess("number_columns", "%s and %s are read as numbers, but may be codes, in which a last zero counts: %s",
 				excerpt(known.short), excerpt(known.padded), codeOptions)
 		}

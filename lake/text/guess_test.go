@@ -11,10 +11,19 @@ import (
 func TestGuessedEncodings(t *testing.T) {
 	const refused, guessed = "22021…line 2…option encoding", `"a.csv", line 2…Windows-1252…option encoding`
 	in := func(e *charmap.Charmap, word string) string { return encode(e, "a\n"+word+"\n") }
+	western := func(words string) table { return table{file: in(charmap.Windows1252, words), want: "a text\n" + words} }
 	check(t, CSV, []table{
+		western("Hélène Lefèvre\nFrançois Noël\nAnaïs Côté\nNîmes"),
+		western("José García\nRaúl Muñoz"),
+		western("João Gonçalves"),
+		western("Søren Åberg"),
+		western("O’Brien – “a friend’s friend”"),
+		{name: "Slovene, with one word that could be French", file: in(charmap.Windows1250, "srčne Kovač Kočevje Černe"), want: "a text\nsrène Kovaè Koèevje Èerne", warns: guessed},
+		{name: "Turkish with a cedilla", file: in(charmap.Windows1254, "Selçuk Yılmaz"), want: "a text\nSelçuk Yýlmaz", warns: `"Yýlmaz"`},
+		{name: "Polish among dashes", file: in(charmap.Windows1250, "a – b – c – Gdańsk"), want: "a text\na – b – c – Gdañsk", warns: guessed},
 		{name: "alike in all", file: in(charmap.Windows1252, "Größe café Öl £5 20 € 9°"), want: "a text\nGröße café Öl £5 20 € 9°"},
-		{name: "French", file: in(charmap.Windows1252, "la crème"), want: "a text\nla crème", warns: `"crème"…` + guessed},
-		{name: "settled", file: in(charmap.Windows1252, "crème"), options: given{"encoding": "LATIN1"}, want: "a text\ncrème"},
+		{name: "French that could be Polish", file: in(charmap.Windows1252, "la fête"), want: "a text\nla fête", warns: `"fête"…` + guessed},
+		{name: "settled", file: in(charmap.Windows1252, "fête"), options: given{"encoding": "LATIN1"}, want: "a text\nfête"},
 		{name: "Czech", file: in(charmap.Windows1250, "Dvořák"), want: refused},
 		{name: "Turkish", file: in(charmap.Windows1254, "Çağlar"), want: refused},
 		{name: "Czech that could be Danish", file: in(charmap.Windows1250, "Přerov"), want: "a text\nPøerov", warns: guessed},
@@ -24,7 +33,7 @@ func TestGuessedEncodings(t *testing.T) {
 		{name: "DOS", file: in(charmap.CodePage850, "Köln"), want: "a text\nK”ln", warns: guessed},
 		{name: "UTF-8 in a Latin-1 table", file: "a\ncafé\n", options: given{"encoding": "LATIN1"}, want: "a text\ncafÃ©", warns: "line 2…looks like UTF-8"},
 	})
-	check(t, JSON, []table{{file: encode(charmap.Windows1252, "{\"a\":\"crème\"}\n"), want: "a text\ncrème", warns: "line 1…option encoding"}})
+	check(t, JSON, []table{{file: encode(charmap.Windows1252, "{\"a\":\"fête\"}\n"), want: "a text\nfête", warns: "line 1…option encoding"}})
 }
 
 func TestBorrowedSpellings(t *testing.T) {
@@ -55,7 +64,7 @@ func TestCodesThatLookLikeNumbers(t *testing.T) {
 		cells(",", "1.1|1.10|1.05", "numeric(18,2): 1.10|1.10|1.05", nil),
 		warned(cells(",", "1.9|1.10", "numeric(18,2): 1.90|1.10", nil), `line 3…"1.9" and "1.10"`),
 		cells(",", "1.9|1.10", "numeric(18,2): 1.90|1.10", given{"number_columns": "V"}),
-		warned(table{file: "version\n1.9\n1.11\n", want: "version numeric(18,2)\n1.90\n1.11"}, `"1.9" and "1.90"`),
+		warned(table{file: "version\n1.9\n1.11\n", want: "version numeric(18,2)\n1.90\n1.11"}, `"1.9" is read as the number 1.90`),
 		{file: "price\n1.9\n1.10\n", want: "price numeric(18,2)\n1.90\n1.10"},
 		{file: "v\n12E3\n", columns: []types.Field{column("v", types.Int4)}, want: "v integer\n12000"},
 		{file: "v\n1\n", options: given{"number_columns": "nope"}, want: `42703…"nope"…number_columns`},
@@ -66,6 +75,8 @@ func TestCodesThatLookLikeNumbers(t *testing.T) {
 func TestSerialDatesUnderOtherNames(t *testing.T) {
 	check(t, CSV, []table{
 		{file: "salary\n45306\n", want: "salary bigint\n45306"},
+		{file: "customer,userid,invoice_nr,sku\n40001,40002,40003,40004\n", want: "customer bigint, userid bigint, invoice_nr bigint, sku bigint\n40001|40002|40003|40004"},
+		{file: "invoice_paid\n45306\n", want: "invoice_paid bigint\n45306", warns: "serial dates"},
 		{file: "due\n45306\n", want: "due bigint\n45306", warns: `"a.csv", column "due"…serial dates…number_columns…serial_dates`},
 		{file: "due,day\n45306,45306\n", options: given{"number_columns": "due, day"}, want: "due bigint, day bigint\n45306|45306"},
 		{name: "beside dates", file: "v\n2024-01-14\n45306\n", want: `22007…line 3…"45306"…serial_dates`},
@@ -90,6 +101,11 @@ func TestTitleAboveOneColumn(t *testing.T) {
 		{file: "Guests of 2024\nann\n", options: given{"header": "true"}, want: "Guests of 2024 text\nann"},
 		{file: "First name\nann\n\nbo\n", want: "First name text\nann\nbo"},
 		{file: "name\r\r\nann\r\r\nbo\r\r\n", want: "name text\nann\nbo"},
+		{file: "Customer Full Name\nAnn Lee\nBo Chan\n", want: "Customer Full Name text\nAnn Lee\nBo Chan"},
+		{file: "capital\nMexico City\nParis\n", want: "capital text\nMexico City\nParis"},
+		{file: "Ann Lee\nBo Chan\nCy Dow\n", want: "Ann Lee text\nBo Chan\nCy Dow", warns: `line 1…"Ann Lee"…may be data…header to 'false'`},
+		{file: "a@example.org\nb@example.org\n", want: "a@example.org text\nb@example.org", warns: "may be data"},
+		{file: "Ann Lee\nBo Chan\n", options: given{"header": "false"}, want: "column1 text\nAnn Lee\nBo Chan"},
 		{file: "Price in 2024\n1\n2\n", want: "Price in 2024 bigint\n1\n2"},
 	})
 }

@@ -34,8 +34,7 @@ type input struct {
 	stored   *storedBytes
 	text     io.Reader
 	charset  charset
-	// guess is about the first record that may be in another encoding than it was read in.
-	guess Guess
+	doubt    encodingDoubt
 	// window is what has been read and not taken. It lies in buffer.
 	window, buffer []byte
 	ended          bool
@@ -144,9 +143,7 @@ func (in *input) take(n int, lines int64, ascii bool) (string, error) {
 		return "", at.errorf(types.CharacterNotInRepertoire, "%s", fault).
 			WithHint("Set the table option encoding, such as 'LATIN1', 'WIN1250', 'WIN1251' or 'SJIS', or save the file as UTF-8.")
 	}
-	if in.guess.Topic == "" {
-		in.guess = in.charset.doubt(decoded, at)
-	}
+	in.doubt.note(in.charset, decoded, at)
 	// Files that were joined have a mark at the start of each.
 	return strings.TrimPrefix(decoded, byteOrderMark), nil
 }

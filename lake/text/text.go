@@ -20,7 +20,7 @@ import (
 )
 
 // Version changes whenever the same bytes and options may give other rows, or a Sample another form.
-const Version = 2
+const Version = 3
 
 // The formats. TSV is CSV with another delimiter.
 const (

@@ -142,7 +142,7 @@ func TestNoIndexServesAnOldReading(t *testing.T) {
 
 func TestGuessesAreToldUntilAnOptionSettlesThem(t *testing.T) {
 	l := newLake(t)
-	l.write("t/1.csv", "k,day,city\n1,01/02/2024,Gen\xE8ve\n")
+	l.write("t/1.csv", "k,day,city\n1,01/02/2024,Tr\xE8ka\n")
 	l.write("t/2.csv", "k,day,city\n2,03/02/2024,Bern\n")
 	l.write("t/3.csv", "k,day,city\n3,13/02/2024,Z\xFCrich\n")
 	var warnings []string
@@ -162,10 +162,10 @@ func TestGuessesAreToldUntilAnOptionSettlesThem(t *testing.T) {
 				t.Errorf("the warnings are %q, want %q", warnings, patterns)
 			}
 		}
-		l.Expect("SELECT day, city FROM t WHERE k = 1", rows("2024-02-01|Genève"))
+		l.Expect("SELECT day, city FROM t WHERE k = 1", rows("2024-02-01|Trèka"))
 	}
 	const problems = "SELECT path FROM dowser.problems ORDER BY 1"
-	warns(`^WARNING file "t/1.csv", line 2: "Genève".* encoding`, `^WARNING file "t/1.csv".*"01/02/2024".* date_order .*1 more`)
+	warns(`^WARNING file "t/1.csv", line 2: "Trèka".* encoding`, `^WARNING file "t/1.csv".*"01/02/2024".* date_order .*1 more`)
 	l.Expect(problems, rows("t/1.csv", "t/1.csv", "t/2.csv"))
 	l.Exec("CREATE FOREIGN TABLE t () SERVER lake OPTIONS (location 't', date_order 'DMY', encoding 'WIN1252')")
 	warns()

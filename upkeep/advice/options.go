@@ -16,6 +16,8 @@ const (
 	// There are at most maxOptions to begin with, which together stand for at most maxSources of their tables' files.
 	maxOptions = 1000
 	maxSources = 1 << 20
+	// leastCondensing is how many rows the mean group of a view must have.
+	leastCondensing = 3
 )
 
 // option is an index that the lake could have, or has.
@@ -66,11 +68,27 @@ func (s *search) imagine(ctx context.Context, def index.Definition) *option {
 	name := kind.Spell(defined, spellName(def.Table))
 	if _, tried := s.known[name]; !tried {
 		s.known[name] = nil
-		if ix, err := Imagine(ctx, def, s.sampleOf(table)); err == nil {
+		if ix, err := Imagine(ctx, def, s.sampleOf(table)); err == nil && condenses(ix) {
 			s.known[name] = s.newOption(ix, nil)
 		}
 	}
 	return s.known[name]
+}
+
+// condenses is false of a view with nearly as many groups as its table has rows. A covering index does that work, and serves more queries.
+func condenses(ix *index.Snapshot) bool {
+	var rows, groups int64
+	for _, source := range ix.Sources {
+		rows += source.Held()
+	}
+	read := ix.Totals()
+	if len(read) == 0 {
+		read = ix.Files
+	}
+	for _, f := range read {
+		groups += f.Rows
+	}
+	return ix.Kind != index.View || groups*leastCondensing <= rows
 }
 
 func (s *search) newOption(ix *index.Snapshot, existing *index.Status) *option {

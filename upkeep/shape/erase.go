@@ -110,12 +110,13 @@ func (e *eraser) operator(m *pg.A_Expr) {
 	}
 }
 
-// shortened keeps two items of a list of values.
+// shortened keeps only the start of a long list of values.
 func shortened(items []*pg.Node) []*pg.Node {
 	if slices.ContainsFunc(items, func(n *pg.Node) bool { return n.GetAConst() == nil && n.GetParamRef() == nil }) {
 		return items
 	}
-	return items[:min(len(items), 2)]
+	const longest = 20
+	return items[:min(len(items), longest)]
 }
 
 func isAny(*pg.A_Const) bool       { return true }

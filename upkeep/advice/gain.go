@@ -35,7 +35,7 @@ func (s *search) choose(q *query, indexes []*index.Snapshot) *planner.Decision {
 func (s *search) plan(q *query, options []*option) outcome {
 	var indexes []*index.Snapshot
 	for _, o := range options {
-		if slices.ContainsFunc(q.needs, func(n *need) bool { return n.Scan.Table.Table == o.ix.Table }) {
+		if slices.Contains(o.queries, q) {
 			indexes = append(indexes, o.ix)
 		}
 	}

@@ -104,8 +104,21 @@ func (s *search) newOption(ix *index.Snapshot, existing *index.Status) *option {
 // mayUse spares the planner the indexes that are plainly of no use to a need.
 func (n *need) mayUse(ix *index.Snapshot, inputs []index.Column) bool {
 	covers := !slices.ContainsFunc(n.read, func(c index.Column) bool { return !slices.ContainsFunc(inputs, c.Same) })
-	if ix.Kind != index.Covering {
-		return covers || ix.Kind == index.Skipping
+	filtered := func(c index.Column) bool {
+		return slices.ContainsFunc(n.filters, func(f filter) bool { return f.column.Same(c) || c.Summary != "" && f.column.Summarized(c.Summary).Expr.Same(c.Expr) })
+	}
+	switch ix.Kind {
+	case index.Skipping:
+		return slices.ContainsFunc(ix.Included, filtered)
+	case index.ZOrder:
+		return covers && slices.ContainsFunc(ix.Keys, filtered)
+	case index.View:
+		if !covers || n.Grouping() == nil {
+			return false
+		}
+		answer, _ := n.Grouping().Answer(&ix.Definition, n.Demand)
+		return answer != nil
+	case index.Covering:
 	}
 	key := ix.Keys[0]
 	if f := n.filterOn(key); f != nil {

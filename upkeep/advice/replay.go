@@ -3,6 +3,7 @@ package advice
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 
@@ -143,12 +144,7 @@ func (s *search) loadSamples(ctx context.Context) error {
 			wanted[n.Scan.Table] = append(wanted[n.Scan.Table], n.read...)
 		}
 	}
-	for table, columns := range wanted {
-		if err := s.sampleOf(table).Load(ctx, columns); err != nil {
-			return err
-		}
-	}
-	return nil
+	return inParallel(ctx, slices.Collect(maps.Keys(wanted)), func(table *lake.Snapshot) error { return s.sampleOf(table).Load(ctx, wanted[table]) })
 }
 
 // makeUpValues gives a query conditions that keep as much as its own did.

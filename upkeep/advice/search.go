@@ -129,16 +129,21 @@ func (s *search) climb(ctx context.Context) (moved bool, _ error) {
 }
 
 func (s *search) weighAll(ctx context.Context, moves []*move) error {
+	return inParallel(ctx, moves, func(m *move) error {
+		s.weigh(m)
+		return nil
+	})
+}
+
+func inParallel[T any](ctx context.Context, items []T, work func(T) error) error {
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for _, m := range moves {
+	for _, item := range items {
 		workers.Go(func() error {
-			return types.Guard(func() error {
-				if ctx.Err() == nil {
-					s.weigh(m)
-				}
-				return ctx.Err()
-			})
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return types.Guard(func() error { return work(item) })
 		})
 	}
 	return workers.Wait()
@@ -245,12 +250,9 @@ func (s *search) remove(o, heir *option) {
 	s.replan(o)
 }
 
-// replan brings up to date the queries that read the table of an option which has come or gone.
+// replan brings up to date the queries of an option which has come or gone.
 func (s *search) replan(o *option) {
-	for _, q := range s.queries {
-		if !slices.ContainsFunc(q.needs, func(n *need) bool { return n.Scan.Table.Table == o.ix.Table }) {
-			continue
-		}
+	for _, q := range o.queries {
 		if now := s.plan(q, s.chosen); now.cost != q.now.cost || !slices.Equal(now.reads, q.now.reads) {
 			q.now, q.changes = now, q.changes+1
 		}

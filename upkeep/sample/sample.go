@@ -22,10 +22,10 @@ import (
 
 const (
 	// There are at most so many stretches, of at most stretchRows each. Files that must first be copied give fewer.
-	stretches, copiedStretches = 32, 8
+	stretches, copiedStretches = 16, 8
 	stretchRows                = 32 << 10
 	// About sampleRows of those are kept, or as many as take sampleBytes in the table's files.
-	sampleRows  = 32 << 10
+	sampleRows  = 16 << 10
 	sampleBytes = 16 << 20
 )
 

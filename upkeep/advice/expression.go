@@ -9,6 +9,7 @@ import (
 
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/planner/bind"
+	"github.com/dowser/dowser/planner/eval"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/shape"
@@ -107,4 +108,56 @@ func isUnknown(e plan.Expr) bool {
 		}
 	})
 	return erased && !varies
+}
+
+// fixedCondition returns the need's conditions that have no value in them, such as shipped < due or closed IS NULL,
+// and the columns that the query reads for nothing else. It is nil if there are none.
+func (n *need) fixedCondition() (where *index.Expression, tested []index.Column) {
+	fixed, uses := &plan.And{}, map[*plan.Column]int{}
+	plan.Walk(n.query.bound.Root, func(node plan.Node) {
+		_, filters := node.(*plan.Filter)
+		for _, e := range plan.Exprs(node) {
+			if filters && n.isFixed(e) {
+				fixed.Args = append(fixed.Args, e)
+				continue
+			}
+			plan.WalkExpr(e, func(e plan.Expr) { uses[eval.Column(e)]++ })
+		}
+		if groups, ok := node.(*plan.Aggregate); ok {
+			for _, key := range groups.Keys {
+				uses[key]++
+			}
+		}
+	})
+	if len(fixed.Args) == 0 {
+		return nil, nil
+	}
+	var condition plan.Expr = fixed
+	if len(fixed.Args) == 1 {
+		condition = fixed.Args[0]
+	}
+	stored, ok := bind.Unbind(condition, n.Scan, n.query.bound.Zone)
+	if !ok {
+		return nil, nil
+	}
+	where = stored.Summarized("").Expr
+	for at, col := range n.Scan.Cols {
+		if uses[col] == 0 && slices.ContainsFunc(where.Inputs, n.read[at].Same) {
+			tested = append(tested, n.read[at])
+		}
+	}
+	return where, tested
+}
+
+func (n *need) isFixed(cond plan.Expr) bool {
+	own, other := false, bind.Zoned(cond)
+	plan.WalkExpr(cond, func(e plan.Expr) {
+		switch e := e.(type) {
+		case *plan.ColumnRef:
+			own, other = true, other || !slices.Contains(n.Scan.Cols, e.Col)
+		case *plan.Const, *plan.Param, *plan.Subquery:
+			other = true
+		}
+	})
+	return own && !other
 }

@@ -23,7 +23,8 @@ const (
 func (n *need) suggestions(views bool) []index.Definition {
 	filters := slices.DeleteFunc(slices.Clone(n.filters), func(f filter) bool { return f.share >= wideShare })
 	filters = filters[:min(len(filters), leadingFilters)]
-	all := slices.Concat(n.coverings(filters), n.curves(filters), n.sketches(filters))
+	coverings := n.coverings(filters)
+	all := slices.Concat(coverings, n.partials(coverings), n.curves(filters), n.sketches(filters))
 	if view, ok := kind.ViewFor(n.Demand); ok && views {
 		all = append(all, view)
 	}
@@ -74,6 +75,19 @@ func (n *need) coverings(filters []filter) (all []index.Definition) {
 	return all
 }
 
+// partials has each of some indexes for just the rows that pass the need's fixed conditions, without the columns that only those read.
+func (n *need) partials(whole []index.Definition) (all []index.Definition) {
+	where, tested := n.fixedCondition()
+	if where == nil {
+		return nil
+	}
+	for _, def := range whole {
+		def.Where, def.Included = where, without(def.Included, tested)
+		all = append(all, def)
+	}
+	return all
+}
+
 // curves has a z-order index if there are several ranges, of which a sort would serve only one.
 func (n *need) curves(filters []filter) []index.Definition {
 	var keys []index.Column
@@ -103,12 +117,12 @@ func (n *need) sketches(filters []filter) (all []index.Definition) {
 }
 
 func mergeable(a, b index.Definition) bool {
-	return a.Table == b.Table && a.Location == b.Location && a.Where == nil && b.Where == nil && !a.Manual
+	return a.Table == b.Table && a.Location == b.Location && a.Where.Same(b.Where) && !a.Manual
 }
 
 // merged returns one index that serves all that two do, if there is such.
 func merged(a, b index.Definition) (index.Definition, bool) {
-	both := index.Definition{Kind: a.Kind, Table: a.Table}
+	both := index.Definition{Kind: a.Kind, Table: a.Table, Where: a.Where}
 	switch {
 	case !mergeable(a, b) || a.Kind != b.Kind:
 		return both, false
@@ -116,7 +130,7 @@ func merged(a, b index.Definition) (index.Definition, bool) {
 		if len(a.Keys) < len(b.Keys) {
 			a, b = b, a
 		}
-		return kind.MergeViews(a, b), a.Query == nil && b.Query == nil && len(without(b.Keys, a.Keys)) <= 1
+		return kind.MergeViews(a, b), a.Query == nil && b.Query == nil && a.Where == nil && len(without(b.Keys, a.Keys)) <= 1
 	case len(a.Keys) < len(b.Keys):
 		a, b = b, a
 	}
@@ -133,6 +147,6 @@ func curved(a, b index.Definition) (index.Definition, bool) {
 		return a, false
 	}
 	keys := united(a.Keys, b.Keys)
-	both := index.Definition{Kind: index.ZOrder, Table: a.Table, Keys: keys, Included: without(united(a.Included, b.Included), keys)}
+	both := index.Definition{Kind: index.ZOrder, Table: a.Table, Where: a.Where, Keys: keys, Included: without(united(a.Included, b.Included), keys)}
 	return both, len(keys) > 1 && len(keys) <= curveKeys
 }

@@ -62,6 +62,9 @@ func TestRacingServers(t *testing.T) {
 
 	var running sync.WaitGroup
 	limit := time.Now().Add(5 * time.Minute)
+	if *onS3 { // A command takes dozens of requests.
+		limit = limit.Add(7 * time.Minute)
+	}
 	repeat := func(rng *rand.Rand, step func(*rand.Rand)) {
 		running.Go(func() {
 			for !r.over() && time.Now().Before(limit) {

@@ -161,6 +161,7 @@ func (s *Session) purgeIndex(ctx context.Context, call indexCall) error {
 		}
 		err = s.services.Builder.Purge(ctx, ix, job)
 		s.services.Lookup.Forget()
+		s.services.samples.Forget()
 		closed += s.services.results.revoke(ix.Table, job.Table)
 		return err
 	})

@@ -71,12 +71,27 @@ func (s *Session) recommend(ctx context.Context, budget, views types.Value) (row
 	if request.Existing, err = s.liveIndexes(ctx); err != nil {
 		return nil, err
 	}
+	if request.Made, err = s.indexesMade(ctx); err != nil {
+		return nil, err
+	}
 	request.Sketches = s.allSketches(ctx, request.Existing)
 	all, err := advice.Recommend(ctx, request)
 	for _, a := range all {
 		rows = append(rows, adviceRow(a))
 	}
 	return rows, err
+}
+
+// indexesMade returns, by ID, when each index was created or last restored.
+func (s *Session) indexesMade(ctx context.Context) (map[string]time.Time, error) {
+	log, err := s.services.Indexes.Log(ctx)
+	made := map[string]time.Time{}
+	for _, entry := range log {
+		if made[entry.ID].IsZero() || entry.Action == "create" || entry.Action == "restore" {
+			made[entry.ID] = entry.Time
+		}
+	}
+	return made, err
 }
 
 // allSketches leaves out those that cannot be read, as a query would.

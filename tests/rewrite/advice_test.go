@@ -67,6 +67,13 @@ var (
 	planGuesses = regexp.MustCompile(`\((hypothetical|version \d+)\)|(Files|Skipped): \d+`)
 )
 
+// foretoldBytes reads the size in the first of some notices.
+func foretoldBytes(notices []string) float64 {
+	size := foretoldSize.FindStringSubmatch(notices[0])
+	bytes, _ := strconv.ParseFloat(size[1], 64)
+	return bytes * map[string]float64{"B": 1, "kB": 1e3, "MB": 1e6}[size[2]]
+}
+
 func TestWhatIfForetellsTheBuild(t *testing.T) {
 	l := visitsLake(t)
 	notices := listen(t, l)
@@ -82,7 +89,6 @@ func TestWhatIfForetellsTheBuild(t *testing.T) {
 		bare := plans()
 		*notices = nil
 		rowsOf(l, "CALL dowser.what_if($1)", "CREATE "+c.ddl)
-		size := foretoldSize.FindStringSubmatch((*notices)[0])
 		foretold := plans()
 		if strings.Count(foretold, "x (hypothetical)") != 1 {
 			t.Errorf("%s: the index is not in just one plan:\n%s", c.ddl, foretold)
@@ -94,8 +100,7 @@ func TestWhatIfForetellsTheBuild(t *testing.T) {
 		if built := plans(); planGuesses.ReplaceAllString(built, "") != planGuesses.ReplaceAllString(foretold, "") {
 			t.Errorf("%s: foretold\n%s\nbuilt\n%s", c.ddl, foretold, built)
 		}
-		bytes, _ := strconv.ParseFloat(size[1], 64)
-		if bytes *= map[string]float64{"B": 1, "kB": 1e3, "MB": 1e6}[size[2]]; !within2x(bytes, builtBytes(l, "x")) {
+		if bytes := foretoldBytes(*notices); !within2x(bytes, builtBytes(l, "x")) {
 			t.Errorf("%s: foretold %.0f bytes, built %.0f", c.ddl, bytes, builtBytes(l, "x"))
 		}
 		object, _, _ := strings.Cut(c.ddl, " x")
@@ -159,6 +164,7 @@ func TestHypotheticalIndexesStayInExplain(t *testing.T) {
 var visitQueries = []string{
 	"SELECT day, paid FROM visits WHERE person = 1%d ORDER BY 1, 2",
 	"SELECT kind, score FROM visits WHERE person = 2%d ORDER BY 1, 2",
+	"SELECT max(email) FROM visits WHERE paid < 1%d / 2000 AND score IS NULL",
 	"SELECT id FROM visits WHERE lower(email) = 'user%d@example.com' ORDER BY 1",
 	"SELECT kind, sum(paid * (1 - person)), count(*) FROM visits WHERE day >= date '2024-02-01' + %d / 100 GROUP BY 1 ORDER BY 1",
 }
@@ -173,10 +179,15 @@ func TestAdviceServesOtherConstants(t *testing.T) {
 	for _, sql := range visitQueries {
 		rowsOf(l, fmt.Sprintf(sql, 4321))
 	}
+	l.Exec("SET statement_timeout = 1")
+	if _, err := l.Conn.Exec(t.Context(), "SELECT * FROM dowser.recommend()", pgx.QueryExecModeSimpleProtocol); !strings.Contains(fmt.Sprint(err), "57014") {
+		t.Errorf("with a timeout: got %v", err)
+	}
+	l.Exec("RESET statement_timeout")
 	const budget = 12 << 20
 	advice := rowsOf(l, "SELECT name, bytes, kind, ddl FROM dowser.recommend(budget => $1) WHERE benefit > 0 AND speedup > 1 ORDER BY 1", "12MB")
-	if all := strings.Join(advice, "\n"); len(advice) != 3 || strings.Contains(all, "4321") || !strings.Contains(all, "(person) INCLUDE (day, kind, paid, score)") {
-		t.Fatalf("want one index for both lookups, one on an expression and a view, and got\n%s", all)
+	if all := strings.Join(advice, "\n"); len(advice) != 4 || !strings.Contains(all, "WHERE (score IS NULL)") || strings.Contains(all, "4321") || !strings.Contains(all, "(person) INCLUDE (day, kind, paid, score)") {
+		t.Fatalf("want one index for both lookups, a partial one, one on an expression and a view, and got\n%s", all)
 	}
 	if kinds := rowsOf(l, "SELECT kind FROM dowser.recommend(views => false)"); len(kinds) == 0 || slices.Contains(kinds, "view") {
 		t.Errorf("without views: got %q", kinds)
@@ -241,4 +252,33 @@ func TestAdviceDropsIndexes(t *testing.T) {
 	l.Expect("SELECT ddl FROM dowser.recommend() ORDER BY 1", []string{"DROP INDEX public.idle", "DROP INDEX public.narrow"})
 	l.Exec(rowsOf(l, "SELECT ddl FROM dowser.recommend()")...)
 	l.Expect("SELECT name FROM dowser.indexes WHERE state = 'ACTIVE' ORDER BY 1", []string{"untried", "wide"})
+}
+
+func TestAdviceTakesEveryType(t *testing.T) {
+	l := harness.NewLake(t)
+	values := []string{
+		"i % 2 = 0", "(i % 999)::smallint", "i / 7", "(i % 9)::float", "i::decimal(30,4)", "(i * 1.5)::decimal(9,1)", "md5(i::text)", "md5(i::text)::blob", "md5(i::text)::uuid",
+		"DATE '2020-01-01' + i::int", "TIME '00:00' + to_seconds(i)", "to_timestamp(i)", "make_timestamp(i * 1000)", "to_hours(i)", "NULL::int", "[i, 1]", "{'a': i}", "to_json(i)",
+	}
+	var columns []string
+	for i, value := range values {
+		columns = append(columns, fmt.Sprint("c", i))
+		values[i] = fmt.Sprintf("CASE WHEN i %% 10 > 0 THEN %s END AS c%d", value, i)
+	}
+	l.Write("t/a.parquet", "SELECT i AS k, "+strings.Join(values, ", ")+" FROM (SELECT i * 7919 % 20011 AS i FROM range(20000) t(i))")
+	notices := listen(t, l)
+	for _, column := range columns[:len(columns)-3] {
+		value := rowsOf(l, fmt.Sprintf("SELECT %s FROM t WHERE k = 11", column))[0]
+		rowsOf(l, fmt.Sprintf("SELECT * FROM t WHERE %s = nullif($1, 'NULL')::text::%s", column, rowsOf(l, "SELECT pg_typeof("+column+") FROM t LIMIT 1")[0]), value)
+		rowsOf(l, "CALL dowser.what_if($1)", "CREATE INDEX ON t ("+column+")")
+	}
+	*notices = nil
+	if rowsOf(l, "SELECT ddl FROM dowser.recommend()"); len(*notices) > 0 {
+		t.Errorf("got the notices %q", *notices)
+	}
+	ddl := "CREATE INDEX x ON t (k) INCLUDE (" + strings.Join(columns, ", ") + ")"
+	rowsOf(l, "CALL dowser.what_if($1)", ddl)
+	if l.Exec(ddl); !within2x(foretoldBytes(*notices), builtBytes(l, "x")) {
+		t.Errorf("built %.0f bytes after the notices %q", builtBytes(l, "x"), *notices)
+	}
 }

@@ -34,6 +34,8 @@ type Request struct {
 	Workload *workload.Workload
 	// Existing are the indexes that have not been dropped.
 	Existing []index.Status
+	// Made tells, by ID, when each of them was first usable.
+	Made map[string]time.Time
 	// Sketches are those of the skipping indexes among them.
 	Sketches planner.Sketches
 	Budget   Budget

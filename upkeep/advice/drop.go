@@ -39,7 +39,7 @@ func (s *search) dropUnused() {
 	for _, o := range s.chosen {
 		d := drop{option: o, idle: s.Workload.Since}
 		use := s.Workload.Uses[o.ix.ID]
-		for _, since := range []time.Time{o.existing.Time, use.Last} {
+		for _, since := range []time.Time{s.Made[o.ix.ID], use.Last} {
 			if since.After(d.idle) {
 				d.idle = since
 			}

@@ -126,11 +126,13 @@ func merged(a, b index.Definition) (index.Definition, bool) {
 	switch {
 	case !mergeable(a, b) || a.Kind != b.Kind:
 		return both, false
-	case a.Kind == index.View: // Queries may name one that exists. Keys that neither has all of would multiply the groups.
+	case a.Kind == index.View: // One that exists stays, since queries may name it. Each further key multiplies the groups.
 		if len(a.Keys) < len(b.Keys) {
 			a, b = b, a
 		}
 		return kind.MergeViews(a, b), a.Query == nil && b.Query == nil && a.Where == nil && len(without(b.Keys, a.Keys)) <= 1
+	case a.Kind == index.ZOrder && len(a.Keys) != len(b.Keys): // A further key makes the others read more.
+		return both, false
 	case len(a.Keys) < len(b.Keys):
 		a, b = b, a
 	}

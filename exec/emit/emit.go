@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dowser/dowser/exec/pgfunc"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 )
@@ -27,7 +28,9 @@ type printer struct {
 	plan     *plan.Plan
 	lambdas  int
 	supplies supplies
-	err      error
+	// fields is set once a field of a struct has been printed.
+	fields bool
+	err    error
 }
 
 // Plan returns the SELECT that runs p, which can be run until ctx ends.
@@ -38,8 +41,9 @@ func Plan(ctx context.Context, p *plan.Plan) (string, error) {
 }
 
 // Expr prints an expression that has no parameter, subquery or routine, for a session in the named zone.
+// Its values may be stored, so it fails on text that is cast to a time and says "now" or "today".
 func Expr(ctx context.Context, e plan.Expr, zone string) (string, error) {
-	pr := &printer{ctx: ctx, plan: &plan.Plan{Query: &plan.Query{Zone: zone}}}
+	pr := &printer{ctx: ctx, plan: &plan.Plan{Query: &plan.Query{Zone: zone}, Now: pgfunc.NoClock}}
 	sql := pr.expr(e)
 	return sql, pr.err
 }

@@ -51,6 +51,7 @@ func (p *printer) expr(e plan.Expr) string {
 	case *plan.Let:
 		return let(ColumnName(e.Col), p.expr(e.Value), p.expr(e.Body))
 	case *plan.Field:
+		p.fields = true
 		return fieldAt(p.expr(e.Arg), e.Index)
 	case *plan.Subquery:
 		return p.subquery(e)

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dowser/dowser/planner/eval"
 	"github.com/dowser/dowser/planner/plan"
 )
 
@@ -138,14 +139,29 @@ func direction(key plan.SortKey) string {
 	return order + nulls
 }
 
+// lateRows is the largest limit under which the engine finds the rows first, and reads their other columns afterwards.
+const lateRows = 50
+
+// limit keeps the engine from doing so where fields are read, since it then fails on a condition on one.
 func (p *printer) limit(n *plan.Limit) *block {
-	b := p.node(n.Input).upTo(orderStage)
-	b.stage = limitStage
-	if n.Count != nil {
-		b.limit = " LIMIT " + p.expr(n.Count)
+	b := p.node(n.Input)
+	if n.Count == nil {
+		return p.limited(b, "", n.Offset)
 	}
-	if n.Offset != nil {
-		b.limit += " OFFSET " + p.expr(n.Offset)
+	count := p.expr(n.Count)
+	if v, known := eval.Value(n.Count, p.plan.Params); p.fields && known && v.Kind().IsInteger() && v.Int() <= lateRows {
+		return p.limited(p.limited(b, strconv.Itoa(lateRows+1), n.Offset), count, nil)
+	}
+	return p.limited(b, count, n.Offset)
+}
+
+func (p *printer) limited(b *block, count string, offset plan.Expr) *block {
+	b = b.upTo(orderStage)
+	if b.stage = limitStage; count != "" {
+		b.limit = " LIMIT " + count
+	}
+	if offset != nil {
+		b.limit += " OFFSET " + p.expr(offset)
 	}
 	return b
 }

@@ -46,6 +46,9 @@ func init() {
 	}
 }
 
+// NoClock stands for the start of the transaction where a value is to be stored, and so must not depend on that.
+const NoClock = types.TimestampInfinity
+
 // timeInput is also told when the transaction began, which is what 'now' means.
 func timeInput(args []types.Value) (types.Value, error) {
 	c, err := contextOf(args[1], args[2])
@@ -54,6 +57,9 @@ func timeInput(args []types.Value) (types.Value, error) {
 	}
 	written := args[0].Str()
 	if types.ReadsClock(written, c.typ) {
+		if args[3].Int() == NoClock {
+			return types.Null, types.Errorf(types.InvalidDatetimeFormat, "%q cannot be stored as %s, since it changes with the present time", written, c.typ)
+		}
 		written = types.ResolveNow(written, time.UnixMicro(args[3].Int()).In(c.zone))
 	}
 	return types.Parse(written, c.typ, c.zone)

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -45,7 +44,10 @@ func (o Over) Column(node *pg.Node) (column index.Column, err error) {
 func (o Over) Condition(node *pg.Node) (_ *index.Expression, err error) {
 	defer catch(&err)
 	b, s := o.binder("index predicates")
-	b.condition(s, node, "WHERE")
+	if b.condition(s, node, "WHERE"); b.expr(s, node).Type().Kind != types.Bool { // It is NULL, or a quoted literal.
+		name := &pg.TypeName{Names: []*pg.Node{pg.MakeStrNode("bool")}, Typemod: -1}
+		node = &pg.Node{Node: &pg.Node_TypeCast{TypeCast: &pg.TypeCast{Arg: node, TypeName: name}}}
+	}
 	return o.capture(b, s, node, b.settle(b.expr(s, node))), nil
 }
 
@@ -123,8 +125,10 @@ func (o Over) requireImmutable(b *binder, e plan.Expr) {
 	})
 	mutable := b.errorf(types.InvalidObjectDefinition, "functions in an index or a materialized view must be immutable")
 	switch {
-	case changing != "" || b.transient:
-		panic(mutable.WithDetail(cmp.Or(changing, "The present time") + " is not."))
+	case changing != "":
+		panic(mutable.WithDetail(changing + " is not."))
+	case b.transient:
+		panic(mutable.WithDetail("The value depends on the present time, or on the session."))
 	case !o.Zoned && Zoned(e):
 		panic(mutable.WithDetail("The value depends on the session's time zone.").WithHint("Name a zone, as in ts AT TIME ZONE 'UTC'."))
 	}

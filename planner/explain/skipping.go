@@ -90,7 +90,7 @@ func refusedUnsorted(c *planner.Choice, ix *index.Snapshot, reason planner.Reaso
 		return u, false
 	}
 	if changed := changedInputs(c, judged); len(changed) > 0 {
-		u.Code, u.Detail, u.Remedy = planner.ColumnChanged, listed(changed)+" has changed since the index was built", reindex(c, ix)
+		u.Code, u.Detail, u.Remedy = planner.ColumnChanged, listed(changed)+pick(len(changed) > 1, " have", " has")+" changed since the index was built", reindex(c, ix)
 		if slices.ContainsFunc(ix.Inputs(), func(input index.Column) bool { return input.Successor(c.Scan.Table) < 0 }) {
 			u.Remedy = "DROP INDEX " + qualified(c.Scan.Table.Table.Schema, ix.Name) + ", and create it again on the columns that are left"
 		}

@@ -2,6 +2,9 @@ package build
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
@@ -36,8 +39,10 @@ func Define(asked index.Definition, table *lake.Snapshot) (index.Definition, err
 	}
 	def := asked.WithInputs(func(c index.Column) index.Column { return index.CopyOf(table.Columns[c.Successor(table)]) })
 	def.Table, def.Location = table.Table, table.Location
-	if err := cmp.Or(retype(def.Keys), retype(def.Included)); err != nil {
-		return def, err
+	if err := cmp.Or(retype(def.Keys), retype(def.Included), checkCondition(def.Where)); err != nil {
+		cause := types.AsError(err) // Its position is in the stored text, which the user has not sent.
+		return def, types.Errorf(cause.Code, "index %q does not fit the types that its table's columns have now: %w", def.Name, err).
+			WithHint("Drop the index, and create it again for those types.")
 	}
 	return k.Define(def)
 }
@@ -61,6 +66,30 @@ func retype(columns []index.Column) (err error) {
 		}
 	}
 	return err
+}
+
+// checkCondition fails unless a condition, which may be nil, is still one over its present inputs.
+func checkCondition(where *index.Expression) error {
+	if where == nil {
+		return nil
+	}
+	t, err := bind.StoredType(where)
+	if err == nil && t.Kind != types.Bool {
+		return types.Errorf(types.DatatypeMismatch, "argument of WHERE must be type boolean, not type %s", t)
+	}
+	return err
+}
+
+// blameExpression tells where a data exception comes from, in place of the engine's detail, which names columns by number.
+func blameExpression(def index.Definition, err error) error {
+	const dataException = "22"
+	computes := def.Where != nil || slices.ContainsFunc(def.Columns(), func(c index.Column) bool { return c.Expr != nil && c.Expr.SQL != "$1" })
+	if !computes || !strings.HasPrefix(string(types.CodeOf(err)), dataException) {
+		return err
+	}
+	return types.Errorf(types.CodeOf(err), "%w", err).
+		WithDetail(fmt.Sprintf("An expression of %q fails on a row of table %q.", def.Name, def.Table.Name)).
+		WithHint("Mend the row, or guard the expression with CASE.")
 }
 
 // redefine returns an index's definition over the columns that its table has now.

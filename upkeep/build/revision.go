@@ -136,7 +136,7 @@ func (b *Builder) carryOut(op *index.Operation, rev *revision, job Job) (err err
 		return err
 	}
 	if err != nil {
-		return err
+		return blameExpression(c.Definition, err)
 	}
 	c.Files = slices.Concat(index.WithoutTotals(c.Files), written)
 	added := written

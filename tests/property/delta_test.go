@@ -43,7 +43,7 @@ func TestIndexesKeepAnswersAsRowsAreDeleted(t *testing.T) {
 			w := newDeltaWorld(t, seed)
 			for range rounds {
 				for range 5 {
-					w.change()
+					w.change(pick(w.dice, w.tables...))
 				}
 				for range queriesPerRound {
 					w.check(newQuery(w.dice, w.tables), seen)
@@ -63,36 +63,64 @@ func TestIndexesKeepAnswersAsRowsAreDeleted(t *testing.T) {
 	}
 }
 
-func newDeltaWorld(t *testing.T, seed uint64) *deltaWorld {
-	w := &deltaWorld{newEmptyWorld(t, seed), map[*table]*deltalog.Table{}, map[string][][]*string{}}
-	var usable []*domain
+// deltaDomains are the domains that Delta has, each stored in one way.
+func deltaDomains() (usable []*domain) {
 	for _, d := range domains {
 		if sparkTypes[d.sqlType] != "" {
 			usable = append(usable, &domain{d.sqlType, d.family, d.values, d.stored[:1], d.foreign})
 		}
 	}
+	return usable
+}
+
+func newEmptyDeltaWorld(t *testing.T, seed uint64) *deltaWorld {
+	return &deltaWorld{newEmptyWorld(t, seed), map[*table]*deltalog.Table{}, map[string][][]*string{}}
+}
+
+func newDeltaWorld(t *testing.T, seed uint64) *deltaWorld {
+	w, usable := newEmptyDeltaWorld(t, seed), deltaDomains()
 	shared := []*domain{usable[2*int(seed)%len(usable)], usable[(2*int(seed)+1)%len(usable)], pick(w.dice, usable[:2]...)}
 	for i := range 2 {
-		table := w.declareTable(fmt.Sprint("t", i), append(slices.Clone(shared), pick(w.dice, usable...)))
-		columns := []deltalog.Column{{Name: "id", Stored: "id", Type: "integer"}}
-		for _, c := range table.columns {
-			columns = append(columns, deltalog.Column{Name: c.name, Stored: c.name, Type: sparkTypes[c.sqlType]})
-		}
-		w.logs[table] = deltalog.New(t, filepath.Join(w.lake, table.name), columns...)
-		for range 3 {
-			w.addFile(table, w.newRows(table))
-		}
-		w.commit(table)
-		w.deleteRows(table)
-		w.commit(table)
+		w.addTable(fmt.Sprint("t", i), append(slices.Clone(shared), pick(w.dice, usable...)))
 	}
 	w.serve()
+	w.indexTables()
 	return w
 }
 
+func (w *deltaWorld) addTable(name string, types []*domain) {
+	t := w.declareTable(name, types)
+	columns := []deltalog.Column{{Name: "id", Stored: "id", Type: "integer"}}
+	for _, c := range t.columns {
+		columns = append(columns, deltalog.Column{Name: c.name, Stored: c.name, Type: sparkTypes[c.sqlType]})
+	}
+	w.logs[t] = deltalog.New(w.T, filepath.Join(w.lake, t.name), columns...)
+	for range 3 {
+		w.addFile(t, w.newRows(t))
+	}
+	w.commit(t)
+	w.deleteRows(t)
+	w.commit(t)
+}
+
+// empty deletes every row of a table, and keeps its files.
+func (w *deltaWorld) empty(t *table) {
+	w.history = append(w.history, "delete all rows of "+t.name)
+	for name := range w.logs[t].Files {
+		for row := range w.rows[name] {
+			w.logs[t].Delete(name, uint64(row))
+		}
+	}
+	w.commit(t)
+}
+
+func (w *deltaWorld) appendFile(t *table) {
+	w.addFile(t, w.newRows(t))
+	w.commit(t)
+}
+
 // change deletes, updates, appends, compacts or rolls back, or maintains an index.
-func (w *deltaWorld) change() {
-	t := pick(w.dice, w.tables...)
+func (w *deltaWorld) change(t *table) {
 	log := w.logs[t]
 	switch choice := w.IntN(10); {
 	case choice < 2:
@@ -230,8 +258,8 @@ var (
 	deletedRows = regexp.MustCompile(`Excluding: .*deleted rows?`)
 )
 
-// check sends some of a query's references back in time, runs it in every mode, and counts where its forced plan left out rows.
-func (w *deltaWorld) check(q *query, seen map[string]int) {
+// travel sends some of a query's references back in time.
+func (w *deltaWorld) travel(q *query) {
 	q.text = reference.ReplaceAllStringFunc(q.text, func(text string) string {
 		if !w.oneIn(4) {
 			return text
@@ -240,7 +268,11 @@ func (w *deltaWorld) check(q *query, seen map[string]int) {
 		versions := w.logs[w.tables[name[1]-'0']].Versions
 		return fmt.Sprintf("%s VERSION AS OF %d %s", name, w.IntN(len(versions)), alias)
 	})
-	if !w.agrees(q, strings.ReplaceAll(q.inlined(), " VERSION AS OF ", "_v")) {
+}
+
+// check runs a query in every mode, partly in the past, and counts where its forced plan left out rows.
+func (w *deltaWorld) check(q *query, seen map[string]int) {
+	if w.travel(q); !w.agrees(q) {
 		return
 	}
 	plan := w.explain("ANALYZE ", q)
@@ -264,24 +296,28 @@ func (w *deltaWorld) check(q *query, seen map[string]int) {
 // newSmallQuery returns a query that needs few of a table's rows, or none.
 func newSmallQuery(d dice, tables []*table) *query {
 	q := &query{dice: d, tables: tables}
-	s := q.source()
+	q.text = q.small()
+	return q
+}
+
+func (q *query) small() string {
+	d, s := q.dice, q.source()
 	key := s.ref(s.keys[0])
 	order := key + pick(d, " ASC NULLS LAST", " DESC NULLS FIRST")
-	bounded := fmt.Sprintf(" WHERE %s %s %s", key, pick(d, "=", "=", ">=", "<="), s.keys[0].literal(pick(d, s.keys[0].values...)))
+	bounded := fmt.Sprintf(" WHERE %s %s %s", key, pick(d, "=", "=", ">=", "<="), s.keys[0].literal(pick(d, s.keys[0].values...))) + q.conditions(s)
 	switch form := d.IntN(7); {
 	case form == 0:
-		q.text = "SELECT count(*) FROM " + s.String()
-	case form == 1 && s.keys[0].family != "boolean" && s.keys[0].family != "bytea":
-		q.text = fmt.Sprintf("SELECT %s(%s) FROM %s", pick(d, "min", "max"), key, s)
+		return "SELECT count(*) FROM " + s.String()
+	case form == 1 && s.keys[0].hasExtremes():
+		return fmt.Sprintf("SELECT %s(%s) FROM %s", pick(d, "min", "max"), key, s)
 	case form <= 3:
-		q.text = fmt.Sprintf("SELECT %s FROM %s%s ORDER BY %s LIMIT %d", key, s, pick(d, "", bounded), order, 1+d.IntN(8))
+		return fmt.Sprintf("SELECT %s FROM %s%s ORDER BY %s LIMIT %d", key, s, pick(d, "", bounded), order, 1+d.IntN(8))
 	case form == 4:
-		q.text = fmt.Sprintf("SELECT count(*), sum(%s.id) FROM %s%s", s.alias, s, bounded)
+		return fmt.Sprintf("SELECT count(*), sum(%s.id) FROM %s%s", s.alias, s, bounded)
 	case form == 5:
-		q.text = fmt.Sprintf("SELECT %s FROM %s%s", s.outputs(), s, bounded)
+		return fmt.Sprintf("SELECT %s FROM %s%s", s.outputs(), s, bounded)
 	default:
 		other := q.alias(s.table, s.index)
-		q.text = fmt.Sprintf("SELECT %s.id, %s.id FROM %s JOIN %s ON %s = %s", s.alias, other.alias, s, other, key, other.ref(s.keys[0]))
+		return fmt.Sprintf("SELECT %s.id, %s.id FROM %s JOIN %s ON %s = %s", s.alias, other.alias, s, other, key, other.ref(s.keys[0]))
 	}
-	return q
 }

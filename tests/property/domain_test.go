@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -75,6 +76,11 @@ var (
 
 func (d *domain) literal(text string) string {
 	return "CAST('" + strings.ReplaceAll(text, "'", "''") + "' AS " + d.sqlType + ")"
+}
+
+// hasExtremes reports whether PostgreSQL has min and max of the type.
+func (d *domain) hasExtremes() bool {
+	return !slices.Contains([]string{"boolean", "bytea", "uuid"}, d.family)
 }
 
 func (d *domain) literalOrNull(text *string) string {

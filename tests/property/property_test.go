@@ -48,7 +48,7 @@ func TestIndexesKeepAnswers(t *testing.T) {
 					w.check(newQuery(w.dice, w.tables), seen)
 				}
 				for range 4 {
-					w.change()
+					w.change(pick(w.dice, w.tables...))
 				}
 			}
 			if t.Failed() {
@@ -68,9 +68,15 @@ func TestIndexesKeepAnswers(t *testing.T) {
 	}
 }
 
-// agrees runs a query in every mode, ending with force, and reports whether it gave the oracle's rows and some at all.
-func (w *world) agrees(q *query, forOracle string) bool {
-	want := w.askOracle(forOracle)
+// agrees reports whether a query gives the oracle's rows, and some at all.
+func (w *world) agrees(q *query) bool {
+	rows, ok := w.compare(q)
+	return ok && len(rows) > 0
+}
+
+// compare runs a query in every mode, ending with force. It returns the oracle's rows, and whether all gave them.
+func (w *world) compare(q *query) ([]string, bool) {
+	want := w.askOracle(forOracle(q.inlined()))
 	for _, mode := range []string{"off", "on", "force"} {
 		_, err := w.client.Exec(w.Context(), "SET dowser.indexes = "+mode)
 		w.must(err)
@@ -78,15 +84,24 @@ func (w *world) agrees(q *query, forOracle string) bool {
 		if err != nil || !slices.Equal(got, want) {
 			w.Errorf("after step %d, with dowser.indexes = %s:\n%s\nparameters: %q\nerror: %v\nmissing: %s\nextra: %s\n%s",
 				len(w.history), mode, q.text, q.params, err, lacking(got, want), lacking(want, got), w.explain("", q))
-			return false
+			return want, false
 		}
 	}
-	return len(want) > 0
+	return want, true
+}
+
+// forOracle names what the oracle has in place of a table's past versions and of nested fields.
+func forOracle(text string) string {
+	text = fieldReference.ReplaceAllStringFunc(text, func(reference string) string {
+		parts := fieldReference.FindStringSubmatch(reference)
+		return parts[1] + nestedFields[parts[2]]
+	})
+	return strings.ReplaceAll(text, " VERSION AS OF ", "_v")
 }
 
 // check runs a query in every mode, and counts the features of its forced plan.
 func (w *world) check(q *query, seen map[string]int) {
-	if !w.agrees(q, q.inlined()) {
+	if !w.agrees(q) {
 		return
 	}
 	plan := w.explain("", q)

@@ -12,11 +12,15 @@ import (
 type query struct {
 	dice
 	tables []*table
-	text   string
+	// focus, if not nil, is the table of the first source.
+	focus *table
+	text  string
 	// params are the parameters' texts, and literals the same as constants.
 	params   []any
 	literals []string
 	aliases  int
+	// traits are the situations that it was made to have.
+	traits []string
 }
 
 // source is a table under an alias, seen through one of its indexes: a query
@@ -38,14 +42,35 @@ func (q *query) inlined() string {
 
 func newQuery(d dice, tables []*table) *query {
 	q := &query{dice: d, tables: tables}
-	q.text = pick(d, q.filter, q.filter, q.filter, q.join, q.join, q.join, q.join,
-		q.subquery, q.subquery, q.cte, q.setOperation, q.aggregate, q.fence, q.smallJoin, q.smallJoin)()
+	q.text = q.general()
 	return q
 }
 
+func (q *query) general() string {
+	return pick(q.dice, q.filter, q.filter, q.filter, q.join, q.join, q.join, q.join,
+		q.subquery, q.subquery, q.cte, q.setOperation, q.aggregate, q.fence, q.smallJoin, q.smallJoin)()
+}
+
+func (q *query) table() *table {
+	if q.focus != nil && q.aliases == 0 {
+		return q.focus
+	}
+	return pick(q.dice, q.tables...)
+}
+
 func (q *query) source() source {
-	t := pick(q.dice, q.tables...)
+	t := q.table()
 	return q.alias(t.name, pick(q.dice, t.indexes...))
+}
+
+// plainSource is a source whose outputs have names, and are all that a query around it may ask for.
+func (q *query) plainSource() source {
+	t := q.table()
+	s := q.alias(t.name, pick(q.dice, t.indexes...))
+	if s.condition != nil || slices.ContainsFunc(s.keys, column.computed) {
+		s.keys, s.covered = t.columns, t.columns
+	}
+	return s
 }
 
 func (q *query) alias(name string, ix index) source {
@@ -66,6 +91,9 @@ func (q *query) partner(c column) (source, column) {
 		if anyColumn || try > 20 {
 			other = pick(q.dice, ix.covered...)
 		}
+		if try > 100 {
+			other = pick(q.dice, t.columns...)
+		}
 		if other.family == c.family {
 			return q.alias(t.name, ix), other
 		}
@@ -74,7 +102,9 @@ func (q *query) partner(c column) (source, column) {
 
 func (s source) String() string { return s.table + " " + s.alias }
 
-func (s source) ref(c column) string { return s.alias + "." + c.name }
+func (s source) ref(c column) string { return s.qualify(c.text()) }
+
+func (s source) qualify(text string) string { return strings.ReplaceAll(text, "@", s.alias) }
 
 func (s source) outputs() string {
 	list := s.alias + ".id"
@@ -148,7 +178,9 @@ func (q *query) listItem(c column) string {
 	}
 }
 
-func (q *query) where(from ...source) string { return " WHERE " + q.predicate(2, from...) }
+func (q *query) where(from ...source) string {
+	return " WHERE " + q.predicate(2, from...) + q.conditions(from...)
+}
 
 func (q *query) filter() string {
 	s := q.source()
@@ -169,7 +201,7 @@ func (q *query) joined() (string, []source) {
 			on += " AND " + left.ref(second) + " = " + right.ref(second)
 		}
 		if q.oneIn(2) {
-			on += " AND " + q.predicate(1, left, right)
+			on += " AND " + q.predicate(1, left, right) + q.conditions(left, right)
 		}
 		from += fmt.Sprintf(" %s JOIN %s ON %s", pick(q.dice, "INNER", "INNER", "LEFT", "RIGHT", "FULL"), right, on)
 	}
@@ -190,13 +222,13 @@ func (q *query) join() string {
 
 // smallJoin joins a table on its key to a few rows of another, whose keys a probe could use.
 func (q *query) smallJoin() string {
-	t := pick(q.dice, q.tables...)
+	t := q.table()
 	big := q.alias(t.name, pick(q.dice, t.indexes...))
 	if q.oneIn(2) {
 		big.covered = t.columns
 	}
 	small, key := q.partner(big.keys[0])
-	on, few := big.ref(big.keys[0])+" = "+small.ref(key), fmt.Sprintf("%s.id %% 5 = %d", small.alias, q.IntN(5))
+	on, few := big.ref(big.keys[0])+" = "+small.ref(key)+q.conditions(big), fmt.Sprintf("%s.id %% 5 = %d", small.alias, q.IntN(5))
 	switch not := pick(q.dice, "", "", "NOT "); q.IntN(6) {
 	case 0:
 		return fmt.Sprintf("SELECT %s FROM %s WHERE %s %sIN (SELECT %s FROM %s WHERE %s)", big.outputs(), big, big.ref(big.keys[0]), not, small.ref(key), small, few)
@@ -228,7 +260,7 @@ func (q *query) subquery() string {
 
 // cte reads one WITH query twice, under different filters.
 func (q *query) cte() string {
-	s := q.source()
+	s := q.plainSource()
 	left, right, key := q.alias("w", s.index), q.alias("w", s.index), q.column(s)
 	return fmt.Sprintf("WITH w AS (SELECT %s FROM %s%s) SELECT %s, %s.id FROM %s %s JOIN %s ON %s = %s%s",
 		s.outputs(), s, pick(q.dice, "", q.unparameterized(s)), left.outputs(), right.alias,
@@ -243,7 +275,7 @@ func (q *query) unparameterized(s source) string {
 }
 
 func (q *query) setOperation() string {
-	left := q.source()
+	left := q.plainSource()
 	key := left.keys[0]
 	right, other := q.partner(key)
 	if other.domain != key.domain {
@@ -267,7 +299,7 @@ func (q *query) aggregate() string {
 
 // fence filters above a LIMIT or a window, below which the filter must not act.
 func (q *query) fence() string {
-	s := q.source()
+	s := q.plainSource()
 	inner := fmt.Sprintf("SELECT %s FROM %s ORDER BY %s.id LIMIT %d OFFSET %d", s.outputs(), s, s.alias, 1+q.IntN(20), q.IntN(3))
 	switch by := s.ref(pick(q.dice, s.covered...)); q.IntN(3) {
 	case 0:

@@ -20,6 +20,7 @@ import (
 	"github.com/dowser/dowser/server"
 )
 
+// column is one of a table, or an expression over some, whose name is then its text with @ for the table.
 type column struct {
 	name string
 	*domain
@@ -47,6 +48,13 @@ type index struct {
 	keys []column
 	// covered are the keys and the included columns, but id, which all include.
 	covered []column
+	// kind is empty for a plain covering index.
+	kind indexKind
+	// condition, unless nil, is that of a partial index or a view.
+	condition *condition
+	// groups and measures are a view's keys and aggregates.
+	groups   []column
+	measures []string
 }
 
 // world is a lake, a server on it, and an oracle that holds the same rows.
@@ -57,6 +65,8 @@ type world struct {
 	tables []*table
 	client *pgx.Conn
 	oracle *sql.DB
+	// nested is set when each file has a struct r, with copies of some columns. While barren is set, files get no rows.
+	nested, barren bool
 	// serial numbers rows, files and indexes.
 	serial int
 	// history tells how the world came to be, for the report of a failure.
@@ -84,10 +94,10 @@ func newWorld(t *testing.T, seed uint64) *world {
 		w.addTable(fmt.Sprint("t", i), append(slices.Clone(shared), pick(w.dice, domains...), pick(w.dice, partitionDomains...)))
 	}
 	w.serve()
+	w.indexTables()
 	return w
 }
 
-// serve starts the server, and indexes the tables.
 func (w *world) serve() {
 	t := w.T
 	running, err := server.Start(server.Config{Lake: w.lake, Listen: "127.0.0.1:0", State: t.TempDir()})
@@ -96,6 +106,9 @@ func (w *world) serve() {
 	w.client, err = pgx.Connect(t.Context(), fmt.Sprintf("postgres://test@%s/lake?sslmode=disable&timezone=UTC", running.Addr()))
 	w.must(err)
 	t.Cleanup(func() { _ = w.client.PgConn().Conn().Close() })
+}
+
+func (w *world) indexTables() {
 	for _, table := range w.tables {
 		w.addIndex(table, table.columns[0])
 		w.addIndex(table, table.columns[1])
@@ -150,11 +163,17 @@ func (w *world) declareTable(name string, types []*domain) *table {
 }
 
 func (w *world) addIndex(t *table, first column) {
-	ix := index{name: fmt.Sprint("ix", w.next()), keys: []column{first}, covered: []column{first}}
+	w.addSorted(t, index{name: fmt.Sprint("ix", w.next()), keys: []column{first}})
+}
+
+// addSorted creates a covering or z-order index, with further columns besides the keys that it has.
+func (w *world) addSorted(t *table, ix index) {
+	given := ix.keys
+	ix.covered = slices.Clone(given)
 	included := []string{"id"}
 	for _, c := range t.columns {
 		switch {
-		case c == first || w.oneIn(5):
+		case slices.Contains(given, c) || w.oneIn(5):
 			continue
 		case w.oneIn(10):
 			ix.keys = append(ix.keys, c)
@@ -165,16 +184,19 @@ func (w *world) addIndex(t *table, first column) {
 	}
 	var keys []string
 	for _, key := range ix.keys {
-		keys = append(keys, key.name)
+		keys = append(keys, key.element())
 	}
-	w.tellServer(fmt.Sprintf("CREATE INDEX %s ON %s (%s) INCLUDE (%s) WITH (buckets = %d, refresh = 'manual')",
-		ix.name, t.name, strings.Join(keys, ", "), strings.Join(included, ", "), pick(w.dice, 1, 2, 3, 4, 4, 8)))
+	method, buckets := "", fmt.Sprintf("buckets = %d, ", pick(w.dice, 1, 2, 3, 4, 4, 8))
+	if ix.kind == zorder {
+		method, buckets = " USING zorder", ""
+	}
+	w.tellServer(fmt.Sprintf("CREATE INDEX %s ON %s%s (%s) INCLUDE (%s) WITH (%srefresh = 'manual')%s",
+		ix.name, t.name, method, strings.Join(keys, ", "), strings.Join(included, ", "), buckets, ix.condition.clause()))
 	t.indexes = append(t.indexes, ix)
 }
 
 // change appends, deletes or overwrites a file, or maintains an index.
-func (w *world) change() {
-	t := pick(w.dice, w.tables...)
+func (w *world) change(t *table) {
 	switch i := w.IntN(len(t.files)); {
 	case w.oneIn(3):
 		w.maintain(t)
@@ -206,9 +228,23 @@ var upkeep = []string{
 // maintain works on each of a table's indexes, and verifies one.
 func (w *world) maintain(t *table) {
 	for _, ix := range t.indexes {
-		w.tellServer(fmt.Sprintf(pick(w.dice, upkeep...), ix.name))
+		statement := pick(w.dice, upkeep...)
+		if ix.kind == view {
+			statement = strings.NewReplacer("REINDEX INDEX", "REFRESH MATERIALIZED VIEW", "DROP INDEX", "DROP MATERIALIZED VIEW").Replace(statement)
+		}
+		w.tellServer(fmt.Sprintf(statement, ix.name))
 	}
 	w.tellServer(fmt.Sprintf("CALL dowser.verify_index('%s')", pick(w.dice, t.indexes...).name))
+}
+
+// empty leaves a table's files without rows.
+func (w *world) empty(t *table) {
+	w.barren = true
+	for _, f := range t.files {
+		w.forget(t, f)
+		w.write(t, f)
+	}
+	w.barren = false
 }
 
 func (w *world) forget(t *table, f file) {
@@ -239,6 +275,9 @@ type cells struct {
 // write gives a file new random rows, on the lake and in the oracle.
 func (w *world) write(t *table, f file) {
 	count := pick(w.dice, 0, 1, 3, 8, 12, 12, 20)
+	if w.barren {
+		count = 0
+	}
 	ids := cells{storage: signed(32)}
 	tuples := make([]string, count)
 	for i := range tuples {
@@ -300,21 +339,40 @@ func (w *world) encode(columns map[string]cells, count int) []byte {
 	for name, c := range columns {
 		group[name] = parquet.Optional(c.node)
 	}
+	inner := parquet.Group{}
+	for field, name := range nestedFields {
+		if c, stored := columns[name]; stored && w.nested {
+			inner[field] = parquet.Optional(c.node)
+			group["r"] = parquet.Optional(inner)
+		}
+	}
 	fields := group.Fields()
 	if w.oneIn(3) {
 		w.Shuffle(len(fields), func(i, j int) { fields[i], fields[j] = fields[j], fields[i] })
 	}
 	var buf bytes.Buffer
-	writer := parquet.NewWriter(&buf, parquet.NewSchema("rows", shuffledGroup{group, fields}),
-		parquet.MaxRowsPerRowGroup(pick[int64](w.dice, 2, 5, 100)))
+	schema := parquet.NewSchema("rows", shuffledGroup{group, fields})
+	writer := parquet.NewWriter(&buf, schema, parquet.MaxRowsPerRowGroup(pick[int64](w.dice, 2, 5, 100)))
 	for r := range count {
-		row := make(parquet.Row, len(fields))
-		for i, field := range fields {
-			row[i] = parquet.NullValue().Level(0, 0, i)
-			if c := columns[field.Name()]; c.texts[r] != nil {
-				v, _ := c.encode(*c.texts[r])
-				row[i] = v.Level(0, 1, i)
+		// The struct itself is NULL where all its fields are.
+		structLevel := 0
+		for field := range inner {
+			if columns[nestedFields[field]].texts[r] != nil {
+				structLevel = 1
 			}
+		}
+		var row parquet.Row
+		for i, path := range schema.Columns() {
+			c, nullLevel := columns[path[0]], 0
+			if len(path) > 1 {
+				c, nullLevel = columns[nestedFields[path[1]]], structLevel
+			}
+			v := parquet.NullValue().Level(0, nullLevel, i)
+			if c.texts[r] != nil {
+				v, _ = c.encode(*c.texts[r])
+				v = v.Level(0, len(path), i)
+			}
+			row = append(row, v)
 		}
 		_, err := writer.WriteRows([]parquet.Row{row})
 		w.must(err)

@@ -1,0 +1,318 @@
+package property
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/dowser/dowser/upkeep/kind"
+)
+
+// kindSeeds is how many seeds go with defaultSeeds. Every third has Delta tables.
+const kindSeeds = 3
+
+type indexKind string
+
+const (
+	minMax        indexKind = "minmax"
+	bloom         indexKind = "bloom"
+	valueList     indexKind = "valuelist"
+	zorder        indexKind = "z-order"
+	expressionKey indexKind = "expression key"
+	nestedKey     indexKind = "nested key"
+	partial       indexKind = "partial index"
+	view          indexKind = "view"
+)
+
+var kinds = []indexKind{minMax, bloom, valueList, zorder, expressionKey, nestedKey, partial, view}
+
+func (k indexKind) skips() bool { return k == minMax || k == bloom || k == valueList }
+
+// The situations that must each come up, besides those that every kind must meet.
+const (
+	implied          = "a condition implied in other words"
+	nearlyImplied    = "a condition nearly implied"
+	coarser          = "a grouping coarser than the view's"
+	ungrouped        = "no GROUP BY"
+	filteredByKey    = "a filter on a view's key"
+	countsDiffer     = "count(col) below count(*)"
+	emptyFilter      = "a view's total of no rows"
+	emptyTable       = "a view's total of an empty table"
+	skippedByExpr    = "files skipped by an expression"
+	skippedUnderOr   = "files skipped under OR with a partition"
+	skippedUnderAnd  = "files skipped under AND with a partition"
+	readInThePast    = "an index read AS OF"
+	viewLessDeletion = "a view behind row deletes"
+)
+
+var situations = []string{
+	implied, nearlyImplied, coarser, ungrouped, filteredByKey, countsDiffer, emptyFilter, emptyTable,
+	skippedByExpr, skippedUnderOr, skippedUnderAnd, readInThePast, viewLessDeletion,
+}
+
+// changer is what a world of plain files and one of Delta tables do each in its own way.
+type changer interface {
+	addTable(name string, types []*domain)
+	change(*table)
+	appendFile(*table)
+	empty(*table)
+}
+
+// kindWorld has a table for each kind of index, so that no other outranks it. Some have a second.
+type kindWorld struct {
+	*world
+	files changer
+	// delta is nil for plain files.
+	delta *deltaWorld
+	// emptied is set while no table has a row.
+	emptied bool
+	seen    map[string]int
+}
+
+func TestEveryKindKeepsAnswers(t *testing.T) {
+	seen := map[string]int{}
+	count := max(*seeds*kindSeeds/defaultSeeds, 1)
+	for seed := *firstSeed; seed < *firstSeed+count; seed++ {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			newKindWorld(t, seed, seen).live()
+		})
+	}
+	t.Logf("forced plans showed: %v", seen)
+	wanted := slices.Clone(situations)
+	for _, k := range kinds {
+		wanted = append(wanted, "fresh "+string(k), "stale "+string(k), "NULL through "+string(k), "NaN through "+string(k))
+	}
+	for _, rules := range kind.Rules() {
+		for _, rule := range rules {
+			wanted = append(wanted, "fresh "+rule.Name(), "stale "+rule.Name())
+		}
+	}
+	for _, feature := range wanted {
+		if count >= kindSeeds && seen[feature] == 0 {
+			t.Errorf("no plan showed %q", feature)
+		}
+	}
+}
+
+func newKindWorld(t *testing.T, seed uint64, seen map[string]int) *kindWorld {
+	w, usable := &kindWorld{seen: seen}, domains
+	if seed%3 == 2 {
+		w.delta, usable = newEmptyDeltaWorld(t, seed), deltaDomains()
+		w.world, w.files = w.delta.world, w.delta
+	} else {
+		w.world = newEmptyWorld(t, seed)
+		w.files, w.nested = w.world, true
+	}
+	floats := slices.DeleteFunc(slices.Clone(usable), func(d *domain) bool { return d.family != "float" })
+	shared := []*domain{usable[seed/3%uint64(len(usable))], pick(w.dice, floats...), usable[1]}
+	for i := range kinds {
+		types := append(slices.Clone(shared), pick(w.dice, usable...))
+		if w.delta == nil {
+			types = append(types, pick(w.dice, partitionDomains...))
+		}
+		w.files.addTable(fmt.Sprint("t", i), types)
+	}
+	w.serve()
+	for i, table := range w.tables {
+		w.addKind(table, kinds[i])
+		if kinds[i] == view {
+			w.addView(table, index{name: fmt.Sprint("ix", w.next()), kind: view}, w.IntN(2))
+		} else if w.oneIn(4) {
+			w.addKind(table, pick(w.dice, kinds...))
+		}
+	}
+	return w
+}
+
+// disguise returns c or, one time in so many, an expression or a nested field.
+func (w *world) disguise(t *table, c column, chance int) column {
+	switch {
+	case !w.oneIn(chance):
+		return c
+	case w.nested && w.oneIn(3):
+		return w.field(t)
+	}
+	return w.expression(c)
+}
+
+func (w *kindWorld) addKind(t *table, k indexKind) {
+	if k == nestedKey && !w.nested {
+		k = expressionKey
+	}
+	ix := index{name: fmt.Sprint("ix", w.next()), kind: k}
+	if k == partial || !k.skips() && w.oneIn(6) {
+		ix.condition = w.condition(t)
+	}
+	order := w.Perm(4) // The fifth column may be a partition's.
+	first, second := t.columns[order[0]], t.columns[order[1]]
+	switch k {
+	case view:
+		w.addView(t, ix, 2+w.IntN(2))
+	case minMax, bloom, valueList:
+		w.addSkipping(t, ix, first, w.disguise(t, second, 1))
+	case zorder:
+		ix.keys = []column{first, w.disguise(t, second, 3)}
+		w.addSorted(t, ix)
+	default:
+		ix.keys = []column{map[indexKind]column{expressionKey: w.expression(first), nestedKey: w.field(t), partial: first}[k]}
+		w.addSorted(t, ix)
+	}
+}
+
+func (w *kindWorld) addSkipping(t *table, ix index, sketched ...column) {
+	ix.keys, ix.covered = sketched, append(slices.Clone(t.columns), sketched[1])
+	w.tellServer(fmt.Sprintf("CREATE INDEX %s ON %s USING skipping (%s %[5]s, %[4]s %[5]s) WITH (refresh = 'manual')",
+		ix.name, t.name, sketched[0].element(), sketched[1].element(), ix.kind))
+	t.indexes = append(t.indexes, ix)
+}
+
+// live takes every table through changes, upkeep, emptiness and new rows, with queries after each step.
+func (w *kindWorld) live() {
+	defer func() {
+		if w.Failed() {
+			w.Log("history:\n" + strings.Join(w.history, "\n"))
+		}
+	}()
+	disturb := func(t *table) {
+		w.files.change(t)
+		w.files.appendFile(t)
+		w.files.change(t)
+	}
+	catchUp := func(t *table) {
+		w.maintain(t)
+		for _, ix := range t.indexes {
+			w.tellServer(fmt.Sprintf("CALL dowser.refresh_index('%s')", ix.name))
+		}
+	}
+	for _, step := range []struct {
+		do      func(*table)
+		emptied bool
+		queries int
+	}{
+		{func(*table) {}, false, 2}, {disturb, false, 3}, {catchUp, false, 2}, {disturb, false, 2},
+		{w.files.empty, true, 1}, {catchUp, true, 1}, {w.files.appendFile, false, 1},
+	} {
+		for _, t := range w.tables {
+			step.do(t)
+		}
+		w.emptied = step.emptied
+		lags := w.lags()
+		for _, t := range w.tables {
+			for range step.queries * len(t.indexes) {
+				w.check(w.newQuery(t), lags)
+			}
+		}
+	}
+}
+
+// lag is how an index stands to its table.
+type lag struct {
+	Name               string
+	Stale, RowsDeleted bool
+}
+
+func (w *kindWorld) lags() map[string]lag {
+	rows, _ := w.client.Query(w.Context(),
+		"SELECT name, appended_files + deleted_files + deleted_rows > 0, deleted_rows > 0 FROM dowser.indexes WHERE state = 'ACTIVE'")
+	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[lag])
+	w.must(err)
+	byName := map[string]lag{}
+	for _, l := range all {
+		byName[l.Name] = l
+	}
+	return byName
+}
+
+func (w *kindWorld) newQuery(t *table) *query {
+	q := &query{dice: w.dice, tables: w.tables, focus: t}
+	switch k := pick(w.dice, t.indexes...).kind; {
+	case k == view && !w.oneIn(10):
+		q.text = q.grouping()
+	case k.skips():
+		q.text = pick(w.dice, q.sketched, q.sketched, q.sketched, q.filter, q.general)()
+	case k == zorder:
+		q.text = pick(w.dice, q.filter, q.filter, q.general)()
+	default:
+		q.text = pick(w.dice, q.filter, q.small, q.small, q.smallJoin, q.general)()
+	}
+	if w.delta != nil {
+		w.delta.travel(q)
+	}
+	return q
+}
+
+// sketched asks for a value or two of one key, alone or beside a test of the last column, which may be a partition's.
+func (q *query) sketched() string {
+	t, s := q.table(), q.source()
+	key, last := pick(q.dice, s.keys...), t.columns[len(t.columns)-1]
+	test := pick(q.dice, func() string { return s.ref(key) + " = " + q.constant(key) },
+		func() string { return fmt.Sprintf("%s IN (%s, %s)", s.ref(key), q.listItem(key), q.listItem(key)) },
+		func() string { return s.qualify(q.testOf([]column{key}, 0)) })()
+	if key.computed() {
+		q.traits = append(q.traits, skippedByExpr)
+	}
+	if or := q.oneIn(2); t.partitioned && !q.oneIn(3) {
+		form, trait := "%s AND %s <> %s", skippedUnderAnd
+		if or {
+			form, trait = "%s OR %s = %s", skippedUnderOr
+		}
+		test, q.traits = fmt.Sprintf(form, test, s.ref(last), q.constant(last)), append(q.traits, trait)
+	}
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s", s.outputs(), s, test)
+}
+
+var (
+	// indexUse is an index that a plan reads, or by which it skips at least one file.
+	indexUse = regexp.MustCompile(`(?:Scan|Probe|Fetch|Skipped: [1-9]\d* files?) using (ix\d+)`)
+	ruleUse  = regexp.MustCompile(`\[(\w+Rule)\]`)
+	anyIndex = regexp.MustCompile(`using (ix\d+)`)
+	counts   = regexp.MustCompile(`^\((\d+), (\d+),`)
+)
+
+// check runs a query in every mode, and counts what its forced plan showed.
+func (w *kindWorld) check(q *query, lags map[string]lag) {
+	rows, ok := w.compare(q)
+	if !ok || len(rows) == 0 {
+		return
+	}
+	plan, answer := w.explain("", q), strings.Join(rows, "")
+	past := strings.Contains(q.text, "AS OF")
+	age := func(name string) string { return map[bool]string{false: "fresh ", true: "stale "}[lags[name].Stale] }
+	note := func(happened bool, feature string) {
+		if happened {
+			w.seen[feature]++
+		}
+	}
+	for _, at := range ruleUse.FindAllStringSubmatchIndex(plan, -1) {
+		if used := anyIndex.FindStringSubmatch(plan[strings.LastIndex(plan[:at[0]], "\n")+1:]); used != nil {
+			note(!past, age(used[1])+plan[at[2]:at[3]])
+		}
+	}
+	note(slices.Contains(q.traits, nearlyImplied), nearlyImplied)
+	for _, used := range indexUse.FindAllStringSubmatch(plan, -1) {
+		i := slices.IndexFunc(q.focus.indexes, func(ix index) bool { return ix.name == used[1] })
+		if i < 0 {
+			continue
+		}
+		ix := q.focus.indexes[i]
+		note(!past, age(ix.name)+string(ix.kind))
+		note(!reference.MatchString(q.text) && past, readInThePast)
+		note(strings.Contains(answer, "NULL"), "NULL through "+string(ix.kind))
+		note(strings.Contains(answer, "NaN"), "NaN through "+string(ix.kind))
+		for _, trait := range q.traits {
+			note(trait == implied && ix.condition != nil || trait != implied && trait != nearlyImplied && (ix.kind == view || ix.kind.skips()), trait)
+		}
+		if ix.kind == view && strings.HasPrefix(q.text, "SELECT count(*), count(") {
+			differ := func(row string) bool { n := counts.FindStringSubmatch(row); return n[1] != n[2] }
+			none := strings.HasPrefix(answer, "(0, 0,") && !past
+			note(slices.ContainsFunc(rows, differ), countsDiffer)
+			note(none && w.emptied, emptyTable)
+			note(none && !w.emptied, emptyFilter)
+			note(lags[ix.name].RowsDeleted && !past, viewLessDeletion)
+		}
+	}
+}

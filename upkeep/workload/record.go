@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"encoding/json"
 	"log/slog"
 	"slices"
 	"time"
@@ -150,6 +151,9 @@ func (l *Log) settleOne(s *Statement, calls tally) {
 	q.Totals, q.Indexes = calls.Totals, slices.Compact(slices.Sorted(slices.Values(names)))
 	if _, shaped := l.unsaved.Queries[s.fingerprint]; !shaped { // Once between saves is enough.
 		q.Shape = shape.Of(s.Tree, s.Query, calls.params, s.Path)
+		if _, err := json.Marshal(q.Shape); err != nil { // One estimate that is NaN must not keep all from being saved.
+			q.Shape = nil
+		}
 	}
 	l.unsaved.addQuery(s.fingerprint, q)
 }

@@ -36,6 +36,7 @@ var excludingPaths = []string{
 }
 
 func TestIndexesKeepAnswersAsRowsAreDeleted(t *testing.T) {
+	t.Parallel()
 	seen := map[string]int{}
 	count := *seeds * deltaSeeds / defaultSeeds
 	for seed := *firstSeed; seed < *firstSeed+count; seed++ {
@@ -99,8 +100,7 @@ func (w *deltaWorld) addTable(name string, types []*domain) {
 		w.addFile(t, w.newRows(t))
 	}
 	w.commit(t)
-	w.deleteRows(t)
-	w.commit(t)
+	w.shrink(t)
 }
 
 // empty deletes every row of a table, and keeps its files.
@@ -111,6 +111,11 @@ func (w *deltaWorld) empty(t *table) {
 			w.logs[t].Delete(name, uint64(row))
 		}
 	}
+	w.commit(t)
+}
+
+func (w *deltaWorld) shrink(t *table) {
+	w.deleteRows(t)
 	w.commit(t)
 }
 

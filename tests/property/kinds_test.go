@@ -12,8 +12,12 @@ import (
 	"github.com/dowser/dowser/upkeep/kind"
 )
 
-// kindSeeds is how many seeds go with defaultSeeds. Every third has Delta tables.
-const kindSeeds = 3
+const (
+	// kindSeeds is how many seeds go with defaultSeeds. Every third has Delta tables.
+	kindSeeds = 3
+	// spareSeeds more are tried while something has not come up, so that a change of costs alone fails nothing.
+	spareSeeds = 6
+)
 
 type indexKind string
 
@@ -34,24 +38,23 @@ func (k indexKind) skips() bool { return k == minMax || k == bloom || k == value
 
 // The situations that must each come up, besides those that every kind must meet.
 const (
-	implied          = "a condition implied in other words"
-	nearlyImplied    = "a condition nearly implied"
-	coarser          = "a grouping coarser than the view's"
-	ungrouped        = "no GROUP BY"
-	filteredByKey    = "a filter on a view's key"
-	countsDiffer     = "count(col) below count(*)"
-	emptyFilter      = "a view's total of no rows"
-	emptyTable       = "a view's total of an empty table"
-	skippedByExpr    = "files skipped by an expression"
-	skippedUnderOr   = "files skipped under OR with a partition"
-	skippedUnderAnd  = "files skipped under AND with a partition"
-	readInThePast    = "an index read AS OF"
-	viewLessDeletion = "a view behind row deletes"
+	implied         = "a condition implied in other words"
+	nearlyImplied   = "a condition nearly implied"
+	coarser         = "a grouping coarser than the view's"
+	ungrouped       = "no GROUP BY"
+	filteredByKey   = "a filter on a view's key"
+	countsDiffer    = "count(col) below count(*)"
+	emptyFilter     = "a view's total of no rows"
+	emptyTable      = "a view's total of an empty table"
+	skippedByExpr   = "files skipped by an expression"
+	skippedUnderOr  = "files skipped under OR with a partition"
+	skippedUnderAnd = "files skipped under AND with a partition"
+	readInThePast   = "an index read AS OF"
 )
 
 var situations = []string{
 	implied, nearlyImplied, coarser, ungrouped, filteredByKey, countsDiffer, emptyFilter, emptyTable,
-	skippedByExpr, skippedUnderOr, skippedUnderAnd, readInThePast, viewLessDeletion,
+	skippedByExpr, skippedUnderOr, skippedUnderAnd, readInThePast,
 }
 
 // changer is what a world of plain files and one of Delta tables do each in its own way.
@@ -59,6 +62,7 @@ type changer interface {
 	addTable(name string, types []*domain)
 	change(*table)
 	appendFile(*table)
+	shrink(*table)
 	empty(*table)
 }
 
@@ -68,34 +72,43 @@ type kindWorld struct {
 	files changer
 	// delta is nil for plain files.
 	delta *deltaWorld
-	// emptied is set while no table has a row.
-	emptied bool
-	seen    map[string]int
+	phase phase
+	// stale names the indexes that are behind their tables.
+	stale []string
+	seen  map[string]int
 }
 
 func TestEveryKindKeepsAnswers(t *testing.T) {
-	seen := map[string]int{}
-	count := max(*seeds*kindSeeds/defaultSeeds, 1)
-	for seed := *firstSeed; seed < *firstSeed+count; seed++ {
-		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			newKindWorld(t, seed, seen).live()
-		})
+	t.Parallel()
+	seen, count := map[string]int{}, max(*seeds*kindSeeds/defaultSeeds, 1)
+	var unseen []string
+	if count >= kindSeeds {
+		unseen = requiredOfKinds()
+	}
+	for n := uint64(0); n < count || n < count+spareSeeds && len(unseen) > 0 && !t.Failed(); n++ {
+		t.Run(fmt.Sprint("seed=", *firstSeed+n), func(t *testing.T) { newKindWorld(t, *firstSeed+n, seen).live() })
+		unseen = slices.DeleteFunc(unseen, func(feature string) bool { return seen[feature] > 0 })
 	}
 	t.Logf("forced plans showed: %v", seen)
-	wanted := slices.Clone(situations)
+	if len(unseen) > 0 {
+		t.Errorf("no plan showed %q", unseen)
+	}
+}
+
+func requiredOfKinds() []string {
+	required := slices.Clone(situations)
 	for _, k := range kinds {
-		wanted = append(wanted, "fresh "+string(k), "stale "+string(k), "NULL through "+string(k), "NaN through "+string(k))
+		required = append(required, "fresh "+string(k), "stale "+string(k), "NULL through "+string(k), "NaN through "+string(k))
+		if k != nestedKey { // Only plain files have a struct.
+			required = append(required, "row deletes under "+string(k))
+		}
 	}
 	for _, rules := range kind.Rules() {
 		for _, rule := range rules {
-			wanted = append(wanted, "fresh "+rule.Name(), "stale "+rule.Name())
+			required = append(required, "fresh "+rule.Name(), "stale "+rule.Name())
 		}
 	}
-	for _, feature := range wanted {
-		if count >= kindSeeds && seen[feature] == 0 {
-			t.Errorf("no plan showed %q", feature)
-		}
-	}
+	return required
 }
 
 func newKindWorld(t *testing.T, seed uint64, seen map[string]int) *kindWorld {
@@ -188,43 +201,51 @@ func (w *kindWorld) live() {
 			w.tellServer(fmt.Sprintf("CALL dowser.refresh_index('%s')", ix.name))
 		}
 	}
-	for _, step := range []struct {
-		do      func(*table)
-		emptied bool
-		queries int
-	}{
-		{func(*table) {}, false, 2}, {disturb, false, 3}, {catchUp, false, 2}, {disturb, false, 2},
-		{w.files.empty, true, 1}, {catchUp, true, 1}, {w.files.appendFile, false, 1},
-	} {
-		for _, t := range w.tables {
-			step.do(t)
+	w.step(sound, func(*table) {})
+	w.step(sound, disturb)
+	w.step(sound, catchUp)
+	w.step(shrunk, w.files.shrink)
+	w.step(emptied, func(t *table) {
+		if w.files.empty(t); w.oneIn(2) {
+			catchUp(t)
 		}
-		w.emptied = step.emptied
-		lags := w.lags()
-		for _, t := range w.tables {
-			for range step.queries * len(t.indexes) {
-				w.check(w.newQuery(t), lags)
+	})
+	w.step(sound, w.files.appendFile)
+}
+
+// phase is what the last step has done to the tables.
+type phase uint8
+
+const (
+	sound phase = iota
+	// shrunk tables have only lost rows since their indexes were fresh.
+	shrunk
+	emptied
+)
+
+// step does something to each table, and then queries it until its own indexes have served a few times.
+func (w *kindWorld) step(now phase, do func(*table)) {
+	for _, t := range w.tables {
+		do(t)
+	}
+	rows, _ := w.client.Query(w.Context(), "SELECT name FROM dowser.indexes WHERE appended_files + deleted_files + deleted_rows > 0")
+	var err error
+	w.stale, err = pgx.CollectRows(rows, pgx.RowTo[string])
+	w.must(err)
+	w.phase = now
+	for _, t := range w.tables {
+		wanted, tries := len(t.indexes), 5*len(t.indexes)
+		if t.indexes[0].kind == view {
+			wanted *= 2
+		} else if now == emptied {
+			tries = 1
+		}
+		for ; wanted > 0 && tries > 0; tries-- {
+			if w.check(w.newQuery(t)) {
+				wanted--
 			}
 		}
 	}
-}
-
-// lag is how an index stands to its table.
-type lag struct {
-	Name               string
-	Stale, RowsDeleted bool
-}
-
-func (w *kindWorld) lags() map[string]lag {
-	rows, _ := w.client.Query(w.Context(),
-		"SELECT name, appended_files + deleted_files + deleted_rows > 0, deleted_rows > 0 FROM dowser.indexes WHERE state = 'ACTIVE'")
-	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[lag])
-	w.must(err)
-	byName := map[string]lag{}
-	for _, l := range all {
-		byName[l.Name] = l
-	}
-	return byName
 }
 
 func (w *kindWorld) newQuery(t *table) *query {
@@ -237,12 +258,27 @@ func (w *kindWorld) newQuery(t *table) *query {
 	case k == zorder:
 		q.text = pick(w.dice, q.filter, q.filter, q.general)()
 	default:
-		q.text = pick(w.dice, q.filter, q.small, q.small, q.smallJoin, q.general)()
+		q.text = pick(w.dice, q.filter, q.small, q.first, q.wholeRows, q.smallJoin, q.general)()
 	}
 	if w.delta != nil {
 		w.delta.travel(q)
 	}
 	return q
+}
+
+// first asks for one end of an index.
+func (q *query) first() string {
+	s := q.source()
+	return fmt.Sprintf("SELECT %s FROM %s WHERE true%s ORDER BY %[1]s %[4]s LIMIT %[5]d",
+		s.ref(s.keys[0]), s, q.conditions(s), pick(q.dice, "ASC NULLS LAST", "DESC NULLS FIRST"), 1+q.IntN(8))
+}
+
+// wholeRows asks by an index's key for more columns than it may have.
+func (q *query) wholeRows() string {
+	t, s := q.table(), q.source()
+	s.covered = t.columns
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s %s %s%s",
+		s.outputs(), s, s.ref(s.keys[0]), pick(q.dice, "=", "<=", ">="), q.constant(s.keys[0]), q.conditions(s))
 }
 
 // sketched asks for a value or two of one key, alone or beside a test of the last column, which may be a partition's.
@@ -273,15 +309,18 @@ var (
 	counts   = regexp.MustCompile(`^\((\d+), (\d+),`)
 )
 
-// check runs a query in every mode, and counts what its forced plan showed.
-func (w *kindWorld) check(q *query, lags map[string]lag) {
-	rows, ok := w.compare(q)
+// check runs a query with indexes forced, and now and then in another mode too. It counts
+// what the plan showed, and reports whether an index of the query's first table gave rows.
+func (w *kindWorld) check(q *query) (served bool) {
+	rows, ok := w.compare(q, append(pick(w.dice, nil, nil, []string{"on"}, []string{"off"}), "force")...)
 	if !ok || len(rows) == 0 {
-		return
+		return false
 	}
 	plan, answer := w.explain("", q), strings.Join(rows, "")
 	past := strings.Contains(q.text, "AS OF")
-	age := func(name string) string { return map[bool]string{false: "fresh ", true: "stale "}[lags[name].Stale] }
+	age := func(name string) string {
+		return map[bool]string{false: "fresh ", true: "stale "}[slices.Contains(w.stale, name)]
+	}
 	note := func(happened bool, feature string) {
 		if happened {
 			w.seen[feature]++
@@ -299,7 +338,9 @@ func (w *kindWorld) check(q *query, lags map[string]lag) {
 			continue
 		}
 		ix := q.focus.indexes[i]
+		served = served || !past
 		note(!past, age(ix.name)+string(ix.kind))
+		note(!past && w.delta != nil && w.phase == shrunk && slices.Contains(w.stale, ix.name), "row deletes under "+string(ix.kind))
 		note(!reference.MatchString(q.text) && past, readInThePast)
 		note(strings.Contains(answer, "NULL"), "NULL through "+string(ix.kind))
 		note(strings.Contains(answer, "NaN"), "NaN through "+string(ix.kind))
@@ -310,9 +351,9 @@ func (w *kindWorld) check(q *query, lags map[string]lag) {
 			differ := func(row string) bool { n := counts.FindStringSubmatch(row); return n[1] != n[2] }
 			none := strings.HasPrefix(answer, "(0, 0,") && !past
 			note(slices.ContainsFunc(rows, differ), countsDiffer)
-			note(none && w.emptied, emptyTable)
-			note(none && !w.emptied, emptyFilter)
-			note(lags[ix.name].RowsDeleted && !past, viewLessDeletion)
+			note(none && w.phase == emptied, emptyTable)
+			note(none && w.phase != emptied, emptyFilter)
 		}
 	}
+	return served
 }

@@ -37,6 +37,7 @@ var seeks = map[string]*regexp.Regexp{
 }
 
 func TestIndexesKeepAnswers(t *testing.T) {
+	t.Parallel()
 	seen := map[string]int{}
 	var ran uint64
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
@@ -70,14 +71,14 @@ func TestIndexesKeepAnswers(t *testing.T) {
 
 // agrees reports whether a query gives the oracle's rows, and some at all.
 func (w *world) agrees(q *query) bool {
-	rows, ok := w.compare(q)
+	rows, ok := w.compare(q, "off", "on", "force")
 	return ok && len(rows) > 0
 }
 
-// compare runs a query in every mode, ending with force. It returns the oracle's rows, and whether all gave them.
-func (w *world) compare(q *query) ([]string, bool) {
+// compare runs a query in some modes, and leaves the last one set. It returns the oracle's rows, and whether all gave them.
+func (w *world) compare(q *query, modes ...string) ([]string, bool) {
 	want := w.askOracle(forOracle(q.inlined()))
-	for _, mode := range []string{"off", "on", "force"} {
+	for _, mode := range modes {
 		_, err := w.client.Exec(w.Context(), "SET dowser.indexes = "+mode)
 		w.must(err)
 		got, err := w.askServer(q.text, q.params)

@@ -203,13 +203,24 @@ func (w *world) change(t *table) {
 	case w.oneIn(3):
 		w.appendFile(t)
 	case w.oneIn(2) && i > 0:
-		w.history = append(w.history, "delete "+t.files[i].path)
-		w.must(os.Remove(filepath.Join(w.lake, t.files[i].path)))
-		w.forget(t, t.files[i])
-		t.files = slices.Delete(t.files, i, i+1)
+		w.remove(t, i)
 	default:
 		w.forget(t, t.files[i])
 		w.write(t, t.files[i])
+	}
+}
+
+func (w *world) remove(t *table, i int) {
+	w.history = append(w.history, "delete "+t.files[i].path)
+	w.must(os.Remove(filepath.Join(w.lake, t.files[i].path)))
+	w.forget(t, t.files[i])
+	t.files = slices.Delete(t.files, i, i+1)
+}
+
+// shrink deletes a file, if there is one to spare.
+func (w *world) shrink(t *table) {
+	if len(t.files) > 1 {
+		w.remove(t, 1+w.IntN(len(t.files)-1))
 	}
 }
 

@@ -88,6 +88,9 @@ func TestEveryKindKeepsAnswers(t *testing.T) {
 	for n := uint64(0); n < count || n < count+spareSeeds && len(unseen) > 0 && !t.Failed(); n++ {
 		t.Run(fmt.Sprint("seed=", *firstSeed+n), func(t *testing.T) { newKindWorld(t, *firstSeed+n, seen).live() })
 		unseen = slices.DeleteFunc(unseen, func(feature string) bool { return seen[feature] > 0 })
+		if n+1 >= count && len(unseen) > 0 {
+			t.Logf("not yet shown: %q", unseen)
+		}
 	}
 	t.Logf("forced plans showed: %v", seen)
 	if len(unseen) > 0 {
@@ -130,6 +133,7 @@ func newKindWorld(t *testing.T, seed uint64, seen map[string]int) *kindWorld {
 		w.files.addTable(fmt.Sprint("t", i), types)
 	}
 	w.serve()
+	w.tellServer("SET dowser.indexes = force")
 	for i, table := range w.tables {
 		w.addKind(table, kinds[i])
 		if kinds[i] == view {
@@ -223,7 +227,7 @@ const (
 	emptied
 )
 
-// step does something to each table, and then queries it until its own indexes have served a few times.
+// step does something to each table, and then queries it.
 func (w *kindWorld) step(now phase, do func(*table)) {
 	for _, t := range w.tables {
 		do(t)
@@ -234,18 +238,55 @@ func (w *kindWorld) step(now phase, do func(*table)) {
 	w.must(err)
 	w.phase = now
 	for _, t := range w.tables {
-		wanted, tries := len(t.indexes), 5*len(t.indexes)
-		if t.indexes[0].kind == view {
-			wanted *= 2
-		} else if now == emptied {
-			tries = 1
-		}
-		for ; wanted > 0 && tries > 0; tries-- {
-			if w.check(w.newQuery(t)) {
-				wanted--
-			}
+		w.search(t)
+	}
+}
+
+// search checks a query, and then goes through the plans of many more, which is cheaper than to run them.
+// It checks those that use one of the table's indexes, until a few have given rows, and those that show a rule anew.
+func (w *kindWorld) search(t *table) {
+	wanted, tries := len(t.indexes), 20
+	if t.indexes[0].kind == view {
+		wanted *= 2
+	} else if w.phase == emptied {
+		tries = 1
+	}
+	for try := range tries {
+		q := w.newQuery(t)
+		plan := w.explain("", q)
+		isNew := func(rule string) bool { return w.seen[rule] == 0 }
+		worthwhile := try == 0 || wanted > 0 && len(t.usedBy(plan)) > 0 || slices.ContainsFunc(w.rulesOf(plan), isNew)
+		if worthwhile && w.check(q, plan) {
+			wanted--
 		}
 	}
+}
+
+// usedBy returns those of the table's indexes that a plan uses.
+func (t *table) usedBy(plan string) (used []index) {
+	for _, use := range indexUse.FindAllStringSubmatch(plan, -1) {
+		if i := slices.IndexFunc(t.indexes, func(ix index) bool { return ix.name == use[1] }); i >= 0 {
+			used = append(used, t.indexes[i])
+		}
+	}
+	return used
+}
+
+// rulesOf returns a plan's rules, each after the age of its index.
+func (w *kindWorld) rulesOf(plan string) (rules []string) {
+	for _, at := range ruleUse.FindAllStringSubmatchIndex(plan, -1) {
+		if used := anyIndex.FindStringSubmatch(plan[strings.LastIndex(plan[:at[0]], "\n")+1:]); used != nil {
+			rules = append(rules, w.age(used[1])+plan[at[2]:at[3]])
+		}
+	}
+	return rules
+}
+
+func (w *kindWorld) age(index string) string {
+	if slices.Contains(w.stale, index) {
+		return "stale "
+	}
+	return "fresh "
 }
 
 func (w *kindWorld) newQuery(t *table) *query {
@@ -269,8 +310,8 @@ func (w *kindWorld) newQuery(t *table) *query {
 // first asks for one end of an index.
 func (q *query) first() string {
 	s := q.source()
-	return fmt.Sprintf("SELECT %s FROM %s WHERE true%s ORDER BY %[1]s %[4]s LIMIT %[5]d",
-		s.ref(s.keys[0]), s, q.conditions(s), pick(q.dice, "ASC NULLS LAST", "DESC NULLS FIRST"), 1+q.IntN(8))
+	return fmt.Sprintf("SELECT %s FROM %s%s ORDER BY %[1]s %[4]s LIMIT %[5]d",
+		s.ref(s.keys[0]), s, strings.Replace(q.conditions(s), " AND ", " WHERE ", 1), pick(q.dice, "ASC NULLS LAST", "DESC NULLS FIRST"), 1+q.IntN(8))
 }
 
 // wholeRows asks by an index's key for more columns than it may have.
@@ -311,35 +352,25 @@ var (
 
 // check runs a query with indexes forced, and now and then in another mode too. It counts
 // what the plan showed, and reports whether an index of the query's first table gave rows.
-func (w *kindWorld) check(q *query) (served bool) {
+func (w *kindWorld) check(q *query, plan string) (served bool) {
 	rows, ok := w.compare(q, append(pick(w.dice, nil, nil, []string{"on"}, []string{"off"}), "force")...)
 	if !ok || len(rows) == 0 {
 		return false
 	}
-	plan, answer := w.explain("", q), strings.Join(rows, "")
+	answer := strings.Join(rows, "")
 	past := strings.Contains(q.text, "AS OF")
-	age := func(name string) string {
-		return map[bool]string{false: "fresh ", true: "stale "}[slices.Contains(w.stale, name)]
-	}
 	note := func(happened bool, feature string) {
 		if happened {
 			w.seen[feature]++
 		}
 	}
-	for _, at := range ruleUse.FindAllStringSubmatchIndex(plan, -1) {
-		if used := anyIndex.FindStringSubmatch(plan[strings.LastIndex(plan[:at[0]], "\n")+1:]); used != nil {
-			note(!past, age(used[1])+plan[at[2]:at[3]])
-		}
+	for _, rule := range w.rulesOf(plan) {
+		note(!past, rule)
 	}
 	note(slices.Contains(q.traits, nearlyImplied), nearlyImplied)
-	for _, used := range indexUse.FindAllStringSubmatch(plan, -1) {
-		i := slices.IndexFunc(q.focus.indexes, func(ix index) bool { return ix.name == used[1] })
-		if i < 0 {
-			continue
-		}
-		ix := q.focus.indexes[i]
+	for _, ix := range q.focus.usedBy(plan) {
 		served = served || !past
-		note(!past, age(ix.name)+string(ix.kind))
+		note(!past, w.age(ix.name)+string(ix.kind))
 		note(!past && w.delta != nil && w.phase == shrunk && slices.Contains(w.stale, ix.name), "row deletes under "+string(ix.kind))
 		note(!reference.MatchString(q.text) && past, readInThePast)
 		note(strings.Contains(answer, "NULL"), "NULL through "+string(ix.kind))

@@ -66,7 +66,7 @@ type changer interface {
 	empty(*table)
 }
 
-// kindWorld has a table for each kind of index, so that no other outranks it. Some have a second.
+// kindWorld has a table for each kind of index, so that no other outranks it. After the first few seeds, some have a second.
 type kindWorld struct {
 	*world
 	files changer
@@ -138,7 +138,7 @@ func newKindWorld(t *testing.T, seed uint64, seen map[string]int) *kindWorld {
 		w.addKind(table, kinds[i])
 		if kinds[i] == view {
 			w.addView(table, index{name: fmt.Sprint("ix", w.next()), kind: view}, w.IntN(2))
-		} else if w.oneIn(4) {
+		} else if seed >= kindSeeds && w.oneIn(3) {
 			w.addKind(table, pick(w.dice, kinds...))
 		}
 	}
@@ -207,7 +207,10 @@ func (w *kindWorld) live() {
 	}
 	w.step(sound, func(*table) {})
 	w.step(sound, disturb)
-	w.step(sound, catchUp)
+	w.step(sound, func(t *table) {
+		w.files.appendFile(t)
+		catchUp(t)
+	})
 	w.step(shrunk, w.files.shrink)
 	w.step(emptied, func(t *table) {
 		if w.files.empty(t); w.oneIn(2) {
@@ -243,7 +246,7 @@ func (w *kindWorld) step(now phase, do func(*table)) {
 }
 
 // search checks a query, and then goes through the plans of many more, which is cheaper than to run them.
-// It checks those that use one of the table's indexes, until a few have given rows, and those that show a rule anew.
+// It checks those that use one of the table's indexes, until a few have given rows, and those that show something new.
 func (w *kindWorld) search(t *table) {
 	wanted, tries := len(t.indexes), 20
 	if t.indexes[0].kind == view {
@@ -254,8 +257,9 @@ func (w *kindWorld) search(t *table) {
 	for try := range tries {
 		q := w.newQuery(t)
 		plan := w.explain("", q)
-		isNew := func(rule string) bool { return w.seen[rule] == 0 }
-		worthwhile := try == 0 || wanted > 0 && len(t.usedBy(plan)) > 0 || slices.ContainsFunc(w.rulesOf(plan), isNew)
+		isNew := func(feature string) bool { return w.seen[feature] == 0 }
+		useful := len(t.usedBy(plan)) > 0 && (wanted > 0 || slices.ContainsFunc(q.traits, isNew))
+		worthwhile := try == 0 || useful || slices.ContainsFunc(w.rulesOf(plan), isNew)
 		if worthwhile && w.check(q, plan) {
 			wanted--
 		}
@@ -301,7 +305,7 @@ func (w *kindWorld) newQuery(t *table) *query {
 	default:
 		q.text = pick(w.dice, q.filter, q.small, q.first, q.wholeRows, q.smallJoin, q.general)()
 	}
-	if w.delta != nil {
+	if w.delta != nil && w.phase != shrunk {
 		w.delta.travel(q)
 	}
 	return q

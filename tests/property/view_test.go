@@ -24,7 +24,14 @@ func (d dice) measure(c column) string {
 // addView creates a materialized view with so many keys, and gives the oracle a plain view of the same name.
 func (w *world) addView(t *table, ix index, keys int) {
 	for _, i := range w.Perm(len(t.columns))[:keys] {
-		ix.groups = append(ix.groups, w.disguise(t, t.columns[i], 4))
+		// To the oracle a field is the column that it copies, and ROLLUP would take the two for one key.
+		key := w.disguise(t, t.columns[i], 4)
+		same := func(other column) bool {
+			return forOracle(unqualified(other.text())) == forOracle(unqualified(key.text()))
+		}
+		if !slices.ContainsFunc(ix.groups, same) {
+			ix.groups = append(ix.groups, key)
+		}
 	}
 	ix.keys, ix.covered = ix.groups, t.columns
 	if keys == 0 {

@@ -36,6 +36,14 @@ var kinds = []indexKind{minMax, bloom, valueList, zorder, expressionKey, nestedK
 
 func (k indexKind) skips() bool { return k == minMax || k == bloom || k == valueList }
 
+// underDeletes names a kind's use while it is behind row deletes. The sketches all meet those in one way.
+func (k indexKind) underDeletes() string {
+	if k.skips() {
+		k = "skipping"
+	}
+	return "row deletes under " + string(k)
+}
+
 // The situations that must each come up, besides those that every kind must meet.
 const (
 	implied         = "a condition implied in other words"
@@ -103,7 +111,7 @@ func requiredOfKinds() []string {
 	for _, k := range kinds {
 		required = append(required, "fresh "+string(k), "stale "+string(k), "NULL through "+string(k), "NaN through "+string(k))
 		if k != nestedKey { // Only plain files have a struct.
-			required = append(required, "row deletes under "+string(k))
+			required = append(required, k.underDeletes())
 		}
 	}
 	for _, rules := range kind.Rules() {
@@ -375,7 +383,7 @@ func (w *kindWorld) check(q *query, plan string) (served bool) {
 	for _, ix := range q.focus.usedBy(plan) {
 		served = served || !past
 		note(!past, w.age(ix.name)+string(ix.kind))
-		note(!past && w.delta != nil && w.phase == shrunk && slices.Contains(w.stale, ix.name), "row deletes under "+string(ix.kind))
+		note(!past && w.delta != nil && w.phase == shrunk && slices.Contains(w.stale, ix.name), ix.kind.underDeletes())
 		note(!reference.MatchString(q.text) && past, readInThePast)
 		note(strings.Contains(answer, "NULL"), "NULL through "+string(ix.kind))
 		note(strings.Contains(answer, "NaN"), "NaN through "+string(ix.kind))

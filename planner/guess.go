@@ -25,6 +25,7 @@ func (d *Demand) guessSkipped(indexes []*index.Snapshot, kept map[*lake.File]boo
 			set := d.Predicate.Values(col)
 			admitted := 1 - math.Pow(1-ix.Hypothetical.Admits[i], float64(set.Pieces()))
 			switch {
+			case set.Bounds() == nil || set.Bounds().Null: // Nothing is known of how NULLs lie.
 			case set.Finite():
 				share = min(share, admitted)
 			case set.Narrows() && spec.Method != sketch.Bloom:

@@ -104,14 +104,11 @@ func (s *search) newOption(ix *index.Snapshot, existing *index.Status) *option {
 // mayUse spares the planner the indexes that are plainly of no use to a need.
 func (n *need) mayUse(ix *index.Snapshot, inputs []index.Column) bool {
 	covers := !slices.ContainsFunc(n.read, func(c index.Column) bool { return !slices.ContainsFunc(inputs, c.Same) })
-	filtered := func(c index.Column) bool {
-		return slices.ContainsFunc(n.filters, func(f filter) bool { return f.column.Same(c) || c.Summary != "" && f.column.Summarized(c.Summary).Expr.Same(c.Expr) })
-	}
 	switch ix.Kind {
 	case index.Skipping:
-		return slices.ContainsFunc(ix.Included, filtered)
+		return slices.ContainsFunc(ix.Included, n.filtersBy)
 	case index.ZOrder:
-		return covers && slices.ContainsFunc(ix.Keys, filtered)
+		return covers && slices.ContainsFunc(ix.Keys, n.filtersBy)
 	case index.View:
 		if !covers || n.Grouping() == nil {
 			return false
@@ -131,6 +128,13 @@ func (n *need) mayUse(ix *index.Snapshot, inputs []index.Column) bool {
 func (o *option) filtered() bool {
 	return len(o.ix.Keys) > 0 && slices.ContainsFunc(o.queries, func(q *query) bool {
 		return slices.ContainsFunc(q.needs, func(n *need) bool { return n.Scan.Table.Table == o.ix.Table && n.filterOn(o.ix.Keys[0]) != nil })
+	})
+}
+
+// filtersBy reports whether the need has a filter on a column, or on the values that it summarizes.
+func (n *need) filtersBy(c index.Column) bool {
+	return slices.ContainsFunc(n.filters, func(f filter) bool {
+		return f.column.Same(c) || c.Summary != "" && f.column.Summarized(c.Summary).Expr.Same(c.Expr)
 	})
 }
 

@@ -92,6 +92,7 @@ func (s *search) run(ctx context.Context) (err error) {
 			return err
 		}
 		s.prune()
+		s.trim(ctx)
 		s.dropRedundant()
 	}
 	return nil
@@ -289,23 +290,4 @@ func (s *search) offerCurves(ctx context.Context, unfit *move) (moves []*move) {
 	}
 	s.moves = append(s.moves, moves...)
 	return moves
-}
-
-// prune takes out the new options that later ones have left with nothing noticeable to do, from the largest.
-func (s *search) prune() {
-	largestFirst := slices.Clone(s.chosen)
-	slices.SortStableFunc(largestFirst, func(a, b *option) int { return cmp.Compare(b.bytes, a.bytes) })
-	for _, o := range largestFirst {
-		if o.existing == nil && !s.missed(o) && !slices.ContainsFunc(s.drops, func(d drop) bool { return d.heir == o }) {
-			s.remove(o, nil)
-		}
-	}
-}
-
-// missed reports whether some query would be noticeably slower without a chosen option.
-func (s *search) missed(o *option) bool {
-	others := s.chosenBut(o)
-	return slices.ContainsFunc(s.queries, func(q *query) bool {
-		return slices.Contains(q.now.reads, o.ix) && noticeable(s.plan(q, others).cost, q.now.cost)
-	})
 }

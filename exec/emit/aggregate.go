@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dowser/dowser/planner/builtin"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 )
@@ -44,6 +45,9 @@ func init() {
 }
 
 func (p *printer) aggregateCall(e *plan.AggregateCall) string {
+	if filter := e.Filter; filter != nil {
+		e = plan.WithOperands(e, func(operand plan.Expr) plan.Expr { return guarded(operand, filter) }).(*plan.AggregateCall)
+	}
 	clauses := map[string]string{"$order": p.orderBy(e.Order), "$over": p.filterClause(e.Filter)}
 	if e.Distinct {
 		if e.Overload == "interval" || e.Overload == "float8,float8" {
@@ -85,7 +89,34 @@ func (p *printer) windowCall(e *plan.WindowCall) string {
 		}
 	}
 	clauses := map[string]string{"$over": p.filterClause(e.Filter) + " OVER (" + strings.TrimSpace(window) + ")"}
-	return p.invoke(invocation{name: e.Name, overload: e.Overload, args: e.Args, result: e.T, clauses: clauses})
+	args := make([]plan.Expr, len(e.Args))
+	for i, arg := range e.Args {
+		args[i] = guarded(arg, e.Filter)
+	}
+	return p.invoke(invocation{name: e.Name, overload: e.Overload, args: args, result: e.T, clauses: clauses})
+}
+
+// guarded returns an aggregate's operand, computed only for the rows that pass its filter, which may be nil.
+// The engine computes it for all, and so would fail at sum(1 / n) FILTER (WHERE n <> 0).
+func guarded(operand, filter plan.Expr) plan.Expr {
+	if _, plain := operand.(*plan.ColumnRef); plain || filter == nil || operand == filter {
+		return operand
+	}
+	var varies, volatile bool
+	plan.WalkExpr(operand, func(e plan.Expr) {
+		_, isColumn := e.(*plan.ColumnRef)
+		varies = varies || isColumn
+	})
+	// A filter that is asked twice must answer alike, and a subquery may not.
+	plan.WalkExpr(filter, func(e plan.Expr) {
+		_, isSubquery := e.(*plan.Subquery)
+		volatile = volatile || isSubquery || builtin.IsVolatile(e)
+	})
+	if !varies || volatile {
+		return operand
+	}
+	t := plan.Typed{T: operand.Type()}
+	return &plan.Case{Typed: t, Whens: []plan.When{{Cond: filter, Result: operand}}, Else: &plan.Const{Typed: t}}
 }
 
 func (p *printer) frameBound(b plan.FrameBound) string {

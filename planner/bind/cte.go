@@ -181,11 +181,4 @@ func isVolatile(n plan.Node) (found bool) {
 	return found
 }
 
-func isVolatileCall(e plan.Expr) bool {
-	call, ok := e.(*plan.Call)
-	if !ok {
-		return false
-	}
-	class, _ := builtin.ClassOf(call.Name)
-	return class == builtin.Volatile || call.Routine != nil && call.Routine.Volatile
-}
+func isVolatileCall(e plan.Expr) bool { return builtin.IsVolatile(e) }

@@ -97,12 +97,7 @@ func (g *Grouping) repeatable() bool {
 			}
 		}
 		for _, e := range plan.Exprs(n) {
-			plan.WalkExpr(e, func(e plan.Expr) {
-				if call, isCall := e.(*plan.Call); isCall {
-					class, _ := builtin.ClassOf(call.Name)
-					ok = ok && class != builtin.Volatile && (call.Routine == nil || !call.Routine.Volatile)
-				}
-			})
+			plan.WalkExpr(e, func(e plan.Expr) { ok = ok && !builtin.IsVolatile(e) })
 		}
 	}
 	plan.Walk(g.node, visit)

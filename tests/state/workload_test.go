@@ -65,6 +65,30 @@ func TestWorkloadCountsEveryWayToRunAQuery(t *testing.T) {
 	expectRows(t, l, "SELECT state, uses FROM dowser.indexes WHERE name = 'by_k' ORDER BY state", "ACTIVE|0", "DELETED|1")
 }
 
+func TestWorkloadKeepsUnitsAndZonesButNotWhatStandsInTheirPlace(t *testing.T) {
+	l, state := workloadLake(t), t.TempDir()
+	l.Check(l.Server.Close())
+	var err error
+	l.Server, err = server.Start(server.Config{Lake: l.Root, State: state, Settle: time.Hour})
+	l.Check(err)
+	l.Conn = l.Connect()
+	l.Write("e/0.parquet", "SELECT TIMESTAMP '2024-01-01' AS at")
+	l.Exec("SELECT date_trunc('Month', at) AT TIME ZONE 'Asia/Tokyo', timestamptz '1987-06-05' AT LOCAL, timezone('1987-06-05') FROM e")
+	for _, value := range []string{"extract('secret' FROM at)", "date_trunc('secret', at)", "at AT TIME ZONE 'secret'"} {
+		if _, err := l.Query("SELECT " + value + " FROM e"); err == nil {
+			t.Errorf("%s did not fail", value)
+		}
+	}
+	l.Check(l.Server.Close())
+	saved, err := os.ReadFile(filepath.Join(state, "workload.json"))
+	l.Check(err)
+	for text, want := range map[string]bool{"'month'": true, "Asia/Tokyo": true, "extract ('?'": true, "secret": false, "1987-": false} {
+		if strings.Contains(string(saved), text) != want {
+			t.Errorf("%s should be there: %t\n%s", text, want, saved)
+		}
+	}
+}
+
 func TestWorkloadOutlastsARestartWithoutItsValues(t *testing.T) {
 	l, state := workloadLake(t), t.TempDir()
 	var since []string

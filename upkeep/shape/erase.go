@@ -10,13 +10,15 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/dowser/dowser/parser"
+	"github.com/dowser/dowser/planner/eval"
 	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/types/calendar"
 )
 
 // Some constants say what a query computes, and not which rows it wants. An index on an expression cannot do without them.
 var (
-	// unitCalls start with the name of a unit of time or of a zone.
-	unitCalls = []string{"date_trunc", "date_part", "extract", "timezone"}
+	// unitCalls start with the name of a unit of time.
+	unitCalls = []string{"date_trunc", "date_part", "extract"}
 	// placeCalls go on with places in a string or a number.
 	placeCalls = []string{"substr", "substring", "left", "right", "round", "trunc"}
 	// fieldOperators end with the name of a field.
@@ -77,7 +79,11 @@ func (e *eraser) visit(m proto.Message) bool {
 		switch name := lastName(m.Funcname); {
 		case len(m.Args) == 0:
 		case slices.Contains(unitCalls, name):
-			e.spare(isAny, m.Args[0])
+			if field := m.Args[0].GetAConst().GetSval(); field != nil {
+				field.Sval, e.spared[m.Args[0]] = Unit(field.Sval), true
+			}
+		case name == "timezone" && len(m.Args) == 2:
+			e.spare(isZone, m.Args[0])
 		case slices.Contains(placeCalls, name):
 			e.spare(isPlace, m.Args[1:]...)
 		case name == "count" || name == "sum":
@@ -117,6 +123,19 @@ func shortened(items []*pg.Node) []*pg.Node {
 	}
 	const longest = 20
 	return items[:min(len(items), longest)]
+}
+
+// Unit returns the name of a unit of time in lower case. Any other text could be somebody's value, and gives a question mark.
+func Unit(written string) string {
+	if calendar.Unit(written) == "" {
+		return "?"
+	}
+	return strings.ToLower(written)
+}
+
+func isZone(c *pg.A_Const) bool {
+	_, err := eval.ArgumentZone(c.GetSval().GetSval())
+	return err == nil
 }
 
 func isAny(*pg.A_Const) bool       { return true }

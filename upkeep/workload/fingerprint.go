@@ -109,7 +109,7 @@ func (e *eraser) keepKeywords(call *pg.FuncCall) {
 	switch name := call.Funcname[len(call.Funcname)-1].GetString_().GetSval(); {
 	case name == "extract":
 		field := call.Args[0].GetAConst().GetSval()
-		field.Sval, e.syntax[call.Args[0]] = strings.ToLower(field.Sval), true
+		field.Sval, e.syntax[call.Args[0]] = shape.Unit(field.Sval), true
 	case (name == "normalize" || name == "is_normalized") && len(call.Args) == 2:
 		e.syntax[call.Args[1]] = true
 	}

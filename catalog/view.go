@@ -40,6 +40,8 @@ type Source struct {
 	Past bool `json:"past,omitempty"`
 	// Columns are those that the relation had. The view sees no others.
 	Columns []string `json:"columns"`
+	// IDs has the table's own identity of each of Columns. Only a materialized view knows those.
+	IDs []string `json:"-"`
 }
 
 // Views lists all views, by schema and name.

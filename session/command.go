@@ -41,6 +41,9 @@ func (s *Session) run(ctx context.Context, st *Statement, params []types.Value) 
 		if node.RenameStmt.RenameType == pg.ObjectType_OBJECT_INDEX {
 			return nil, unsupportedAlteration()
 		}
+		if node.RenameStmt.RenameType == pg.ObjectType_OBJECT_MATVIEW || node.RenameStmt.RelationType == pg.ObjectType_OBJECT_MATVIEW {
+			return nil, types.Errorf(types.FeatureNotSupported, "a materialized view and its columns cannot be renamed").WithHint("Drop it and create it again.")
+		}
 	case *pg.Node_DropStmt:
 		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_INDEX {
 			return &result{tag: "DROP INDEX"}, s.dropIndexes(ctx, node.DropStmt)

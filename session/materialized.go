@@ -93,9 +93,6 @@ func (s *Session) askedView(ctx context.Context, text string, stmt *pg.CreateTab
 		return asked, nil, err
 	}
 	asked.Kind, asked.Name, asked.Table, asked.Query = index.View, into.Rel.Relname, table.Table, &index.Query{}
-	for _, input := range asked.Inputs() {
-		asked.Query.Reads = append(asked.Query.Reads, input.Name)
-	}
 	if asked.Query.Columns, err = viewColumnNames(bound.Outputs, into.ColNames); err != nil {
 		return asked, nil, err
 	}
@@ -110,6 +107,9 @@ func (s *Session) askedView(ctx context.Context, text string, stmt *pg.CreateTab
 		if c.Grouping() != nil {
 			asked = c.Grouping().Completed(asked, c.Demand)
 		}
+	}
+	for _, input := range asked.Inputs() {
+		asked.Query.Reads = append(asked.Query.Reads, input.Name)
 	}
 	var options indexOptions
 	err = options.read(into.Options, false)

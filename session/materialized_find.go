@@ -50,10 +50,14 @@ func asPlainView(def *index.Definition) *catalog.View {
 		return known.(*catalog.View)
 	}
 	view := &catalog.View{Schema: def.Table.Schema, Name: def.Name, Definition: def.Query.SQL, Columns: def.Query.Columns, Materialized: true}
+	var ids []string
+	for _, input := range def.Inputs() {
+		ids = append(ids, input.ID)
+	}
 	if parsed, err := parser.Parse(def.Query.SQL); err == nil && len(parsed) == 1 {
 		for _, from := range parsed[0].Tree.GetSelectStmt().GetFromClause() {
 			written := catalog.Name{Schema: from.GetRangeVar().GetSchemaname(), Name: from.GetRangeVar().GetRelname()}
-			view.Sources = append(view.Sources, catalog.Source{Written: written, Meant: catalog.Name(def.Table), Columns: def.Query.Reads})
+			view.Sources = append(view.Sources, catalog.Source{Written: written, Meant: catalog.Name(def.Table), Columns: def.Query.Reads, IDs: ids})
 		}
 	}
 	known, raced := plainViews.LoadOrStore(key, view)

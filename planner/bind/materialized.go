@@ -24,6 +24,8 @@ func ViewTable(stmt *pg.SelectStmt) (*pg.RangeVar, error) {
 				feature = "a window function"
 			} else if n.AggDistinct {
 				feature = "an aggregate with DISTINCT"
+			} else if len(n.AggOrder) > 0 && !n.AggWithinGroup {
+				feature = "an aggregate with ORDER BY"
 			} else if class == builtin.SetReturning {
 				feature = "a set-returning function"
 			}

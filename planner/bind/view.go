@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/catalog"
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner/plan"
@@ -64,6 +65,9 @@ func (b *binder) visibleColumns(n *pg.RangeVar, past bool, rel Relation, node pl
 		if at < 0 && rel.Table != nil {
 			at = slices.IndexFunc(cols, func(c named) bool { return strings.EqualFold(c.name, name) })
 		}
+		if i < len(source.IDs) && rel.Table != nil {
+			at = b.followRename(cols, at, name, source.IDs[i], rel.Table)
+		}
 		if at >= 0 {
 			visible[i] = named{name: name, col: cols[at].col}
 			continue
@@ -72,6 +76,21 @@ func (b *binder) visibleColumns(n *pg.RangeVar, past bool, rel Relation, node pl
 		b.view.lost[visible[i].col] = source.Meant
 	}
 	return visible
+}
+
+// followRename returns the place of a column that a view knows by an ID and by a name, which is now at a place or at -1.
+// If the two disagree, the columns may have swapped names, or the table may have been made anew with the same IDs in another order.
+func (b *binder) followRename(cols []named, at int, name, id string, table *lake.Snapshot) int {
+	same := slices.IndexFunc(table.Columns, func(c lake.Column) bool { return c.Is(id) })
+	if same < 0 {
+		return at
+	}
+	now := table.Columns[same].Name
+	if at >= 0 && cols[at].name != now {
+		panic(b.errorf(types.AmbiguousColumn, "column %q of relation %q is now called %q, and another column has its name", name, table.Table.Name, now).
+			WithHint("Drop the materialized view and create it again."))
+	}
+	return slices.IndexFunc(cols, func(c named) bool { return c.name == now })
 }
 
 // expand binds a view's query in the view's place, so that the planner sees only tables.

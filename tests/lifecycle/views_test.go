@@ -33,6 +33,7 @@ func TestAViewFollowsItsTable(t *testing.T) {
 	f.another(byHand).want("SELECT sum(total) FROM mv", "200")
 
 	f.want("ALTER MATERIALIZED VIEW mv SET (refresh = manual); SELECT reloptions FROM pg_class WHERE relkind = 'm'", "{refresh=manual}")
+	f.fails("ALTER MATERIALIZED VIEW mv RENAME TO other", "0A000", "cannot be renamed")
 	f.want("REFRESH MATERIALIZED VIEW mv WITH NO DATA")
 	f.sums("100|100", "2 appended files")
 	f.want("REFRESH MATERIALIZED VIEW mv; DROP MATERIALIZED VIEW mv")
@@ -72,6 +73,7 @@ func TestWhatCannotBeAViewIsRefusedByName(t *testing.T) {
 		"SELECT count(DISTINCT k) FROM t":                        "0A000 DISTINCT",
 		"SELECT k, rank() OVER (ORDER BY k) FROM t GROUP BY k":   "0A000 window",
 		"SELECT count(*) FROM t WHERE k IN (SELECT 1)":           "0A000 subquery",
+		"SELECT sum(k ORDER BY v) FROM t":                        "0A000 ORDER BY",
 		"SELECT stddev(k) FROM t":                                "0A000 stddev",
 		"SELECT k FROM t":                                        "0A000 without GROUP BY",
 		"SELECT 1":                                               "0A000 without a table",

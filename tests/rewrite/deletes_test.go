@@ -185,6 +185,21 @@ func TestRefreshAfterRowDeletesReadsNoSource(t *testing.T) {
 	d.Expect("SELECT rows, dead_rows, deleted_rows FROM dowser.indexes", rows("199|0|0"))
 }
 
+// traces returns the files of indexes that spell a value out.
+func (d deltaLake) traces(secret string) (paths []string) {
+	d.Check(filepath.WalkDir(filepath.Join(d.Root, "_indexes"), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		if bytes.Contains(data, []byte(secret)) { // As the greatest key, it is spelled out in bounds.
+			paths = append(paths, path)
+		}
+		return err
+	}))
+	return paths
+}
+
 func TestPurgeErasesDeletedRows(t *testing.T) {
 	d := newDeltaLake(t, harness.NewLake(t))
 	const secret = "zz-secret"
@@ -192,25 +207,12 @@ func TestPurgeErasesDeletedRows(t *testing.T) {
 	d.Table.Files["c.parquet"] = deltalog.File{Rows: 2}
 	d.Commit()
 	d.Exec("CREATE INDEX ix ON t (s) INCLUDE (k)", "REINDEX INDEX ix")
-	traces := func() (paths []string) {
-		d.Check(filepath.WalkDir(filepath.Join(d.Root, "_indexes"), func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() {
-				return err
-			}
-			data, err := os.ReadFile(path)
-			if bytes.Contains(data, []byte(secret)) { // As the greatest key, it is spelled out in bounds.
-				paths = append(paths, path)
-			}
-			return err
-		}))
-		return paths
-	}
 	d.delete("c", 0)
-	if len(traces()) < 4 {
-		t.Fatalf("before the purge, only %q have it", traces())
+	if len(d.traces(secret)) < 4 {
+		t.Fatalf("before the purge, only %q have it", d.traces(secret))
 	}
 	d.Exec("CALL dowser.purge_index('ix')")
-	if left := traces(); left != nil {
+	if left := d.traces(secret); left != nil {
 		t.Errorf("%q still have it", left)
 	}
 	d.expectIndex(201, 0, 0, 0)

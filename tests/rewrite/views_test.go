@@ -43,6 +43,7 @@ var viewCases = []viewCase{{
 		"SELECT shop, tag, grouping(tag, shop), count(*), avg(price) FROM s GROUP BY CUBE (shop, tag)",
 		"SELECT shop, sum(CASE WHEN tag = 'a' AND shop > 1 THEN price ELSE 0 END) FROM s GROUP BY 1",
 		"SELECT DISTINCT tag, shop FROM s",
+		"SELECT sum(100 / shop) FILTER (WHERE shop <> 0), count(DISTINCT 100 / shop) FILTER (WHERE shop <> 0) FROM s",
 		"SELECT k, sum(p) FROM (SELECT shop + 1 AS k, price AS p, day FROM s WHERE tag <> 'b') x WHERE day < '2024-02-10' GROUP BY 1",
 		"SELECT id, (SELECT count(*) FROM s WHERE shop = id), (SELECT avg(price) FROM s WHERE shop < id) FROM shops",
 		"SELECT sum(price) FROM s WHERE shop IN (SELECT id FROM shops WHERE size > 1) AND EXISTS (SELECT FROM shops WHERE id > shop)",
@@ -152,5 +153,47 @@ func TestViewsGiveTheTablesAnswers(t *testing.T) {
 			l.Write("s/2.parquet", salesRows(3000, 3400))
 			check("Hybrid Scan")
 		})
+	}
+}
+
+func TestAFilterGuardsItsAggregate(t *testing.T) {
+	l := harness.NewLake(t)
+	l.Write("t/0.parquet", "SELECT unnest([0, 2, 5, 5]) AS k")
+	l.Expect(`SELECT sum(10 / k) FILTER (WHERE k <> 0), array_agg(DISTINCT 10 / k ORDER BY 10 / k) FILTER (WHERE k <> 0),
+		string_agg(k::text, ',' ORDER BY 10 / k) FILTER (WHERE k > 0), percentile_disc(1) WITHIN GROUP (ORDER BY 10 / k) FILTER (WHERE k > 0) FROM t`,
+		rows("9|{2,5}|5,5,2|5"))
+	l.Expect("SELECT sum(10 / k) FILTER (WHERE k <> 0) OVER (ORDER BY k) FROM t ORDER BY k", rows("NULL", "5", "9", "9"))
+}
+
+func TestAViewFollowsRenamedColumns(t *testing.T) {
+	d := newDeltaLake(t, harness.NewLake(t))
+	d.Exec("CREATE MATERIALIZED VIEW mv AS SELECT sum(v) AS total, k % 2 AS odd FROM t WHERE extra > -4 GROUP BY odd")
+	d.Columns[0].Name, d.Columns[1].Name, d.Columns[3].Name = "code", "worth", "more"
+	d.delete("a", 1)
+	for _, upkeep := range []string{"SELECT", "REFRESH MATERIALIZED VIEW mv", "REINDEX INDEX mv"} {
+		d.Exec(upkeep)
+		d.Expect("SELECT * FROM mv ORDER BY odd", rows("20|0", "30|1"), "using mv")
+	}
+	d.Columns[2].Name = "v"
+	d.Commit()
+	d.Expect("SELECT sum(worth) FROM t WHERE more > -4", rows("50"), "using mv")
+	if _, err := d.Query("TABLE mv"); err == nil || !strings.Contains(err.Error(), `"v" of relation "t" is now called "worth"`) {
+		t.Errorf("a view whose column has lost its name to another gave %v", err)
+	}
+}
+
+func TestAPurgeLeavesNoErasedRowInAViewsTotals(t *testing.T) {
+	d := newDeltaLake(t, harness.NewLake(t))
+	d.add("c", 200, 300)
+	d.Commit()
+	d.Exec("CREATE MATERIALIZED VIEW mv AS SELECT count(*), max(s || '-secret') FROM t")
+	d.Expect("TABLE mv", rows("300|s99-secret"), "Files: 1 of 1")
+	d.delete("a", 99)
+	for i, upkeep := range []string{"SELECT", "CALL dowser.refresh_index('mv', 'quick')", "CALL dowser.purge_index('mv')", "REFRESH MATERIALIZED VIEW mv"} {
+		d.Exec(upkeep, "CALL dowser.verify_index('mv')")
+		d.Expect("TABLE mv", rows("299|s98-secret"), "using mv")
+		if left := d.traces("s99-secret"); (left == nil) != (i >= 2) {
+			t.Errorf("after %s, the erased value is in %q", upkeep, left)
+		}
 	}
 }

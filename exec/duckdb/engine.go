@@ -74,7 +74,7 @@ func Open(opts Options) (*Engine, error) {
 // configure adds the functions for lent tables, deletions and rankings, runs the statements, and learns the memory limit that results.
 func (e *Engine) configure(statements []string) error {
 	ctx := context.Background()
-	if err := errors.Join(e.registerTables(ctx), e.registerDeletions(), e.registerRankings(), e.registerFloats()); err != nil {
+	if err := errors.Join(e.registerTables(ctx), e.registerDeletions(), e.registerRankings(), e.registerFloats(), e.registerSpread(), e.registerDigits()); err != nil {
 		return err
 	}
 	if err := e.Exec(ctx, strings.Join(statements, ";\n")); err != nil {

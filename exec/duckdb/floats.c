@@ -1,15 +1,8 @@
 // Arithmetic on floats that fails where Postgres's does. See floats.go.
 
 #include <math.h>
-#include <stdint.h>
 
-// These are from duckdb.h.
-uint64_t duckdb_data_chunk_get_size(void *chunk);
-void *duckdb_data_chunk_get_vector(void *chunk, uint64_t column);
-void *duckdb_vector_get_data(void *vector);
-uint64_t *duckdb_vector_get_validity(void *vector);
-void duckdb_vector_ensure_validity_writable(void *vector);
-void duckdb_scalar_function_set_error(void *info, const char *error);
+#include "kernel.h"
 
 #define OVERFLOWS "DOWSER:22003:value out of range: overflow"
 #define UNDERFLOWS "DOWSER:22003:value out of range: underflow"
@@ -46,23 +39,6 @@ static const char *power_fault(double x, double y, double r) {
 
 static const char *bound_fault(double x, double y, double r) {
 	return isfinite(x) && fabs(x) > y ? OVERFLOWS "\x1f" "The value is so large that an aggregate over it may overflow.\x1f" "Divide the values first." : 0;
-}
-
-// nulls makes the output NULL where an operand is, and returns its mask, or 0 if it has no NULL.
-static const uint64_t *nulls(void *input, void *output, uint64_t rows) {
-	uint64_t *mask = 0;
-	for (int column = 0; column < 2; column++) {
-		const uint64_t *valid = duckdb_vector_get_validity(duckdb_data_chunk_get_vector(input, column));
-		if (!valid) {
-			continue;
-		}
-		duckdb_vector_ensure_validity_writable(output);
-		mask = duckdb_vector_get_validity(output);
-		for (uint64_t word = 0; word < (rows + 63) / 64; word++) {
-			mask[word] &= valid[word];
-		}
-	}
-	return mask;
 }
 
 // KERNEL defines a function of two vectors. Its first loop has no branch, so the compiler

@@ -29,10 +29,9 @@ func (p *printer) cast(x string, from, to types.Type) string {
 		return p.toText(x, from)
 	case f.IsNested():
 		return p.castNested(x, from, to)
-	case f == types.Float8 && to.Unpadded && !strings.Contains(x, "("):
-		// A column can be read twice, and a float of few digits needs no rounding.
-		return "(CASE WHEN " + hasPlaces(x, fewPlaces) + " THEN " + x + " ELSE " + castTo(significant(x, from), to) + " END)"
-	case f.IsFloat() && t == types.Numeric, f == types.Quotient && t.IsInteger(), f == types.Float4 && t == types.Quotient, f == types.Float8 && to.Unpadded:
+	case f == types.Float8 && to.Unpadded:
+		return "dowser_significant(" + x + ")"
+	case f.IsFloat() && t == types.Numeric, f == types.Quotient && t.IsInteger(), f == types.Float4 && t == types.Quotient:
 		return castTo(significant(x, from), to)
 	case to.Exact && (f == types.Int8 || from.Precision > floatDigits):
 		return p.fromText(castTo(x, types.Of(types.Text)), to) // That fails rather than lose a digit.

@@ -58,12 +58,27 @@ func (p *printer) arithmetic(e *plan.Call) string {
 	case e.Name == "/" && e.T.Kind.IsInteger():
 		return p.fill("$1 // $2", invoking(e))
 	case e.Name == "/" && e.Overload == "numeric,numeric":
-		return "(" + p.asDouble(e.Args[0]) + " / " + p.asDouble(e.Args[1]) + ")"
+		return p.quotient(e.Args[0], e.Args[1])
 	case e.T.Kind == types.Numeric && e.T.Precision > narrowDigits:
 		wide := builtin.Digits(types.MaxPrecision, e.Args[0].Type().Scale)
 		return p.fill("CAST($1 AS "+Type(wide)+") $name $2", invoking(e))
 	}
 	return ""
+}
+
+// maxShift is the most places by which a quotient's operands are made whole. With more, few would fit a double.
+const maxShift = 9
+
+// quotient divides decimals as whole numbers, as mean does, so that 781.93 / 100 equals 7.8193.
+func (p *printer) quotient(x, y plan.Expr) string {
+	shift := max(x.Type().Scale, y.Type().Scale)
+	operand := func(e plan.Expr) string {
+		if shift <= 0 || shift > maxShift || !x.Type().Kind.IsExact() || !y.Type().Kind.IsExact() {
+			return p.asDouble(e)
+		}
+		return "round(" + p.asDouble(e) + " * 1e" + strconv.Itoa(shift) + ")"
+	}
+	return "(" + operand(x) + " / " + operand(y) + ")"
 }
 
 // asDouble prints a numeric as a DOUBLE. An integer does not go by way of a decimal.

@@ -2,7 +2,6 @@ package emit
 
 import (
 	"fmt"
-	"strconv"
 
 	"github.com/dowser/dowser/planner/builtin"
 	"github.com/dowser/dowser/planner/plan"
@@ -36,24 +35,12 @@ func (p *printer) spell(e *plan.Call) string {
 		t.Scale, text, goTemplate(e.Name, e.T, "$*")), invoking(e))
 }
 
-// writtenScale counts the places of a number. The engine can do so for a float that has few.
+// writtenScale counts the places of a number. The engine can do so for most floats.
 func (p *printer) writtenScale(e *plan.Call) string {
 	if e.Args[0].Type().Kind != types.Quotient || !isShort(e) {
 		return p.goCall(e)
 	}
-	x, arms := p.expr(unrounded(e.Args[0])), ""
-	for places := range fewPlaces + 1 {
-		arms += " WHEN " + hasPlaces(x, places) + " THEN " + strconv.Itoa(places)
-	}
-	return "(CASE" + arms + " ELSE " + p.goCall(e) + " END)"
-}
-
-// fewPlaces is as many as most floats that stand for prices and measures have.
-const fewPlaces = 6
-
-// hasPlaces tests whether a double is the nearest to a decimal of at most floatDigits digits, so many of them after the point.
-func hasPlaces(x string, places int) string {
-	return fmt.Sprintf("(round(%s, %d) = %[1]s AND abs(%[1]s) < 1e%[3]d)", x, places, floatDigits-places)
+	return "coalesce(nullif(CAST(dowser_places(" + p.expr(e.Args[0]) + ") AS INTEGER), -1), " + p.goCall(e) + ")"
 }
 
 // constantSpelling prints the texts of a constant array's elements, each of which still has the scale that it was written with.

@@ -50,6 +50,17 @@ func (b *binder) aggregateCall(s *scope, n *pg.FuncCall, name string, class buil
 	})
 }
 
+// spreadDigits is the most digits that numbers may have for their variance in doubles to keep nine, however close they lie.
+const spreadDigits = 7
+
+// spreadOperand readies the operand of a variance or deviation. Exact sums take twice the time of doubles, so short numbers are spared them.
+func (b *binder) spreadOperand(e plan.Expr) plan.Expr {
+	if t := e.Type(); t.Kind.IsExact() && b.wholeDigits(e)+t.Scale <= spreadDigits {
+		return b.coerce(e, types.Of(types.Float8))
+	}
+	return asDecimal(e)
+}
+
 // unrounded spares a float that is cast to numeric its rounding to 15 digits, which would change only a statistic's last.
 func unrounded(e plan.Expr) {
 	if cast, ok := e.(*plan.Cast); ok && cast.Arg.Type().Kind == types.Float8 && cast.T.Kind == types.Quotient {

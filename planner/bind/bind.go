@@ -100,6 +100,10 @@ type binder struct {
 	viewUses int
 	// places holds the columns of relations.
 	places map[*plan.Column]place
+	// collated holds the operands of COLLATE, and whether each is to know only ASCII.
+	collated map[plan.Expr]bool
+	// firstCollated is an ID taken when such a collation was first met, or 0.
+	firstCollated int
 	// inputs, in an index's expression, are what its parameters stand for.
 	inputs []*plan.Column
 	// transient becomes plan.Query.Transient.

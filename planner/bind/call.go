@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -125,6 +126,9 @@ func (b *binder) noFunction(name string, args []plan.Expr, err error) *types.Err
 func (b *binder) apply(m builtin.Match, args []plan.Expr) *plan.Call {
 	for i, arg := range args {
 		args[i] = b.coerce(arg, m.Params[i])
+	}
+	if slices.Contains(builtin.Spreads, m.Name) {
+		args[0] = b.spreadOperand(args[0])
 	}
 	call := &plan.Call{Typed: typed(m.Result), Name: m.Name, Overload: m.Overload, Args: args}
 	if m.Result.Kind == types.Unknown {

@@ -1,8 +1,6 @@
 package bind
 
 import (
-	"slices"
-
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/planner/plan"
@@ -15,6 +13,12 @@ func (b *binder) expr(s *scope, node *pg.Node) plan.Expr {
 	if b.exprs++; b.exprs > maxExprs {
 		panic(b.errorf(types.StatementTooComplex, "statement is too complex: it expands to more than %d expressions", maxExprs))
 	}
+	e := b.bySyntax(s, node)
+	b.checkCollation(e)
+	return e
+}
+
+func (b *binder) bySyntax(s *scope, node *pg.Node) plan.Expr {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_ColumnRef:
 		return b.columnRef(s, n.ColumnRef)
@@ -196,16 +200,4 @@ func (b *binder) choice(s *scope, name string, nodes []*pg.Node, at int32) plan.
 		panic(b.unsupported(name + " of " + t.String()))
 	}
 	return &plan.Call{Typed: typed(t), Name: name, Args: args}
-}
-
-// collate accepts the collations that compare by bytes, as all text does here.
-func (b *binder) collate(s *scope, n *pg.CollateClause) plan.Expr {
-	e := b.settle(b.expr(s, n.Arg))
-	b.at = n.Location
-	name := words(n.Collname)[len(n.Collname)-1]
-	if !slices.Contains([]string{"default", "C", "POSIX", "ucs_basic", "pg_c_utf8"}, name) {
-		panic(b.errorf(types.UndefinedObject, "collation %q for encoding \"UTF8\" does not exist", name).
-			WithHint("Text is compared by its bytes."))
-	}
-	return e
 }

@@ -1,5 +1,8 @@
 package builtin
 
+// Spreads are the variances and deviations.
+var Spreads = []string{"stddev", "stddev_samp", "stddev_pop", "variance", "var_samp", "var_pop"}
+
 func init() {
 	define(Aggregate, table{
 		"count": {"-> int8", "any -> int8"},

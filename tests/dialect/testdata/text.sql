@@ -69,3 +69,4 @@ select repeat('ab', 2000000000)
 select substr('abc', 2147483647, 2147483647), substr('abc', -2147483648, 2), left('abc', -2147483648), right('abc', 2147483647)
 select concat(1.0 / 4 = 0.25, interval '1 day', timestamptz '2024-01-01 00:00+00', '{"a":1}'::jsonb, 'a'::name, 1::oid), 1 || 'a', 'a' || true, 'a' || null, date '2024-01-01' || 'x'
 select regexp_match('k=v; x', '^(.*?)=(.*)$'), regexp_match('1.2.3', '(\d+)(?:\.\d+)*'), regexp_replace('a,b,c', '(\w*,)+', '-'), regexp_match('a.png', '\.(jpe?g|png)$'), regexp_match('ab', '(\w)+')
+SELECT lower(x) COLLATE "C", upper(x COLLATE pg_c_utf8), upper(CASE WHEN x COLLATE "C" > 'a' THEN x END), x COLLATE "C" ~ 't$', x ILIKE 'éa%' FROM (VALUES ('Éast'), ('été')) v(x) ORDER BY x COLLATE "C"

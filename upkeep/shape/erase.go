@@ -161,7 +161,8 @@ func (e *eraser) roundUp(counts ...*pg.Node) {
 	for _, n := range counts {
 		count := int64(page)
 		if given := n.GetAConst().GetIval(); given != nil {
-			for count = 1; count < min(int64(given.Ival), most); count *= 10 {
+			for count = 1; count < min(int64(given.Ival), most); {
+				count *= 10
 			}
 		} else if n.GetParamRef() == nil {
 			continue

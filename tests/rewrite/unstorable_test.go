@@ -12,7 +12,7 @@ import (
 )
 
 // wantRefusal runs a statement that must fail with a code, and say all of some phrases.
-func wantRefusal(t *testing.T, l *harness.Lake, sql string, code types.Code, phrases ...string) *pgconn.PgError {
+func wantRefusal(t *testing.T, l *harness.Lake, sql string, code types.Code, phrases ...string) (position int32) {
 	t.Helper()
 	_, err := l.Query(sql)
 	failure, ok := errors.AsType[*pgconn.PgError](err)
@@ -24,7 +24,7 @@ func wantRefusal(t *testing.T, l *harness.Lake, sql string, code types.Code, phr
 			t.Errorf("%s: %q is not in %q", sql, phrase, said)
 		}
 	}
-	return failure
+	return failure.Position
 }
 
 func TestTextThatReadsTheClockIsNeverStored(t *testing.T) {
@@ -49,8 +49,8 @@ func TestExpressionsThatNoLongerFitTheirColumns(t *testing.T) {
 	l.Write("t/a.parquet", "SELECT 1 id, 'A' s, true b")
 	l.Exec("CREATE INDEX keyed ON t (lower(s)) WITH (refresh = 'manual')", "CREATE INDEX partial ON t (id) WITH (refresh = 'manual') WHERE b")
 	l.Write("t/a.parquet", "SELECT 2 id, 7 s, 0 b")
-	if failure := wantRefusal(t, l, "REINDEX INDEX keyed", types.UndefinedFunction, `index "keyed"`, "lower(integer)"); failure.Position != 0 {
-		t.Errorf("the error points at %d", failure.Position)
+	if at := wantRefusal(t, l, "REINDEX INDEX keyed", types.UndefinedFunction, `index "keyed"`, "lower(integer)"); at != 0 {
+		t.Errorf("the error points at %d", at)
 	}
 	wantRefusal(t, l, "REINDEX INDEX partial", types.DatatypeMismatch, `index "partial"`, "must be type boolean")
 	l.Exec("CREATE INDEX nothing ON t (id) WHERE 'f'", "CREATE INDEX unknown ON t (id) WHERE NULL", "SET dowser.indexes = force")

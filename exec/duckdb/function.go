@@ -76,7 +76,7 @@ func (e *Engine) Register(f Function) error {
 		capi.ScalarFunctionSetVolatile(function)
 	}
 	capi.ScalarFunctionSetExtraInfo(function, newHandle(&f), C.dowserRelease)
-	capi.ScalarFunctionSetFunction(function, cmp.Or(f.kernel, unsafe.Pointer(C.dowserCall)))
+	capi.ScalarFunctionSetFunction(function, cmp.Or(f.kernel, C.dowserCall))
 	if capi.RegisterScalarFunction(conn.handle, function) == capi.StateError {
 		return types.Errorf(types.InternalError, "could not register function %s", f.Name)
 	}

@@ -72,10 +72,14 @@ func (s supplies) substitute(e plan.Expr) plan.Expr {
 	return own
 }
 
+// replaces reports whether an index's value stands for the whole of e.
+func (s supplies) replaces(e plan.Expr) bool {
+	return slices.ContainsFunc(s, func(from supply) bool { return from.Uses[e] != nil })
+}
+
 // within reports whether e has anything to substitute.
 func (s supplies) within(e plan.Expr) bool {
-	return len(s) > 0 && (slices.ContainsFunc(s, func(from supply) bool { return from.Uses[e] != nil }) ||
-		slices.ContainsFunc(plan.Operands(e), func(operand *plan.Expr) bool { return s.within(*operand) }))
+	return len(s) > 0 && (s.replaces(e) || slices.ContainsFunc(plan.Operands(e), func(operand *plan.Expr) bool { return s.within(*operand) }))
 }
 
 // columns returns those of a node, and then the supplied ones that some blocks of its inputs yield.

@@ -30,7 +30,9 @@ type printer struct {
 	supplies supplies
 	// fields is set once a field of a struct has been printed.
 	fields bool
-	err    error
+	// madeNull has the columns for which makesNull holds.
+	madeNull map[*plan.Column]bool
+	err      error
 }
 
 // Plan returns the SELECT that runs p, which can be run until ctx ends.

@@ -49,7 +49,7 @@ func (p *printer) outerJoin(n *plan.OuterJoin) *block {
 		}
 		return b.table()
 	}
-	from := "(" + side(n.Left) + keyword + side(n.Right) + " ON " + cmp.Or(p.exprs(n.Conds, " AND "), "true") + ")"
+	from := "(" + side(n.Left) + keyword + side(n.Right) + " ON " + cmp.Or(p.conditions(n.Conds), "true") + ")"
 	return reading(from, p.supplies.columns(n, sides...))
 }
 

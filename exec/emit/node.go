@@ -21,6 +21,7 @@ func (p *printer) node(n plan.Node) *block {
 	case *plan.Values:
 		return p.values(n)
 	case *plan.CTEScan:
+		p.passNulls(n.Cols, n.CTE.Body.Columns())
 		return reading(aliased(cteName(n.CTE), n.Cols), n.Cols)
 	case *plan.Unnest:
 		return p.unnest(&block{}, n)
@@ -30,7 +31,7 @@ func (p *printer) node(n plan.Node) *block {
 		return p.outerJoin(n)
 	case *plan.Filter:
 		b := p.node(n.Input).upTo(whereStage)
-		b.stage, b.where = whereStage, append(b.where, p.exprs(n.Conds, " AND "))
+		b.stage, b.where = whereStage, append(b.where, p.conditions(n.Conds))
 		return b
 	case *plan.Project:
 		return p.project(n)
@@ -85,7 +86,9 @@ func (p *printer) extend(b *block, bindings []plan.Binding) *block {
 	b = b.upTo(whereStage)
 	b.stage = selectStage
 	for _, binding := range bindings {
-		b.outputs = append(b.outputs, output{col: binding.Col, sql: p.expr(binding.Expr)})
+		sql := p.expr(binding.Expr)
+		b.outputs = append(b.outputs, output{col: binding.Col, sql: sql})
+		p.noteNull(binding.Col, p.makesNull(binding.Expr, sql))
 	}
 	return b
 }
@@ -185,7 +188,10 @@ func (p *printer) setOpSQL(n *plan.SetOp) string {
 	if n.All {
 		operator += "ALL "
 	}
-	return left + operator + "(" + p.query(n.Right) + ")"
+	right := p.query(n.Right)
+	p.passNulls(n.Cols, n.Left.Columns())
+	p.passNulls(n.Cols, n.Right.Columns())
+	return left + operator + "(" + right + ")"
 }
 
 func cteName(c *plan.CTE) string { return "w" + strconv.Itoa(c.ID) }

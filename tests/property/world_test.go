@@ -300,7 +300,7 @@ func (w *world) write(t *table, f file) {
 		texts := make([]*string, count)
 		if t.partitioned && c.name == "p" {
 			texts = slices.Repeat([]*string{f.partition}, count)
-		} else if f == t.files[0] || !w.oneIn(10) {
+		} else if f == t.files[0] || !w.oneIn(10) || w.nested && c.name == "c" { // Structs with no field in common are refused.
 			stored[c.name] = w.randomCells(c.domain, count)
 			texts = stored[c.name].texts
 		}

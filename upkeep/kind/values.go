@@ -53,7 +53,7 @@ func (in Inputs) Values(ctx context.Context, source string) (string, error) {
 		return sql, nil
 	}
 	condition, _, err := in.print(ctx, in.def.Where)
-	return sql + " WHERE " + condition, err
+	return sql + " WHERE coalesce(" + condition + ", false)", err // Bare, the engine may take NULL for true.
 }
 
 func (in Inputs) value(ctx context.Context, c index.Column) (string, error) {

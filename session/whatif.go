@@ -124,14 +124,14 @@ func (r *queryRun) planAsIf(ctx context.Context) error {
 	if len(imagined) == 0 {
 		return ctx.Err()
 	}
-	real, in := r.looked.plan, r.looked.inputs
-	if real == nil {
+	before, in := r.looked.plan, r.looked.inputs
+	if before == nil {
 		in = r.decision.Inputs
 	}
 	in.Indexes = slices.Concat(in.Indexes, imagined)
 	r.decision, r.looked = r.choose(ctx, r.query.Query, in), lookupRun{}
 	l := planner.PlanLookup(r.query.Query, in).For(r.params)
-	if l != nil && (real != nil && l.Index == real.Index || l.Index.Hypothetical != nil && lookup.Foresee(l, r.params, r.decision.KeyRows(l))) {
+	if l != nil && (before != nil && l.Index == before.Index || l.Index.Hypothetical != nil && lookup.Foresee(l, r.params, r.decision.KeyRows(l))) {
 		r.looked = lookupRun{plan: l, inputs: in}
 	}
 	for _, access := range r.decision.Plan.Access {

@@ -89,7 +89,7 @@ func (n *need) fillIn(column index.Column, values []types.Value) {
 		}
 	})
 	if f.points {
-		f.share = 1 / float64(len(slices.CompactFunc(slices.Clone(values), func(a, b types.Value) bool { return types.Compare(a, b) == 0 })))
+		f.share = 1 / float64(countDistinct(values))
 	}
 	if found {
 		n.filters = append(n.filters, f)

@@ -162,7 +162,11 @@ func (s *search) makeUpValues(ctx context.Context, q *query, recorded *shape.Que
 			}
 			if len(values) > 0 {
 				assumed.Predicate = predicate.And(assumed.Predicate, predicate.Of(madeUp(&plan.ColumnRef{Col: n.Scan.Cols[at]}, f, values), nil))
-				n.filters = append(n.filters, filter{column, f.Points > 0, f.Share})
+				share := max(f.Share, sampledShare(f, values))
+				n.filters = append(n.filters, filter{column, f.Points > 0, share})
+				if f.Share > 0 {
+					assumed.Kept = min(1, assumed.Kept*share/f.Share)
+				}
 			}
 		}
 		q.assumed[n.Scan] = assumed
@@ -176,6 +180,25 @@ func (s *search) makeUpValues(ctx context.Context, q *query, recorded *shape.Que
 		n.describe(decision.Choices[i])
 	}
 	return nil
+}
+
+// sampledShare is what a list of values keeps of a column that has few, and otherwise zero. The planner
+// has only sizes to guess their number by, and an index that rests on too narrow a guess would disappoint.
+func sampledShare(f *shape.Filter, ascending []types.Value) float64 {
+	const leastRepeats = 4
+	if distinct := countDistinct(ascending); !f.Null && distinct*leastRepeats <= len(ascending) {
+		return min(1, float64(f.Points)/float64(distinct))
+	}
+	return 0
+}
+
+func countDistinct(ascending []types.Value) (count int) {
+	for i, v := range ascending {
+		if i == 0 || types.Compare(ascending[i-1], v) != 0 {
+			count++
+		}
+	}
+	return count
 }
 
 // madeUp returns a condition like a filter, from the ascending values of its column.

@@ -155,7 +155,7 @@ func valuesOf(summary index.Column) (_ index.Column, err error) {
 // Estimate spreads the changes of each key over fewer rows, and lets a sum grow by the bits of how many values it adds up.
 func (view) Estimate(ctx context.Context, def index.Definition, sample Sample) (e Estimate, err error) {
 	// A wide decimal is compressed, and its zeros take this much.
-	const wideSlack, widestKey = 3.5, 4.0
+	const wideSlack, widestKey = 3.0, 1.5
 	rows := def
 	rows.Included = nil
 	for _, c := range def.Included {

@@ -68,7 +68,7 @@ func places(count int) []int32 {
 // distinctAmong estimates how many values a table's rows have, from a sample in which equal ones are adjacent.
 // This is Chao's estimator for a sample without replacement: the more values were seen only once, against those seen twice, the more were missed.
 //
-// A value that fills one stretch and is in no other counts as seen once, since the rows between the stretches will have more like it.
+// A value that is in only one run or stretch counts as seen once, since the rows between those will have more like it.
 func (s *Sample) distinctAmong(sorted []int32, tableRows float64, equal func(a, b int32) bool) float64 {
 	var seen, once, twice float64
 	for start, i := 0, 1; i <= len(sorted); i++ {
@@ -77,7 +77,7 @@ func (s *Sample) distinctAmong(sorted []int32, tableRows float64, equal func(a, 
 		}
 		elsewhere := func(at int32) bool { return s.sources[at] != s.sources[sorted[start]] }
 		switch seen++; {
-		case i-start == 1 || len(s.stretches) >= copiedStretches && !slices.ContainsFunc(sorted[start:i], elsewhere):
+		case slices.Max(sorted[start:i])-slices.Min(sorted[start:i]) < runRows || len(s.stretches) >= copiedStretches && !slices.ContainsFunc(sorted[start:i], elsewhere):
 			once++
 		case i-start == 2:
 			twice++

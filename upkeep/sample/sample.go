@@ -1,7 +1,7 @@
 // Package sample estimates what an index would hold from a bounded part of its table.
 //
 // The part is a few stretches of adjacent rows, spread evenly over the table, so that the engine decodes
-// only some row groups. Each stretch is thinned at random. A column is read when it is first asked for,
+// only some row groups. Short runs of each stretch are kept at random. A column is read when it is first asked for,
 // and always at the same rows.
 package sample
 
@@ -27,6 +27,8 @@ const (
 	// About sampleRows of those are kept, or as many as take sampleBytes in the table's files.
 	sampleRows  = 16 << 10
 	sampleBytes = 16 << 20
+	// They are kept in runs of runRows, which show how neighbours differ. Even of wide rows there are about leastRuns.
+	runRows, leastRuns = 64, 16
 )
 
 // Sample is a sample of one snapshot of a table. It implements kind.Sample, and is safe for concurrent use.
@@ -36,13 +38,14 @@ type Sample struct {
 	// rows and files count those of the table, without files that have no row left.
 	rows, files float64
 	stretches   []stretch
-	// One row in every thinning is kept.
+	// One run in every thinning is kept.
 	thinning int64
 
 	mu      sync.Mutex
 	columns []*column
-	// sources has the stretch of each sampled row.
+	// sources has the stretch of each sampled row, and numbers its place in its file.
 	sources []int32
+	numbers []int64
 	orders  map[string]*order
 	groups  map[string]float64
 }
@@ -69,7 +72,8 @@ func New(table *lake.Snapshot, engine *duckdb.Engine) *Sample {
 	for _, st := range s.stretches {
 		read += float64(st.end-st.first) * float64(st.file.Live()) / float64(st.file.Rows)
 	}
-	s.thinning = max(1, int64(read/min(sampleRows, sampleBytes*max(s.rows, 1)/max(bytes, 1))))
+	wanted := min(sampleRows, sampleBytes*max(s.rows, 1)/max(bytes, 1))
+	s.thinning = max(1, int64(read/max(wanted, leastRuns*runRows)))
 	return s
 }
 
@@ -166,9 +170,9 @@ func (s *Sample) load(ctx context.Context, wanted []index.Column) ([]*column, er
 		if err != nil {
 			return nil, err
 		}
-		s.sources = s.sources[:0]
+		s.sources, s.numbers = s.sources[:0], s.numbers[:0]
 		for _, row := range rows {
-			s.sources = append(s.sources, int32(row[len(row)-1].Int()))
+			s.sources, s.numbers = append(s.sources, int32(row[len(row)-2].Int())), append(s.numbers, row[len(row)-1].Int())
 		}
 		for place, c := range missing.Included {
 			s.columns = append(s.columns, s.newColumn(c, rows, place))
@@ -188,13 +192,13 @@ func (s *Sample) find(c index.Column) *column {
 	return nil
 }
 
-// read returns the sampled rows, in the table's order. Each ends with the number of its stretch.
+// read returns the sampled rows, in the table's order. Each ends with the number of its stretch and its own.
 func (s *Sample) read(ctx context.Context, def index.Definition) (types.Table, error) {
 	if len(s.stretches) == 0 {
 		return nil, nil
 	}
 	lineage := index.SourceFileColumn + ", " + index.SourceRowColumn
-	sql, release, err := s.selection(ctx, def, s.stretches, fmt.Sprintf("hash(%s) %% %d = 0", lineage, s.thinning))
+	sql, release, err := s.selection(ctx, def, s.stretches, fmt.Sprintf("hash(%s // %d) %% %d = 0", lineage, runRows, s.thinning))
 	if err != nil {
 		return nil, err
 	}
@@ -203,7 +207,7 @@ func (s *Sample) read(ctx context.Context, def index.Definition) (types.Table, e
 	for _, c := range def.Columns() {
 		columns = append(columns, c.Type)
 	}
-	return s.collect(ctx, fmt.Sprintf("SELECT * EXCLUDE (%s) FROM (%s) ORDER BY %s", index.SourceRowColumn, sql, lineage), append(columns, types.Of(types.Int4)))
+	return s.collect(ctx, fmt.Sprintf("SELECT * FROM (%s) ORDER BY %s", sql, lineage), append(columns, types.Of(types.Int4), types.Of(types.Int8)))
 }
 
 // Values returns the sampled values of a column that are not NULL, in ascending order. Callers must not change them.

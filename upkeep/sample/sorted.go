@@ -20,6 +20,8 @@ type order struct {
 	// rows estimates how many the table has of such rows, and runs[i] how many values of the keys up to the i-th.
 	rows float64
 	runs []float64
+	// even has the places in sorted at which a row is as far in its file from the one before as that is from its own.
+	even []int
 	// widths has the bytes a row of each column that has been asked for.
 	widths map[*column]float64
 }
@@ -101,6 +103,11 @@ func (s *Sample) orderBy(keys []*column, passes *column) *order {
 		o.rows *= max(float64(len(o.sorted)), 0.5) / max(float64(sampled), 1)
 	}
 	slices.SortFunc(o.sorted, func(a, b int32) int { return cmp.Or(compareRows(keys, a, b), cmp.Compare(a, b)) })
+	for i := 2; i < len(o.sorted); i++ {
+		if s.numbers[o.sorted[i]]+s.numbers[o.sorted[i-2]] == 2*s.numbers[o.sorted[i-1]] {
+			o.even = append(o.even, i)
+		}
+	}
 	most := 1.0
 	for i, key := range keys {
 		most *= key.distinct

@@ -20,6 +20,8 @@ const (
 	deltaBlock = 128
 	// gapSpread is how much the widest gap of a block exceeds the mean.
 	gapSpread = 5
+	// evenBits is what the blocks' headers take of values that differ alike.
+	evenBits = 0.5
 	// runBits is the size of a run of equal values.
 	runBits = 32
 	// snappyBytes is how much of a column is compressed on trial: a page.
@@ -141,6 +143,9 @@ func (o *order) deltaBits(c *column) float64 {
 		total, blocks = total+math.Ceil(math.Log2(high-low+1)), blocks+1
 	}
 	scattered := total/max(blocks, 1) + 0.5
+	if o.stepsEvenly(c) {
+		return evenBits
+	}
 	span, _ := c.span()
 	switch i := slices.Index(o.keys, c); {
 	case i == 0:
@@ -151,6 +156,26 @@ func (o *order) deltaBits(c *column) float64 {
 		return min(scattered, risingBits(span, o.ascent(), c.distinct, scattered))
 	}
 	return scattered
+}
+
+// isEven reports whether the order takes every so-manyth row of the table, as it may of generated rows. The runs' ends hide some of that.
+func (o *order) isEven() bool {
+	return 2*len(o.even) > len(o.sorted) && o.ascent() > deltaBlock*deltaBlock
+}
+
+// stepsEvenly reports whether a column then counts up at one pace.
+func (o *order) stepsEvenly(c *column) bool {
+	value := func(i int) float64 {
+		n, _ := word(c.values[o.sorted[i]])
+		return n
+	}
+	uneven := 0
+	for _, i := range o.even {
+		if value(i)+value(i-2) != 2*value(i-1) {
+			uneven++
+		}
+	}
+	return o.isEven() && uneven*deltaBlock < len(o.even)
 }
 
 // risingBits is deltaBits for values that cross a span in so many rows, and then start again.
@@ -171,6 +196,9 @@ func (o *order) lineageBits(files, tableRows float64) (file, row float64) {
 	file = min(math.Ceil(math.Log2(files+1)), runBits/together)
 	if files == 1 {
 		file = 0
+	}
+	if o.isEven() {
+		return file, evenBits
 	}
 	return file, risingBits(fileRows, together, fileRows, math.Log2(fileRows+1)+1.5)
 }

@@ -103,15 +103,18 @@ func (s *Sample) orderBy(keys []*column, passes *column) *order {
 		o.rows *= max(float64(len(o.sorted)), 0.5) / max(float64(sampled), 1)
 	}
 	slices.SortFunc(o.sorted, func(a, b int32) int { return cmp.Or(compareRows(keys, a, b), cmp.Compare(a, b)) })
-	for i := 2; i < len(o.sorted); i++ {
-		if s.numbers[o.sorted[i]]+s.numbers[o.sorted[i-2]] == 2*s.numbers[o.sorted[i-1]] {
-			o.even = append(o.even, i)
-		}
-	}
 	most := 1.0
 	for i, key := range keys {
 		most *= key.distinct
 		o.runs = append(o.runs, min(most, s.distinctAmong(o.sorted, o.rows, func(a, b int32) bool { return compareRows(keys[:i+1], a, b) == 0 })))
+	}
+	// Steps that are shorter than the mean leave a long one to come.
+	leastStep := 0.9 * s.rows / o.ascent()
+	for i := 2; i < len(o.sorted); i++ {
+		step := s.numbers[o.sorted[i]] - s.numbers[o.sorted[i-1]]
+		if step == s.numbers[o.sorted[i-1]]-s.numbers[o.sorted[i-2]] && float64(step) >= leastStep {
+			o.even = append(o.even, i)
+		}
 	}
 	s.orders[name] = o
 	return o

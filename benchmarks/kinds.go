@@ -43,7 +43,7 @@ func (r *rig) orderBook() (lake, error) {
 const bloomShare = 0.02
 
 func bloomLookup(r *rig) ([]outcome, error) {
-	return r.kindDuel("order_ids ON orders USING skipping (o_orderkey bloom)", bloomShare, func(lake) string {
+	return r.kindDuel("order_ids ON orders USING skipping (o_orderkey bloom (false_positive_rate = 0.004))", bloomShare, func(lake) string {
 		// Of every 32 keys, the first 8 are used.
 		n := 1 + rand.IntN(int(ordersPerScale*r.scale))
 		return fmt.Sprint("SELECT * FROM orders WHERE o_orderkey = ", n/8*32+n%8)

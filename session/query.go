@@ -247,7 +247,7 @@ func (r *queryRun) open(ctx context.Context) (types.Rows, error) {
 		}
 	}
 	chosen := r.decision.Plan
-	query := duckdb.Query{SQL: r.sql, Profile: r.profile}
+	query := duckdb.Query{SQL: r.sql, Select: true, Profile: r.profile}
 	for _, col := range chosen.Query.Root.Columns() {
 		query.Types = append(query.Types, col.Type)
 	}

@@ -137,7 +137,7 @@ func (s seeking) run(ctx context.Context, probe *plan.Probe) ([]types.Batch, boo
 	if err != nil {
 		return nil, false
 	}
-	rows, err := s.session.services.Engine.Query(ctx, duckdb.Query{SQL: sql, Types: typesOf(probe.Columns())})
+	rows, err := s.session.services.Engine.Query(ctx, duckdb.Query{SQL: sql, Select: true, Types: typesOf(probe.Columns())})
 	if err != nil {
 		return nil, false
 	}

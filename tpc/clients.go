@@ -135,7 +135,7 @@ func OpenBare(ctx context.Context, lake string, opts duckdb.Options) (Bare, erro
 // Ask runs one query.
 func (b Bare) Ask(ctx context.Context, sql string) (Answer, error) {
 	var answer Answer
-	rows, err := b.Query(ctx, duckdb.Query{SQL: sql})
+	rows, err := b.Query(ctx, duckdb.Query{SQL: sql, Whole: true})
 	if err != nil {
 		return answer, err
 	}

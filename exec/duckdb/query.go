@@ -2,7 +2,6 @@ package duckdb
 
 import (
 	"context"
-	"strings"
 
 	capi "github.com/duckdb/duckdb-go-bindings"
 
@@ -15,8 +14,9 @@ type Query struct {
 	// Types gives each column's type, and so the Kind of its values. With
 	// none, or for an Unknown, the engine's own type decides.
 	Types []types.Type
-	// Short promises so few rows that they need not be streamed. The engine then plans once instead of twice.
-	Short bool
+	// The engine plans a stream over files twice: when it is prepared, and again when it is run. Either of these spares the first.
+	// Select promises that SQL is a SELECT. Whole is for rows so few that they need not be streamed.
+	Select, Whole bool
 	// Profile, if not nil, is filled in when the last row has been read.
 	Profile *Profile
 }
@@ -56,12 +56,16 @@ func (s *stream) open(q Query) error {
 			return err
 		}
 	}
-	start := s.start
-	// Unlike start, runWhole would take several statements.
-	if q.Short && !strings.Contains(q.SQL, ";") {
-		start = s.runWhole
-	}
-	if err := s.conn.run(func() error { return start(q.SQL) }); err != nil {
+	err := s.conn.run(func() error {
+		switch {
+		case q.Whole:
+			return s.runWhole(q.SQL)
+		case q.Select: // There is nothing to plan until the parameter is known.
+			return s.start("FROM query($1)", q.SQL)
+		}
+		return s.start(q.SQL)
+	})
+	if err != nil {
 		return err
 	}
 	return s.describe(q.Types)
@@ -75,11 +79,16 @@ func (s *stream) runWhole(sql string) error {
 	return nil
 }
 
-func (s *stream) start(sql string) error {
+func (s *stream) start(sql string, params ...string) error {
 	var statement capi.PreparedStatement
 	defer capi.DestroyPrepare(&statement)
 	if capi.Prepare(s.conn.handle, sql, &statement) == capi.StateError {
 		return translate(capi.PrepareError(statement))
+	}
+	for i, param := range params {
+		if capi.BindVarchar(statement, capi.IdxT(i+1), param) == capi.StateError {
+			return types.Errorf(types.InternalError, "the engine did not take parameter %d", i+1)
+		}
 	}
 	var pending capi.PendingResult
 	defer capi.DestroyPending(&pending)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner/builtin"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 )
@@ -118,7 +119,7 @@ func (o Over) requireImmutable(b *binder, e plan.Expr) {
 		case *plan.Param:
 			panic(b.errorf(types.UndefinedParameter, "there is no parameter $%d", e.Index+1))
 		case *plan.Call:
-			if e.Routine != nil || isVolatileCall(e) {
+			if e.Routine != nil || builtin.IsVolatile(e) {
 				changing = e.Name
 			}
 		}

@@ -3,6 +3,7 @@ package bind
 import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/dowser/dowser/planner/builtin"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 )
@@ -161,7 +162,7 @@ func (b *binder) caseExpr(s *scope, n *pg.CaseExpr) plan.Expr {
 	subject := func() plan.Expr { return b.settle(b.expr(s, n.Arg)) }
 	equals := func(when *pg.Node) plan.Expr { return b.compare(plan.Eq, subject(), b.expr(s, when)) }
 	value, volatile := subject(), false
-	plan.WalkExpr(value, func(e plan.Expr) { volatile = volatile || isVolatileCall(e) })
+	plan.WalkExpr(value, func(e plan.Expr) { volatile = volatile || builtin.IsVolatile(e) })
 	if !volatile {
 		return b.arms(s, n, equals)
 	}

@@ -3,6 +3,7 @@ package bind
 import (
 	"slices"
 
+	"github.com/dowser/dowser/planner/builtin"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 )
@@ -183,7 +184,7 @@ func (s *scaler) shared(at plan.Node, place *plan.Expr) plan.Expr {
 		s.computeBelow(at, plan.Binding{Col: let.Col, Expr: let.Value})
 		*place = let.Body
 	}
-	if _, ok := (*place).(*plan.Subquery); ok || isVolatileCall(*place) {
+	if _, ok := (*place).(*plan.Subquery); ok || builtin.IsVolatile(*place) {
 		*place = s.computeBelow(at, s.newBinding("shared", *place))
 	}
 	for _, operand := range plan.Operands(*place) {

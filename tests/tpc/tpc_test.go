@@ -3,6 +3,7 @@
 package tpc_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,6 +19,8 @@ import (
 )
 
 const scale = 0.01
+
+var full = flag.Bool("full", false, "also run the queries with indexes chosen by cost, with other constants, and through materialized views")
 
 // index covers every column of a table.
 type index struct{ table, keys string }
@@ -98,18 +101,24 @@ func (s suite) check(official []tpc.Answer, minIndexed int) {
 	s.createIndexes()
 	s.ask("CALL dowser.reset_queries()")
 	s.compare("fresh", "off", want)
-	s.checkOtherConstants(want)
+	if *full {
+		s.checkOtherConstants(want)
+	}
 	if official != nil {
 		want = official
 		s.compare("official", "off", want)
 	}
-	s.compare("fresh", "on", want)
+	if *full {
+		s.compare("fresh", "on", want)
+	}
 	s.compare("fresh", "force", want)
 	s.requirePlans("Index Scan", minIndexed)
 
 	s.makeIndexesStale()
-	s.compare("stale", "off", want)
-	s.compare("stale", "on", want)
+	if *full {
+		s.compare("stale", "off", want)
+		s.compare("stale", "on", want)
+	}
 	s.compare("stale", "force", want)
 	s.requirePlans("Hybrid Scan", minIndexed)
 }

@@ -2,7 +2,6 @@ package tpc_test
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -16,8 +15,6 @@ import (
 	"github.com/dowser/dowser/tpc"
 	"github.com/dowser/dowser/upkeep/kind"
 )
-
-var everyView = flag.Bool("views", false, "also run the queries through a materialized view for each of their groupings")
 
 func TestViewsOfTPCH(t *testing.T)  { checkViews(t, tpc.H, 20) }
 func TestViewsOfTPCDS(t *testing.T) { checkViews(t, tpc.DS, 85) }
@@ -35,8 +32,8 @@ func (c tables) Relation(_, name string, _ format.At) (bind.Relation, bool, erro
 
 // checkViews creates every view that a query could use. When forced, at least minServed queries must use one.
 func checkViews(t *testing.T, which tpc.Suite, minServed int) {
-	if !*everyView {
-		t.Skip("needs -views")
+	if !*full {
+		t.Skip("needs -full")
 	}
 	s := start(t, which, nil)
 	files, err := lake.Open(s.lake, lake.Options{})

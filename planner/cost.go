@@ -104,8 +104,11 @@ func (d *Demand) addSourceCost(cost *Cost, files []*lake.File, order *rowOrder) 
 		allGroups += float64(max(f.RowGroups, 1))
 	}
 	sets, joined := make([]predicate.Set, len(d.Scan.Cols)), make([]float64, len(d.Scan.Cols))
+	pieces, sorted := make([]float64, len(sets)), make([]float64, len(sets))
 	for i, col := range d.Scan.Cols {
-		sets[i], joined[i] = d.Predicate.Values(col), d.joinShare(col, allGroups)
+		if sets[i], joined[i] = d.Predicate.Values(col), d.joinShare(col, allGroups); sets[i].Narrows() {
+			pieces[i] = float64(sets[i].Pieces())
+		}
 	}
 	own, calls := d.testedCalls()
 	for _, f := range files {
@@ -117,10 +120,10 @@ func (d *Demand) addSourceCost(cost *Cost, files []*lake.File, order *rowOrder) 
 			if !stats.Ordered {
 				continue
 			}
-			order.sorted[col] += rows
+			sorted[i] += rows
 			share = min(share, joined[i])
-			if sets[i].Narrows() {
-				share = min(share, sets[i].Share(col, stats, f.Rows)+float64(sets[i].Pieces())/groups)
+			if pieces[i] > 0 && pieces[i] < groups {
+				share = min(share, sets[i].Share(col, stats, f.Rows)+pieces[i]/groups)
 			}
 		}
 		order.rows += rows
@@ -132,6 +135,9 @@ func (d *Demand) addSourceCost(cost *Cost, files []*lake.File, order *rowOrder) 
 			cost.Source += share * rows * deletedCost
 		}
 		cost.Bytes += share * bytes
+	}
+	for i, col := range d.Scan.Cols {
+		order.sorted[col] += sorted[i]
 	}
 }
 

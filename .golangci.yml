@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [integration]
 linters:
   default: standard
   enable: [errorlint, misspell, nilerr, revive, unconvert, unparam, usetesting, wastedassign]

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/exec/emit"
@@ -34,10 +35,15 @@ func (s Suite) CacheDir(scale float64) (string, error) {
 	return filepath.Join(cache, "dowser", fmt.Sprintf("%s-%g", s, scale)), err
 }
 
+// generating is held while one of the engine's generators runs: their state belongs to the process.
+var generating sync.Mutex
+
 // Generate makes dir a lake with a folder of Parquet files for each table, in
 // the generator's order. The folder appears only once it is complete, and one
 // that exists is left as it is. Progress, unless nil, is told the share done.
 func (s Suite) Generate(ctx context.Context, dir string, scale float64, progress func(share float64)) error {
+	generating.Lock()
+	defer generating.Unlock()
 	if !(scale > 0) || math.IsInf(scale, 0) {
 		return fmt.Errorf("the scale must be a positive number, not %g", scale)
 	}

@@ -65,9 +65,12 @@ type bench struct {
 func TestFailingStorage(t *testing.T) {
 	for i, op := range operations {
 		t.Run(op.name, func(t *testing.T) {
+			// The short version samples the operations, and their calls.
+			if i%sized(3, 1) != 0 {
+				t.Skip("needs -full")
+			}
 			t.Parallel()
 			b, rng := newBench(t, op), random(i)
-			// The short version samples the calls.
 			stride := sized(5, 1)
 			for _, f := range faults {
 				trials := 0

@@ -1,8 +1,10 @@
+//go:build integration
+
 // Package differential sends queries like those of BI tools to Dowser and to a
 // real PostgreSQL that has the same rows, in several time zones, and compares
 // names, types and values. The database's locale must be the builtin C.UTF-8:
 //
-//	go test ./tests/differential -postgres postgres://postgres@127.0.0.1/postgres
+//	go test -tags integration ./tests/differential -postgres postgres://postgres@127.0.0.1/postgres
 package differential
 
 import (

@@ -1,3 +1,5 @@
+//go:build integration
+
 // Package remote tests what a server reads of a lake on S3: how much, and that the answers are those of the same files on disk.
 package remote
 

@@ -20,7 +20,7 @@ import (
 
 const scale = 0.01
 
-var full = flag.Bool("full", false, "also run the queries with indexes chosen by cost, with other constants, and through materialized views")
+var full = flag.Bool("full", false, "also run TPC-DS, and both suites with indexes chosen by cost, with other constants, and through materialized views")
 
 // index covers every column of a table.
 type index struct{ table, keys string }
@@ -37,6 +37,9 @@ func TestTPCH(t *testing.T) {
 }
 
 func TestTPCDS(t *testing.T) {
+	if !*full {
+		t.Skip("needs -full")
+	}
 	s := start(t, tpc.DS, []index{
 		{"store_sales", "ss_sold_date_sk"}, {"catalog_sales", "cs_sold_date_sk"}, {"web_sales", "ws_item_sk"},
 		{"store_returns", "sr_item_sk, sr_ticket_number"}, {"inventory", "inv_item_sk"},

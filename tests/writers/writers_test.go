@@ -1,3 +1,5 @@
+//go:build integration
+
 // Package writers runs real table writers beside a server, and holds its indexed answers to theirs.
 package writers
 

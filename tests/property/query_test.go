@@ -130,7 +130,8 @@ func (q *query) constant(c column) string {
 		return pick(q.dice, c.foreign...)
 	case q.oneIn(5):
 		q.params, q.literals = append(q.params, text), append(q.literals, c.literal(text))
-		if len(c.stored) > 1 { // The column's type may be narrower than the value's.
+		// The column's type may be narrower than the value's, and a list with a double in it would make a real one too.
+		if len(c.stored) > 1 || c.sqlType == "real" {
 			return fmt.Sprintf("CAST($%d AS %s)", len(q.params), c.sqlType)
 		}
 		return fmt.Sprint("$", len(q.params))

@@ -282,3 +282,16 @@ func TestAdviceTakesEveryType(t *testing.T) {
 		t.Errorf("built %.0f bytes after the notices %q", builtBytes(l, "x"), *notices)
 	}
 }
+
+// An estimate can look cheaper than the index that was built from it.
+func TestAdviceThatIsTakenIsNotGivenAgain(t *testing.T) {
+	l := harness.NewLake(t)
+	for file := range 10 {
+		l.Write(fmt.Sprintf("t/%d.parquet", file), fmt.Sprintf("SELECT i * 7919 %% 600011 AS id, (i * 31 %% 100003)::text AS s FROM range(%d, %d) r(i)", file*60000, (file+1)*60000))
+	}
+	rowsOf(l, "SELECT id FROM t WHERE lower(s) = '55'")
+	l.Exec("CREATE INDEX ON t (lower(s))")
+	if again := rowsOf(l, "SELECT ddl FROM dowser.recommend('10GB') WHERE ddl LIKE '%btree (lower(s))'"); len(again) > 0 {
+		t.Errorf("advised %q", again)
+	}
+}

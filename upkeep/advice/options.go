@@ -181,3 +181,10 @@ func (o *option) purpose() string {
 	slices.Sort(uses)
 	return "serves " + strings.Join(slices.Compact(uses), " and ") + " on " + strings.Join(keys, ", ")
 }
+
+// copies reports whether o would hold just what an existing index does. Its estimate may look cheaper, but the build would not be.
+func (o *option) copies(other *option) bool {
+	a, b := o.ix, other.ix
+	return other.existing != nil && a.Kind == b.Kind && a.Location == b.Location && a.Buckets == b.Buckets && a.Where.Same(b.Where) &&
+		slices.EqualFunc(a.Keys, b.Keys, index.Column.Same) && slices.EqualFunc(a.Included, b.Included, index.Column.Same)
+}

@@ -152,7 +152,7 @@ func inParallel[T any](ctx context.Context, items []T, work func(T) error) error
 
 // weigh gives a move no worth unless some query gains noticeably and none ends up slower than it began.
 func (s *search) weigh(m *move) {
-	if m.worth = 0; slices.Contains(s.chosen, m.add) {
+	if m.worth = 0; slices.Contains(s.chosen, m.add) || slices.ContainsFunc(s.chosen, m.add.copies) {
 		return
 	}
 	if m.tried == nil {

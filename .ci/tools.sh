@@ -44,7 +44,14 @@ install_postgres() { install_tools postgres postgresql=18; }
 install_lake_tools() {
   install_tools minio minio-server
   install_tools deltalake deltalake=1.5.0 pyarrow
-  install_tools pyiceberg python=3.13 pyiceberg=0.11.1 pyarrow 'sqlalchemy>=2'
+  install_tools pyiceberg python=3.13 pyiceberg=0.11.1 pyarrow 'sqlalchemy>=2' thrift
+}
+
+# install_engines installs the engines that use Dowser as their metastore, and MariaDB, which makes a metastore's dump.
+install_engines() {
+  install_tools spark python=3.12 pyspark=4.1.2 openjdk=17 pyarrow pandas grpcio grpcio-status
+  install_tools trino trino-server=434 openjdk=17
+  install_debian mariadb-server-core mariadb-client
 }
 
 # install_clients installs every client that tests/clients runs, in the folders where it looks for them.

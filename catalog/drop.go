@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,33 +8,20 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// drop removes relations, which errors call by their kind, and the views that depend on them.
-func (s *Store) drop(ctx context.Context, kind string, names []Name, cascade bool) (dependents []Name, err error) {
-	err = s.change(ctx, func(tx *sql.Tx, c *contents) error {
-		if dependents = c.dependents(names); len(dependents) > 0 && !cascade {
-			return stillNeeded(kind, names, dependents)
-		}
-		for _, name := range slices.Concat(names, dependents) {
-			table := "views"
-			if c.table(name) != nil {
-				table = "foreign_tables"
-			}
-			if _, err := tx.Exec("DELETE FROM "+table+" WHERE schema_name = $1 AND name = $2", name.Schema, name.Name); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return dependents, err
-}
-
-// DropDependents is DropViews for relations that the catalog does not hold, which errors call by their kind.
-func (s *Store) DropDependents(ctx context.Context, kind string, names []Name, cascade bool) ([]Name, error) {
-	c, err := s.refresh(ctx)
-	if err != nil || len(c.dependents(names)) == 0 {
-		return nil, err
+// DropRelations removes those of the relations that have a record. With cascade it also removes, and
+// returns, the views that depend on them. Without, those are an error, which calls the relations by their kind.
+func (tx *Tx) DropRelations(database, kind string, names []Name, cascade bool) (dependents []Name, err error) {
+	if dependents = tx.Dependents(database, names); len(dependents) > 0 && !cascade {
+		return nil, stillNeeded(kind, names, dependents)
 	}
-	return s.drop(ctx, kind, names, cascade)
+	for _, name := range slices.Concat(names, dependents) {
+		if o := tx.rival(Key{Kind: TableKind, Database: database, Schema: name.Schema, Name: name.Name}); o != nil {
+			if err := tx.Remove(o); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return dependents, nil
 }
 
 func stillNeeded(kind string, names, dependents []Name) error {
@@ -51,12 +36,12 @@ func stillNeeded(kind string, names, dependents []Name) error {
 	return err.WithDetail(strings.Join(lines, "\n")).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
 }
 
-// dependents returns the other views that read the named ones, directly or not.
-func (c *contents) dependents(names []Name) []Name {
-	reached := slices.Clone(names)
+// Dependents returns the other views that read the named ones, directly or not.
+func (s *State) Dependents(database string, names []Name) []Name {
+	reached, views := slices.Clone(names), s.Views(database)
 	for i := 0; i < len(reached); i++ {
 		reads := func(source Source) bool { return source.Meant == reached[i] }
-		for _, v := range c.views {
+		for _, v := range views {
 			if slices.ContainsFunc(v.Sources, reads) && !slices.Contains(reached, v.FullName()) {
 				reached = append(reached, v.FullName())
 			}

@@ -1,8 +1,11 @@
-// Package catalog keeps what users define and the lake's files cannot say: views and foreign tables.
+// Package catalog keeps what users define and the lake's files cannot say: databases, schemas,
+// foreign tables, views, functions and roles, with their comments, properties, grants and history.
 //
-// A Store is one SQLite database, which any number of processes may share. Every
-// change is one write transaction that checks what it depends on. Readers use a
-// copy in memory, because names are looked up on every query's path.
+//	Store ─State─▶ State ─Rights─▶ Rights      what there is, and who may use it
+//	Store ─Change─▶ Tx ─▶ objects + history    one writer at a time
+//
+// Any number of processes may share a Store. Readers use a State in memory,
+// because names and grants are looked up on every query's path.
 package catalog
 
 import (
@@ -44,14 +47,36 @@ var migrations = []string{
 		options     TEXT NOT NULL, -- JSON
 		PRIMARY KEY (schema_name, name)
 	)`,
+	`CREATE TABLE objects (
+		id       INTEGER PRIMARY KEY,
+		kind     TEXT NOT NULL,
+		revision INTEGER NOT NULL,
+		body     TEXT -- JSON, or NULL once dropped
+	);
+	CREATE INDEX objects_by_revision ON objects (revision);
+	CREATE TABLE history (
+		id INTEGER PRIMARY KEY, at INTEGER NOT NULL, role_name TEXT NOT NULL, door TEXT NOT NULL, action TEXT NOT NULL,
+		kind TEXT NOT NULL, database_name TEXT NOT NULL, schema_name TEXT NOT NULL, name TEXT NOT NULL, variant TEXT NOT NULL,
+		object_id INTEGER NOT NULL, before TEXT, after TEXT
+	);
+	UPDATE revision SET number = number + 1;
+	INSERT INTO objects (kind, revision, body) VALUES
+		('database', 1, '{"name":"lake","owner":"dowser","grants":[{"grantee":"public","privilege":"CONNECT"}]}'),
+		('schema', 1, '{"database":"lake","name":"public","owner":"dowser","grants":[{"grantee":"public","privilege":"USAGE"}]}');
+	INSERT INTO objects (kind, revision, body) SELECT 'view', 1, json_object('database', 'lake', 'schema', schema_name, 'name', name,
+		'owner', owner, 'definition', definition, 'columns', json(columns), 'sources', json(sources)) FROM views;
+	INSERT INTO objects (kind, revision, body) SELECT 'table', 1, json_object('database', 'lake', 'schema', schema_name, 'name', name,
+		'owner', owner, 'columns', json(columns), 'options', json(options)) FROM foreign_tables;
+	DROP TABLE views;
+	DROP TABLE foreign_tables`,
 }
 
 // Store is an open catalog. It is safe for concurrent use.
 type Store struct {
 	db     *sql.DB
-	latest atomic.Pointer[contents]
-	// follower is used only in a transaction, of which there is one at a time.
-	follower func([]*Table) error
+	latest atomic.Pointer[State]
+	// followers are used only in a transaction, of which there is one at a time.
+	followers []func(*State)
 }
 
 // Open opens the catalog in a folder, and creates both if need be. With no folder it lives in memory.
@@ -70,13 +95,45 @@ func Open(ctx context.Context, folder string) (*Store, error) {
 	}
 	db.SetMaxOpenConns(1) // A database in memory belongs to its connection.
 	s := &Store{db: db}
+	s.latest.Store(&State{objects: map[Key]Object{}, keys: map[int64]Key{}})
 	if err = s.transact(ctx, migrate); err == nil {
-		_, err = s.refresh(ctx)
+		_, err = s.State(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", filepath.Join(folder, fileName), err), db.Close())
 	}
 	return s, nil
+}
+
+// State returns the catalog with every change that any process had made before the call.
+func (s *Store) State(ctx context.Context) (*State, error) {
+	known := s.latest.Load()
+	var revision int64
+	if err := s.db.QueryRowContext(context.WithoutCancel(ctx), "SELECT number FROM revision").Scan(&revision); err != nil {
+		return nil, storeError(err)
+	}
+	if revision == known.Revision {
+		return known, nil
+	}
+	err := s.transact(ctx, func(tx *sql.Tx) (err error) {
+		if known, err = s.latest.Load().advance(tx); err == nil && known != s.latest.Load() {
+			for _, follow := range s.followers {
+				follow(known)
+			}
+			s.latest.Store(known)
+		}
+		return err
+	})
+	return known, err
+}
+
+// Follow gives apply the present state, and each later one before State returns it. Calls never overlap, and must not use the Store.
+func (s *Store) Follow(ctx context.Context, apply func(*State)) error {
+	return s.transact(ctx, func(*sql.Tx) error {
+		s.followers = append(s.followers, apply)
+		apply(s.latest.Load())
+		return nil
+	})
 }
 
 // Close releases the database.

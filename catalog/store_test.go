@@ -21,22 +21,23 @@ func TestViewsAreSharedAndKept(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "a ?#% state")
 	first, second := open(t, folder), open(t, folder)
 	table := Source{Written: Name{Name: "t"}, Meant: Name{Schema: "public", Name: "t"}, Columns: []string{"a"}}
-	view := &View{Schema: "public", Name: "it's", Owner: "ann", Definition: "TABLE t", Columns: []string{"a"}, Sources: []Source{table}}
-	if err := first.CreateView(t.Context(), view, false); err != nil {
+	view := &View{Database: DefaultDatabase, Schema: "public", Name: "it's", Definition: "TABLE t", Columns: []string{"a"}, Sources: []Source{table}}
+	twin := Clone(view)
+	if err := first.Change(t.Context(), Actor{}, func(tx *Tx) error { return tx.PutView(view) }); err != nil {
 		t.Fatal(err)
 	}
-	if err := second.CreateView(t.Context(), view, false); err == nil {
+	if err := second.Change(t.Context(), Actor{}, func(tx *Tx) error { return tx.PutView(twin) }); err == nil {
 		t.Error("two stores created the same view")
 	}
 	for _, s := range []*Store{second, open(t, folder)} {
-		if got, err := s.Views(t.Context()); err != nil || !reflect.DeepEqual(got, []*View{view}) {
+		if got, err := s.State(t.Context()); err != nil || !reflect.DeepEqual(got.Views(DefaultDatabase), []*View{view}) {
 			t.Errorf("got %v, %v", got, err)
 		}
 	}
-	if _, err := first.DropViews(t.Context(), []Name{view.FullName()}, false); err != nil {
+	if err := first.Change(t.Context(), Actor{}, func(tx *Tx) error { return tx.Remove(view) }); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := second.View(t.Context(), view.FullName()); got != nil || err != nil {
+	if got, err := second.State(t.Context()); err != nil || got.View(DefaultDatabase, view.FullName()) != nil {
 		t.Errorf("after the drop: %v, %v", got, err)
 	}
 	if info, err := os.Stat(filepath.Join(folder, fileName)); err != nil || info.Mode().Perm() != 0o600 || info.Size() == 0 {

@@ -1,30 +1,28 @@
 package catalog
 
 import (
-	"context"
-	"database/sql"
-	"encoding/json"
 	"slices"
-	"time"
 
 	"github.com/dowser/dowser/types"
 )
 
-// Name names a relation.
-type Name struct {
-	Schema string `json:"schema"`
-	Name   string `json:"name"`
+// View is a query with a name.
+type View struct {
+	Database string `json:"database"`
+	Schema   string `json:"schema"`
+	Name     string `json:"name"`
+	Meta
+	// Definition is the text of the query.
+	Definition string   `json:"definition"`
+	Columns    []string `json:"columns"`
+	Sources    []Source `json:"sources"`
+	// Materialized is set for one that an index defines, and that is in no Store.
+	Materialized bool `json:"-"`
 }
 
-// View is a query with a name. One that a Store returns must not be changed.
-type View struct {
-	Schema, Name, Owner string
-	// Definition is the text of the query.
-	Definition string
-	Columns    []string
-	Sources    []Source
-	// Materialized is set for one that an index defines, and that is in no Store.
-	Materialized bool
+// Key implements Object.
+func (v *View) Key() Key {
+	return Key{Kind: ViewKind, Database: v.Database, Schema: v.Schema, Name: v.Name}
 }
 
 // FullName returns the view's schema and name.
@@ -44,56 +42,26 @@ type Source struct {
 	IDs []string `json:"-"`
 }
 
-// Views lists all views, by schema and name.
-func (s *Store) Views(ctx context.Context) ([]*View, error) {
-	c, err := s.refresh(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return slices.Clone(c.views), nil
+// View returns the view of exactly this name, or nil.
+func (s *State) View(database string, name Name) *View {
+	o, _ := s.objects[Key{Kind: ViewKind, Database: database, Schema: name.Schema, Name: name.Name}].(*View)
+	return o
 }
 
-// View returns the view of exactly this name, or nil. A name that is no view's is
-// answered from memory, so it may miss what another process created in the last second.
-func (s *Store) View(ctx context.Context, name Name) (*View, error) {
-	c := s.latest.Load()
-	if c.byName[name] == nil && time.Since(c.checked) < trustFor {
-		return nil, nil
-	}
-	c, err := s.refresh(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return c.byName[name], nil
-}
+// Views lists a database's views, by schema and name.
+func (s *State) Views(database string) []*View { return list[*View](s, database) }
 
-// CreateView adds a view. If there is one of that name, it is replaced when replace is set.
-func (s *Store) CreateView(ctx context.Context, v *View, replace bool) error {
-	columns, _ := json.Marshal(v.Columns) // Both hold only text.
-	sources, _ := json.Marshal(v.Sources)
-	return s.change(ctx, func(tx *sql.Tx, c *contents) error {
-		if c.byName[v.FullName()] != nil && !replace || c.table(v.FullName()) != nil {
-			return taken(v.FullName())
+// PutView is Put for a view, whose sources it checks.
+func (tx *Tx) PutView(v *View) error {
+	above := append(tx.Dependents(v.Database, []Name{v.FullName()}), v.FullName())
+	for _, source := range v.Sources {
+		switch {
+		case !source.IsView:
+		case tx.View(v.Database, source.Meant) == nil:
+			return types.Errorf(types.UndefinedTable, `relation "%s" does not exist`, source.Meant.Name)
+		case slices.Contains(above, source.Meant):
+			return types.Errorf(types.InvalidObjectDefinition, `view "%s" would depend on itself`, v.Name)
 		}
-		above := append(c.dependents([]Name{v.FullName()}), v.FullName())
-		for _, source := range v.Sources {
-			switch {
-			case !source.IsView:
-			case c.byName[source.Meant] == nil:
-				return types.Errorf(types.UndefinedTable, `relation "%s" does not exist`, source.Meant.Name)
-			case slices.Contains(above, source.Meant):
-				return types.Errorf(types.InvalidObjectDefinition, `view "%s" would depend on itself`, v.Name)
-			}
-		}
-		_, err := tx.Exec(`INSERT INTO views (schema_name, name, owner, definition, columns, sources) VALUES ($1, $2, $3, $4, $5, $6)
-			ON CONFLICT (schema_name, name) DO UPDATE SET definition = excluded.definition, columns = excluded.columns, sources = excluded.sources`,
-			v.Schema, v.Name, v.Owner, v.Definition, string(columns), string(sources))
-		return err
-	})
-}
-
-// DropViews removes all of the views or none. With cascade it also removes,
-// and returns, those that depend on them; without, they are an error.
-func (s *Store) DropViews(ctx context.Context, names []Name, cascade bool) (dependents []Name, err error) {
-	return s.drop(ctx, "view", names, cascade)
+	}
+	return tx.Put(v)
 }

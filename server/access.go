@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"net"
 
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/wire"
 )
 
 // Administrator is the user whose password Config holds.
-const Administrator = "dowser"
+const Administrator = catalog.Administrator
 
 // listenAddr refuses any address that other machines could reach, unless clients must give a password.
 func (cfg Config) listenAddr() (*net.TCPAddr, error) {

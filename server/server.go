@@ -142,7 +142,7 @@ func (s *Server) start(cfg Config) error {
 	if err != nil {
 		return err
 	}
-	services := &session.Services{Lake: tables, Engine: engine, Catalog: views, Spill: cfg.State, Memory: engine.Memory(), Queue: cfg.queue()}
+	services := &session.Services{Database: catalog.DefaultDatabase, Open: cfg.Password == "", Lake: tables, Engine: engine, Catalog: views, Spill: cfg.State, Memory: engine.Memory(), Queue: cfg.queue()}
 	if err := services.FollowCatalog(context.Background()); err != nil {
 		return errors.Join(err, listener.Close())
 	}

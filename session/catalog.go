@@ -9,6 +9,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/planner/bind"
@@ -22,6 +23,8 @@ type resolver struct {
 	ctx     context.Context
 	session *Session
 	system  system.Catalog
+	// defined is the catalog, from when it is first needed.
+	defined *catalog.State
 	// moment is taken when the first table is looked for.
 	moment lake.Moment
 	// planning is the queryRun's, if the names are resolved for one.
@@ -39,6 +42,14 @@ type tableAt struct {
 
 func (s *Session) newResolver(ctx context.Context) *resolver {
 	return &resolver{ctx: ctx, session: s, system: s.newSystem(ctx)}
+}
+
+// state returns the catalog, which is the same throughout the statement.
+func (r *resolver) state() (_ *catalog.State, err error) {
+	if r.defined == nil {
+		r.defined, err = r.session.services.Catalog.State(r.ctx)
+	}
+	return r.defined, err
 }
 
 // schemas returns where to look for a name: in its own schema, or else along the search path.
@@ -61,6 +72,10 @@ func (s *Session) schemas(given string) []string {
 // comes before one that differs in case.
 func (r *resolver) Relation(schema, name string, at format.At) (bind.Relation, bool, error) {
 	services, schemas := r.session.services, r.session.schemas(schema)
+	state, err := r.state()
+	if err != nil {
+		return bind.Relation{}, false, err
+	}
 	if schema == "" && !slices.Contains(schemas, model.PGCatalog) {
 		schemas = slices.Insert(schemas, 0, model.PGCatalog)
 	}
@@ -68,8 +83,8 @@ func (r *resolver) Relation(schema, name string, at format.At) (bind.Relation, b
 		if relation, found := r.system.Find(schema, name); found {
 			return relation, true, nil
 		}
-		if relation, found, err := r.view(schema, name); found || err != nil {
-			return relation, found, err
+		if view := state.View(services.Database, catalog.Name{Schema: schema, Name: name}); view != nil {
+			return r.viewRelation(view), true, nil
 		}
 		if relation, found, err := r.pin(lake.TableName{Schema: schema, Name: name}, at); found || err != nil {
 			return relation, found, err
@@ -77,10 +92,6 @@ func (r *resolver) Relation(schema, name string, at format.At) (bind.Relation, b
 	}
 	if relation, found := r.materialized(schemas, name); found {
 		return relation, true, nil
-	}
-	// This also learns of the foreign tables that another process has just created.
-	if relation, found, err := r.newestView(schemas, name); found || err != nil {
-		return relation, found, err
 	}
 	tables, err := services.Lake.Tables(r.ctx)
 	if err != nil {

@@ -10,16 +10,26 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
+// commandSets run the commands on one subject each, and return nothing for any other statement.
+// Each is added by the file that has it.
+var commandSets []func(*Session, context.Context, *Statement) (*result, error)
+
 // run starts a statement of any kind.
 func (s *Session) run(ctx context.Context, st *Statement, params []types.Value) (*result, error) {
 	if err := refuseWrite(st); err != nil {
 		return nil, err
 	}
+	if query := st.syntax.Tree.GetSelectStmt(); query != nil {
+		return s.query(ctx, st, query, params)
+	}
+	for _, commands := range commandSets {
+		if res, err := commands(s, ctx, st); res != nil || err != nil {
+			return res, err
+		}
+	}
 	switch node := st.syntax.Tree.GetNode().(type) {
 	case nil:
 		return &result{}, nil
-	case *pg.Node_SelectStmt:
-		return s.query(ctx, st, node.SelectStmt, params)
 	case *pg.Node_ExplainStmt:
 		return s.explain(ctx, st, node.ExplainStmt, params)
 	case *pg.Node_CopyStmt:

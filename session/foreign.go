@@ -20,20 +20,19 @@ const foreignServer = "lake"
 
 // FollowCatalog makes the catalog's foreign tables part of the lake, from now on.
 func (s *Services) FollowCatalog(ctx context.Context) error {
-	return s.Catalog.Follow(ctx, func(tables []*catalog.Table) (err error) {
-		declarations := make([]lake.Declaration, len(tables))
-		for i, t := range tables {
-			if declarations[i], err = declarationOf(t); err != nil {
-				return err
+	return s.Catalog.Follow(ctx, func(state *catalog.State) {
+		var declarations []lake.Declaration
+		for _, t := range state.Tables(s.Database) {
+			if d, err := declarationOf(t); err == nil && !t.Found {
+				declarations = append(declarations, d)
 			}
 		}
 		s.Lake.Declare(declarations)
-		return nil
 	})
 }
 
 func declarationOf(t *catalog.Table) (lake.Declaration, error) {
-	d := lake.Declaration{Name: lake.TableName(t.Name), Location: t.Options["location"], Format: t.Options["format"], Options: maps.Clone(t.Options)}
+	d := lake.Declaration{Name: lake.TableName(t.FullName()), Location: t.Options["location"], Format: t.Options["format"], Options: maps.Clone(t.Options)}
 	delete(d.Options, "location")
 	delete(d.Options, "format")
 	for _, c := range t.Columns {
@@ -54,7 +53,7 @@ func (s *Session) createForeignTable(ctx context.Context, stmt *pg.CreateForeign
 	if err != nil {
 		return err
 	}
-	table.Owner = s.client.User
+	table.Database, table.Owner = s.services.Database, s.actor().Role
 	if table.Schema, err = s.creationSchema(ctx, stmt.BaseStmt.Relation); err != nil {
 		return err
 	}
@@ -68,12 +67,12 @@ func (s *Session) createForeignTable(ctx context.Context, stmt *pg.CreateForeign
 
 // addForeignTable reads the table before it keeps it. It may take the name of one that was discovered.
 func (s *Session) addForeignTable(ctx context.Context, table *catalog.Table) error {
-	name := table.Name.Name
-	rival, err := s.services.Catalog.Table(ctx, table.Name)
+	name := table.Name
+	state, err := s.services.Catalog.State(ctx)
 	if err != nil {
 		return err
 	}
-	if rival != nil || s.isIndex(ctx, &pg.RangeVar{Schemaname: table.Schema, Relname: name}) {
+	if state.Table(table.Database, table.FullName()) != nil || s.isIndex(ctx, &pg.RangeVar{Schemaname: table.Schema, Relname: name}) {
 		return types.Errorf(types.DuplicateTable, `relation "%s" already exists`, name)
 	}
 	declaration, err := declarationOf(table)
@@ -88,7 +87,7 @@ func (s *Session) addForeignTable(ctx context.Context, table *catalog.Table) err
 	if bypass := s.services.Lake.Bypass(ctx, snapshot); bypass != nil {
 		s.warn(bypass)
 	}
-	return s.services.Catalog.CreateTable(ctx, table)
+	return s.editor().Change(ctx, func(tx *catalog.Tx, _ catalog.Rights) error { return tx.Put(table) })
 }
 
 // foreignTableOf returns what a statement says of a table, but for its schema.
@@ -100,7 +99,7 @@ func foreignTableOf(stmt *pg.CreateForeignTableStmt) (*catalog.Table, error) {
 	case len(base.InhRelations) > 0:
 		return nil, types.Errorf(types.FeatureNotSupported, "a foreign table cannot inherit, or be a partition")
 	}
-	table := &catalog.Table{Name: catalog.Name{Name: base.Relation.Relname}, Options: map[string]string{}}
+	table := &catalog.Table{Name: base.Relation.Relname, Options: map[string]string{}}
 	for _, element := range base.TableElts {
 		column, err := declaredColumn(element.GetColumnDef())
 		if err != nil {
@@ -146,7 +145,7 @@ func (s *Session) dropForeignTables(ctx context.Context, stmt *pg.DropStmt) erro
 			names = append(names, name)
 		}
 	}
-	dependents, err := s.services.Catalog.DropTables(ctx, names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
+	dependents, err := s.editor().DropRelations(ctx, "foreign table", names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
 	if err != nil {
 		return err
 	}
@@ -160,10 +159,14 @@ func (s *Session) findForeignTable(ctx context.Context, object *pg.Node) (catalo
 	if err != nil {
 		return catalog.Name{}, err
 	}
+	state, err := s.services.Catalog.State(ctx)
+	if err != nil {
+		return catalog.Name{}, err
+	}
 	for _, schema := range s.schemas(written.Schemaname) {
 		name := catalog.Name{Schema: schema, Name: written.Relname}
-		if table, err := s.services.Catalog.Table(ctx, name); table != nil || err != nil {
-			return name, err
+		if table := state.Table(s.services.Database, name); table != nil && !table.Found {
+			return name, nil
 		}
 		if types.CodeOf(s.requireNoRelation(ctx, schema, name.Name)) == types.DuplicateTable {
 			return name, types.Errorf(types.WrongObjectType, `"%s" is not a foreign table`, name.Name)

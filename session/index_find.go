@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/lake/format"
@@ -125,8 +126,8 @@ func (s *Session) requireNoRelation(ctx context.Context, schema, name string) er
 	if err != nil {
 		return err
 	}
-	_, isView, err := s.newResolver(ctx).newestView([]string{schema}, name)
-	if err == nil && (isView || slices.Contains(tables, lake.TableName{Schema: schema, Name: name})) {
+	state, err := s.services.Catalog.State(ctx)
+	if err == nil && (state.View(s.services.Database, catalog.Name{Schema: schema, Name: name}) != nil || slices.Contains(tables, lake.TableName{Schema: schema, Name: name})) {
 		return types.Errorf(types.DuplicateTable, `relation "%s" already exists`, name)
 	}
 	return err

@@ -193,7 +193,7 @@ func (s *Session) dropMaterializedViews(ctx context.Context, stmt *pg.DropStmt) 
 			views, names = append(views, ix), append(names, catalog.Name(indexName(ix)))
 		}
 	}
-	dependents, err := s.services.Catalog.DropDependents(ctx, "materialized view", names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
+	dependents, err := s.editor().DropRelations(ctx, "materialized view", names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
 	if err != nil {
 		return err
 	}

@@ -3,10 +3,8 @@ package session
 import (
 	"context"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -15,7 +13,6 @@ import (
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner"
 	"github.com/dowser/dowser/planner/plan"
-	"github.com/dowser/dowser/session/system"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/advice"
 	"github.com/dowser/dowser/upkeep/shape"
@@ -31,21 +28,10 @@ var (
 	}
 )
 
-// tableFunction is a bind.TableFunctions.
-func (r *resolver) tableFunction(schema, name string) *plan.SystemTable {
-	if name != "recommend" || !slices.Contains(r.session.schemas(schema), system.Schema) {
-		return nil
-	}
-	var once sync.Once // A plan may be printed more than once.
-	var rows types.Table
-	var err error
-	return &plan.SystemTable{
-		Schema: system.Schema, Name: name, Fields: recommendFields, Params: recommendParams,
-		Call: func(args []types.Value) (types.Batch, error) {
-			once.Do(func() { rows, err = r.session.recommend(r.ctx, args[0], args[1]) })
-			return rows, err
-		},
-	}
+func init() {
+	tableFunctions["recommend"] = tableFunction{recommendParams, recommendFields, func(s *Session, ctx context.Context, args []types.Value) (types.Table, error) {
+		return s.recommend(ctx, args[0], args[1])
+	}}
 }
 
 func (s *Session) recommend(ctx context.Context, budget, views types.Value) (rows types.Table, err error) {

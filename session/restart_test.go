@@ -45,7 +45,7 @@ func queryWhileChanging(t *testing.T, sql string, plans int, change func(f *fixt
 	defer engine.Close()
 	views := must(catalog.Open(t.Context(), ""))
 	defer func() { check(views.Close()) }()
-	services := &session.Services{Lake: tables, Indexes: index.Open(lake.NewDisk(f.path("_indexes"))), Engine: engine, Catalog: views}
+	services := &session.Services{Database: catalog.DefaultDatabase, Open: true, Lake: tables, Indexes: index.Open(lake.NewDisk(f.path("_indexes"))), Engine: engine, Catalog: views}
 	services.Lookup = lookup.New(services.Indexes, engine, 0)
 	defer services.Lookup.Close()
 	s := must(session.New(t.Context(), services, session.Client{User: "tester", Notify: func(session.Severity, *types.Error) {

@@ -33,10 +33,14 @@ import (
 )
 
 // database is the name of the one database.
-const database = "lake"
+const database = catalog.DefaultDatabase
 
-// Services is what all sessions of a server share.
+// Services is what all sessions of a database share.
 type Services struct {
+	// Database is its name in the Catalog.
+	Database string
+	// Open is set on a server without a password, where every user is an administrator.
+	Open    bool
 	Lake    *lake.Lake
 	Indexes *index.Repository
 	Engine  *duckdb.Engine

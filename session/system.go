@@ -36,12 +36,16 @@ func (s *Session) databaseName() string { return cmp.Or(s.client.Database, datab
 func (s *Session) modelViews(ctx context.Context) func() ([]model.View, error) {
 	services, describe := s.services, s.viewDescriber(ctx)
 	return func() ([]model.View, error) {
-		stored, err := services.Catalog.Views(ctx)
+		state, err := services.Catalog.State(ctx)
+		if err != nil {
+			return nil, err
+		}
+		stored := state.Views(services.Database)
 		views := make([]model.View, len(stored))
 		for i, view := range stored {
 			views[i] = describe(view)
 		}
-		return views, err
+		return views, nil
 	}
 }
 

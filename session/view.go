@@ -27,7 +27,7 @@ func (s *Session) createView(ctx context.Context, st *Statement, stmt *pg.ViewSt
 	case len(stmt.Options) > 0 || stmt.WithCheckOption != pg.ViewCheckOption_NO_CHECK_OPTION:
 		return types.Errorf(types.FeatureNotSupported, "CREATE VIEW does not support WITH options")
 	}
-	view := &catalog.View{Name: stmt.View.Relname, Owner: s.client.User}
+	view := &catalog.View{Database: s.services.Database, Name: stmt.View.Relname, Meta: catalog.Meta{Owner: s.actor().Role}}
 	env := s.bindEnv(s.newResolver(ctx), nil)
 	env.Reads = func(source catalog.Source) { view.Sources = append(view.Sources, source) }
 	query, err := bind.Select(stmt.Query.GetSelectStmt(), env)
@@ -51,7 +51,12 @@ func (s *Session) createView(ctx context.Context, st *Statement, stmt *pg.ViewSt
 			return err
 		}
 	}
-	return s.services.Catalog.CreateView(ctx, view, stmt.Replace)
+	return s.editor().Change(ctx, func(tx *catalog.Tx, _ catalog.Rights) error {
+		if old := tx.View(view.Database, view.FullName()); old != nil && stmt.Replace {
+			view.Meta = old.Meta
+		}
+		return tx.PutView(view)
+	})
 }
 
 func viewColumnNames(outputs []plan.Output, aliases []*pg.Node) ([]string, error) {
@@ -208,7 +213,7 @@ func (s *Session) dropViews(ctx context.Context, stmt *pg.DropStmt) error {
 			return types.Errorf(types.UndefinedTable, `view "%s" does not exist`, name.Relname)
 		}
 	}
-	dependents, err := s.services.Catalog.DropViews(ctx, names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
+	dependents, err := s.editor().DropRelations(ctx, "view", names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
 	if err == nil {
 		s.noticeCascade(dependents)
 	}
@@ -237,26 +242,6 @@ func (s *Session) droppedName(object *pg.Node) (*pg.RangeVar, error) {
 	return name, s.checkDatabase(name.Catalogname)
 }
 
-// view looks for a view of exactly this name.
-func (r *resolver) view(schema, name string) (bind.Relation, bool, error) {
-	view, err := r.session.services.Catalog.View(r.ctx, catalog.Name{Schema: schema, Name: name})
-	if view == nil {
-		return bind.Relation{}, false, err
-	}
-	return r.viewRelation(view), true, nil
-}
-
 func (r *resolver) viewRelation(view *catalog.View) bind.Relation {
 	return bind.Relation{Schema: view.Schema, Name: view.Name, View: view, OID: r.session.services.oids.Relation(view.Schema, view.Name)}
-}
-
-// newestView looks for a view that another process may only just have created.
-func (r *resolver) newestView(schemas []string, name string) (bind.Relation, bool, error) {
-	views, err := r.session.services.Catalog.Views(r.ctx)
-	for _, schema := range schemas {
-		if i := slices.IndexFunc(views, func(v *catalog.View) bool { return v.Schema == schema && v.Name == name }); i >= 0 {
-			return r.viewRelation(views[i]), true, nil
-		}
-	}
-	return bind.Relation{}, false, err
 }

@@ -1,0 +1,38 @@
+package session
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/session/system"
+	"github.com/dowser/dowser/types"
+)
+
+// tableFunction is a function of the schema dowser that stands in FROM. An argument that is left out is NULL.
+type tableFunction struct {
+	params, fields []types.Field
+	rows           func(s *Session, ctx context.Context, args []types.Value) (types.Table, error)
+}
+
+// tableFunctions are by name. Each is added by the file that has it.
+var tableFunctions = map[string]tableFunction{}
+
+// tableFunction is a bind.TableFunctions.
+func (r *resolver) tableFunction(schema, name string) *plan.SystemTable {
+	f, known := tableFunctions[name]
+	if !known || !slices.Contains(r.session.schemas(schema), system.Schema) {
+		return nil
+	}
+	var once sync.Once // A plan may be printed more than once.
+	var rows types.Table
+	var err error
+	return &plan.SystemTable{
+		Schema: system.Schema, Name: name, Fields: f.fields, Params: f.params,
+		Call: func(args []types.Value) (types.Batch, error) {
+			once.Do(func() { rows, err = f.rows(r.session, r.ctx, args) })
+			return rows, err
+		},
+	}
+}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,32 +10,64 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/session/system"
 	"github.com/dowser/dowser/types"
 )
 
-// procedure is something that CALL runs. All of its parameters are text.
+// procedure is something that CALL runs. It has either run, or columns and rows.
 type procedure struct {
 	parameters []procedureParameter
-	run        func(s *Session, ctx context.Context, args []string) error
-	// local is set if it changes nothing but the session.
+	run        func(s *Session, ctx context.Context, args []types.Value) error
+	columns    []types.Field
+	rows       func(s *Session, ctx context.Context, args []types.Value) (types.Table, error)
+	// local is set if it changes nothing but the session, or calls beginChange itself when it does.
 	local bool
 }
 
+// procedures are those of the schema dowser, by name. Each is added by the file that has it.
+var procedures = map[string]procedure{}
+
 type procedureParameter struct {
 	name string
+	// kind is that of the argument. The zero value stands for text.
+	kind types.Kind
+	// fallback is the text of the default. An optional parameter without one is NULL unless it is given.
+	fallback string
+	optional bool
 	// choices, if there are any, are the only values. The first is the default.
 	choices []string
+}
+
+func (p procedureParameter) sqlType() types.Type { return types.Of(cmp.Or(p.kind, types.Text)) }
+
+// defaultText is empty if the parameter has no default, or NULL for one.
+func (p procedureParameter) defaultText() string {
+	if p.choices != nil {
+		return p.choices[0]
+	}
+	return p.fallback
 }
 
 func (p procedure) signature(name string) string {
 	list := make([]string, len(p.parameters))
 	for i, parameter := range p.parameters {
-		if list[i] = parameter.name + " text"; parameter.choices != nil {
-			list[i] += " DEFAULT '" + parameter.choices[0] + "'"
+		switch list[i] = parameter.name + " " + parameter.sqlType().String(); {
+		case parameter.defaultText() != "":
+			list[i] += " DEFAULT '" + parameter.defaultText() + "'"
+		case parameter.optional:
+			list[i] += " DEFAULT NULL"
 		}
 	}
 	return fmt.Sprintf("%s.%s(%s)", system.Schema, name, strings.Join(list, ", "))
+}
+
+// outputs is nil if the procedure returns no rows.
+func (p procedure) outputs() (columns []plan.Output) {
+	for _, field := range p.columns {
+		columns = append(columns, plan.Output{Name: field.Name, Type: field.Type})
+	}
+	return columns
 }
 
 // invocation is a CALL whose procedure is found.
@@ -52,52 +85,69 @@ func (s *Session) describeCall(ctx context.Context, st *Statement, stmt *pg.Call
 	}
 	query := st.inner(nil)
 	err = s.describeQuery(ctx, query, call.arguments)
-	st.Params = query.Params
+	st.Params, st.Columns = query.Params, call.outputs()
 	return err
 }
 
-func (s *Session) call(ctx context.Context, st *Statement, stmt *pg.CallStmt, params []types.Value) error {
+func (s *Session) call(ctx context.Context, st *Statement, stmt *pg.CallStmt, params []types.Value) (*result, error) {
 	call, err := s.resolveCall(stmt.Funccall)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	if err := s.newResolver(ctx).requireExecute(call.name); err != nil {
+		return nil, err
+	}
+	args, err := s.callArguments(ctx, st, call, params)
+	if err != nil {
+		return nil, err
+	}
+	if !call.local {
+		if err := s.beginChange("CALL " + qualified(system.Schema, call.name)); err != nil {
+			return nil, err
+		}
+	}
+	if call.rows == nil {
+		return &result{tag: "CALL"}, call.run(s, ctx, args)
+	}
+	table, err := call.rows(s, ctx, args)
+	if err != nil {
+		return nil, err
+	}
+	return &result{tag: "CALL", columns: call.outputs(), rows: table.Rows()}, nil
+}
+
+func (s *Session) callArguments(ctx context.Context, st *Statement, call invocation, params []types.Value) ([]types.Value, error) {
 	res, err := s.query(ctx, st, call.arguments, params)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	table, err := types.Collect(res.rows, len(call.parameters))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if len(table) != 1 {
-		return types.Errorf(types.FeatureNotSupported, "set-returning functions are not allowed in CALL arguments")
+		return nil, types.Errorf(types.FeatureNotSupported, "set-returning functions are not allowed in CALL arguments")
 	}
-	args := make([]string, len(call.parameters))
+	args := table[0]
 	for i, parameter := range call.parameters {
-		if args[i], err = parameter.read(table[0][i]); err != nil {
-			return err
+		if args[i], err = parameter.read(args[i]); err != nil {
+			return nil, err
 		}
 	}
-	if call.local {
-		return call.run(s, ctx, args)
-	}
-	if err := s.beginChange("CALL " + qualified(system.Schema, call.name)); err != nil {
-		return err
-	}
-	return call.run(s, ctx, args)
+	return args, nil
 }
 
-func (p procedureParameter) read(value types.Value) (string, error) {
-	if value.IsNull() {
-		return "", types.Errorf(types.NullValueNotAllowed, `argument "%s" must not be null`, p.name)
+func (p procedureParameter) read(value types.Value) (types.Value, error) {
+	if value.IsNull() && (!p.optional || p.defaultText() != "") {
+		return value, types.Errorf(types.NullValueNotAllowed, `argument "%s" must not be null`, p.name)
 	}
 	if p.choices == nil {
-		return value.Str(), nil
+		return value, nil
 	}
 	if choice := strings.ToLower(value.Str()); slices.Contains(p.choices, choice) {
-		return choice, nil
+		return types.NewText(choice), nil
 	}
-	return "", types.Errorf(types.InvalidParameterValue, `invalid value for argument "%s": "%s"`, p.name, value.Str()).
+	return value, types.Errorf(types.InvalidParameterValue, `invalid value for argument "%s": "%s"`, p.name, value.Str()).
 		WithHint("Available values: " + strings.Join(p.choices, ", ") + ".")
 }
 
@@ -118,9 +168,10 @@ func (s *Session) resolveCall(call *pg.FuncCall) (invocation, error) {
 	if mismatch != nil {
 		return invocation{}, mismatch.WithHint("The procedure is " + p.signature(name.Relname) + ".")
 	}
-	text := &pg.TypeName{Names: []*pg.Node{pg.MakeStrNode("text")}, Typemod: -1, Location: -1}
 	for i, arg := range args {
-		args[i] = castTo(arg, text)
+		if args[i], err = castToType(arg, p.parameters[i].sqlType()); err != nil {
+			return invocation{}, err
+		}
 	}
 	return invocation{procedure: p, name: name.Relname, arguments: selectOf(args...)}, nil
 }
@@ -146,13 +197,15 @@ func (p procedure) arrange(given []*pg.Node) ([]*pg.Node, *types.Error) {
 		args[place] = arg
 	}
 	for i, parameter := range p.parameters {
-		if args[i] != nil {
-			continue
-		}
-		if parameter.choices == nil {
+		switch {
+		case args[i] != nil:
+		case parameter.defaultText() != "":
+			args[i] = pg.MakeAConstStrNode(parameter.defaultText(), -1)
+		case parameter.optional:
+			args[i] = nullConstant()
+		default:
 			return nil, types.Errorf(types.UndefinedFunction, `argument "%s" is missing`, parameter.name)
 		}
-		args[i] = pg.MakeAConstStrNode(parameter.choices[0], -1)
 	}
 	return args, nil
 }

@@ -14,16 +14,15 @@ import (
 	"github.com/dowser/dowser/upkeep/jobs"
 )
 
-// procedures are those of the schema dowser.
-var procedures = map[string]procedure{
-	"refresh_index":  onIndex((*Session).refreshIndex, string(build.Incremental), string(build.Full), string(build.Quick)),
-	"optimize_index": onIndex((*Session).optimizeIndex, string(build.OptimizeQuick), string(build.OptimizeFull)),
-	"restore_index":  onIndex((*Session).restoreIndex),
-	"vacuum_index":   onIndex((*Session).vacuumIndex),
-	"cancel_index":   onIndex((*Session).cancelIndex),
-	"purge_index":    onIndex((*Session).purgeIndex),
-	"verify_index":   onIndex((*Session).verifyIndex),
-	"reset_queries":  {run: (*Session).resetQueries},
+func init() {
+	procedures["refresh_index"] = onIndex((*Session).refreshIndex, string(build.Incremental), string(build.Full), string(build.Quick))
+	procedures["optimize_index"] = onIndex((*Session).optimizeIndex, string(build.OptimizeQuick), string(build.OptimizeFull))
+	procedures["restore_index"] = onIndex((*Session).restoreIndex)
+	procedures["vacuum_index"] = onIndex((*Session).vacuumIndex)
+	procedures["cancel_index"] = onIndex((*Session).cancelIndex)
+	procedures["purge_index"] = onIndex((*Session).purgeIndex)
+	procedures["verify_index"] = onIndex((*Session).verifyIndex)
+	procedures["reset_queries"] = procedure{run: (*Session).resetQueries}
 }
 
 // indexCall holds the arguments of a procedure on an index.
@@ -38,8 +37,8 @@ func onIndex(run func(*Session, context.Context, indexCall) error, modes ...stri
 	if len(modes) > 0 {
 		p.parameters = append(p.parameters, procedureParameter{name: "mode", choices: modes})
 	}
-	p.run = func(s *Session, ctx context.Context, args []string) error {
-		name, err := s.parseName(args[0])
+	p.run = func(s *Session, ctx context.Context, args []types.Value) error {
+		name, err := s.parseName(args[0].Str())
 		if err != nil {
 			return err
 		}
@@ -48,7 +47,7 @@ func onIndex(run func(*Session, context.Context, indexCall) error, modes ...stri
 			return err
 		}
 		if len(modes) > 0 {
-			call.mode = args[1]
+			call.mode = args[1].Str()
 		}
 		return run(s, ctx, call)
 	}

@@ -39,7 +39,7 @@ func (s *Session) run(ctx context.Context, st *Statement, params []types.Value) 
 	case *pg.Node_ReindexStmt:
 		return &result{tag: "REINDEX"}, s.reindex(ctx, node.ReindexStmt)
 	case *pg.Node_CallStmt:
-		return &result{tag: "CALL"}, s.call(ctx, st, node.CallStmt, params)
+		return s.call(ctx, st, node.CallStmt, params)
 	case *pg.Node_AlterTableStmt:
 		if node.AlterTableStmt.Objtype == pg.ObjectType_OBJECT_INDEX {
 			return &result{tag: "ALTER INDEX"}, s.alterIndex(ctx, node.AlterTableStmt)

@@ -16,8 +16,7 @@ func (s *Session) prepare(ctx context.Context, st *Statement, stmt *pg.PrepareSt
 	prepared := st.inner(stmt.Query)
 	prepared.Params, prepared.prepared, prepared.fromSQL, prepared.created = nil, true, true, time.Now()
 	for _, name := range stmt.Argtypes {
-		null := &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true}}}
-		query, err := s.bindQuery(s.newResolver(ctx), selectOf(castTo(null, name.GetTypeName())), nil)
+		query, err := s.bindQuery(s.newResolver(ctx), selectOf(castTo(nullConstant(), name.GetTypeName())), nil)
 		if err != nil {
 			return err
 		}
@@ -73,13 +72,9 @@ func (s *Session) arguments(ctx context.Context, st *Statement, stmt *pg.Execute
 	}
 	casts := make([]*pg.Node, len(stmt.Params))
 	for i, arg := range stmt.Params {
-		parsed, err := parser.Parse("SELECT NULL::" + target.Params[i].String())
-		if err != nil {
-			return nil, nil, unplaced(err)
+		if casts[i], err = castToType(arg, target.Params[i]); err != nil {
+			return nil, nil, err
 		}
-		name := parsed[0].Tree.GetSelectStmt().TargetList[0].GetResTarget().Val.GetTypeCast().TypeName
-		name.Location, name.Typmods = -1, nil
-		casts[i] = castTo(arg, name)
 	}
 	res, err := s.query(ctx, st, selectOf(casts...), params)
 	if err != nil {
@@ -131,6 +126,21 @@ func unplaced(err error) error {
 
 func castTo(arg *pg.Node, name *pg.TypeName) *pg.Node {
 	return &pg.Node{Node: &pg.Node_TypeCast{TypeCast: &pg.TypeCast{Arg: arg, TypeName: name, Location: -1}}}
+}
+
+// castToType leaves out the type's modifiers.
+func castToType(arg *pg.Node, t types.Type) (*pg.Node, error) {
+	parsed, err := parser.Parse("SELECT NULL::" + t.String())
+	if err != nil {
+		return nil, unplaced(err)
+	}
+	name := parsed[0].Tree.GetSelectStmt().TargetList[0].GetResTarget().Val.GetTypeCast().TypeName
+	name.Location, name.Typmods = -1, nil
+	return castTo(arg, name), nil
+}
+
+func nullConstant() *pg.Node {
+	return &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true}}}
 }
 
 func selectOf(exprs ...*pg.Node) *pg.SelectStmt {

@@ -31,7 +31,11 @@ func (r *resolver) tableFunction(schema, name string) *plan.SystemTable {
 	return &plan.SystemTable{
 		Schema: system.Schema, Name: name, Fields: f.fields, Params: f.params,
 		Call: func(args []types.Value) (types.Batch, error) {
-			once.Do(func() { rows, err = f.rows(r.session, r.ctx, args) })
+			once.Do(func() {
+				if err = r.requireExecute(name); err == nil {
+					rows, err = f.rows(r.session, r.ctx, args)
+				}
+			})
 			return rows, err
 		},
 	}

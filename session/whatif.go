@@ -28,15 +28,15 @@ type hypothetical struct {
 
 func init() {
 	procedures["what_if"] = procedure{parameters: []procedureParameter{{name: "statement"}}, local: true, run: (*Session).whatIf}
-	procedures["what_if_reset"] = procedure{local: true, run: func(s *Session, _ context.Context, _ []string) error {
+	procedures["what_if_reset"] = procedure{local: true, run: func(s *Session, _ context.Context, _ []types.Value) error {
 		s.hypotheticals = nil
 		return nil
 	}}
 }
 
 // whatIf refuses all that the statement itself would, so far as a sample shows it.
-func (s *Session) whatIf(ctx context.Context, args []string) error {
-	h, optional, err := s.askedHypothetical(ctx, args[0])
+func (s *Session) whatIf(ctx context.Context, args []types.Value) error {
+	h, optional, err := s.askedHypothetical(ctx, args[0].Str())
 	if err != nil {
 		return unplaced(err)
 	}

@@ -74,4 +74,6 @@ func lookupBytes(l *plan.Lookup, rows int64) int64 {
 	return rows * file.Bytes / max(file.Rows, 1)
 }
 
-func (s *Session) resetQueries(context.Context, []string) error { return s.services.Workload.Reset() }
+func (s *Session) resetQueries(context.Context, []types.Value) error {
+	return s.services.Workload.Reset()
+}

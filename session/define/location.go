@@ -1,0 +1,167 @@
+package define
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dowser/dowser/catalog"
+	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/types"
+)
+
+// CheckLocation returns an error unless the actor may give locations to a table or its partitions, or to a schema if name
+// has only that. It reads the lake and the store, so call it before a Change, and once for all of a statement's locations.
+//
+// Whoever owns a table reads all of its files. So a location must be the actor's to give, and
+// must keep clear of every table that the actor may not wholly read.
+func (e Editor) CheckLocation(ctx context.Context, state *catalog.State, name catalog.Name, locations ...string) error {
+	rights := state.Rights(e.Actor)
+	locations = slices.DeleteFunc(slices.Clone(locations), func(location string) bool { return location == "" })
+	for _, location := range locations {
+		if err := e.Lake.RefusePrivate(location); err != nil {
+			return err
+		}
+	}
+	if rights.Superuser() || len(locations) == 0 {
+		return nil
+	}
+	own, schema := state.Table(e.Database, name), state.SchemaOrFound(e.Database, name.Schema)
+	var home, schemaHome lake.Place
+	if own != nil && own.Options["location"] != "" {
+		home = e.Lake.PlaceOf(own.Options["location"])
+	}
+	if schema.Location != "" && rights.Can(catalog.Create, schema) {
+		schemaHome = e.Lake.PlaceOf(schema.Location)
+	}
+	database := state.Database(e.Database)
+	anywhere, atHome := database != nil && rights.Can(catalog.Create, database), true
+	places := make([]lake.Place, len(locations))
+	for i, location := range locations {
+		places[i] = e.Lake.PlaceOf(location)
+		if home != "" && places[i].Within(home) {
+			continue
+		}
+		if atHome = false; !anywhere && (schemaHome == "" || !places[i].Within(schemaHome)) {
+			return deniedLocation(location).WithHint("A location outside that of the schema needs CREATE on the database.")
+		}
+	}
+	closed, err := e.closedGround(ctx, state, rights, own, !atHome)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(places, closed.overlaps); i >= 0 {
+		return deniedLocation(locations[i]).WithDetail("It overlaps a table that the role may not wholly read.")
+	}
+	return nil
+}
+
+// CheckFiles returns an error if a link or a log leads a table to files that its owner may not read.
+// Those can change after the table is made, so it is asked of each snapshot.
+func (e Editor) CheckFiles(ctx context.Context, state *catalog.State, table *catalog.Table, files *lake.Snapshot) error {
+	owner := catalog.Actor{Role: table.Owner, Trusted: e.Actor.Trusted}
+	rights := state.Rights(owner)
+	if rights.Superuser() || table.Found {
+		return nil
+	}
+	places := files.Outlying()
+	if len(places) == 0 {
+		return nil
+	}
+	closed, err := e.closedGround(ctx, state, rights, table, false)
+	if err == nil && slices.ContainsFunc(places, closed.overlaps) {
+		return catalog.Denied(table.Key()).WithDetail("Some of its files lie in a table that its owner may not wholly read.")
+	}
+	return err
+}
+
+func deniedLocation(location string) *types.Error {
+	return types.Errorf(types.InsufficientPrivilege, `permission denied for location "%s"`, location)
+}
+
+// ground is a set of places.
+type ground struct {
+	taken map[lake.Place]bool
+	// above has the folders that hold one.
+	above map[lake.Place]bool
+}
+
+func (g ground) add(places ...lake.Place) {
+	for _, place := range places {
+		g.taken[place] = true
+		for outer := range place.Outwards {
+			g.above[outer] = true
+		}
+	}
+}
+
+func (g ground) overlaps(place lake.Place) bool {
+	for outer := range place.Outwards {
+		if g.taken[outer] {
+			return true
+		}
+	}
+	return g.above[place]
+}
+
+// closedGround returns the locations of the tables, other than own, that rights do not wholly read.
+// With outlying, it has their files and partitions that lie elsewhere too.
+func (e Editor) closedGround(ctx context.Context, state *catalog.State, rights catalog.Rights, own *catalog.Table, outlying bool) (ground, error) {
+	closed := ground{taken: map[lake.Place]bool{}, above: map[lake.Place]bool{}}
+	var tables []*catalog.Table
+	// An engine's files show in the lake as tables too. They go with the table or the schema whose location holds them.
+	var claimed []lake.Place
+	for _, t := range state.Tables("") {
+		switch location := t.Options["location"]; {
+		case t.Found:
+		case own != nil && t.Key() == own.Key() || readsWholly(state, rights, t):
+			if location != "" {
+				claimed = append(claimed, e.Lake.PlaceOf(location))
+			}
+		default:
+			if tables = append(tables, t); location != "" {
+				closed.add(e.Lake.PlaceOf(location))
+			}
+		}
+	}
+	for _, schema := range state.Schemas("") {
+		if schema.Location != "" && rights.Owns(schema) {
+			claimed = append(claimed, e.Lake.PlaceOf(schema.Location))
+		}
+	}
+	found, err := e.Lake.FoundPlaces(ctx)
+	if err != nil {
+		return closed, err
+	}
+	for name, places := range found {
+		t := state.TableOrFound(catalog.DefaultDatabase, catalog.Name(name))
+		unrecorded := !t.Found || t.ID == 0
+		if t.Found && readsWholly(state, rights, t) || unrecorded && slices.ContainsFunc(claimed, places[0].Within) {
+			continue
+		}
+		if closed.add(places...); t.Found {
+			tables = append(tables, t)
+		}
+	}
+	for i := 0; outlying && i < len(tables); i++ {
+		if err := e.addOutlying(ctx, closed, tables[i]); err != nil {
+			return closed, err
+		}
+	}
+	return closed, nil
+}
+
+func (e Editor) addOutlying(ctx context.Context, g ground, t *catalog.Table) error {
+	if t.Database != e.Database {
+		return nil
+	}
+	// Of a table that cannot be read, only the location is known.
+	if files, err := e.Lake.Snapshot(ctx, lake.TableName(t.FullName())); err == nil {
+		g.add(files.Outlying()...)
+	}
+	return ctx.Err()
+}
+
+func readsWholly(state *catalog.State, rights catalog.Rights, t *catalog.Table) bool {
+	database := state.Database(t.Database)
+	return rights.Sees(t) && rights.Can(catalog.Select, t) && (database == nil || rights.Can(catalog.Connect, database))
+}

@@ -51,7 +51,7 @@ install_lake_tools() {
 install_engines() {
   install_tools spark python=3.12 pyspark=4.1.2 openjdk=17 pyarrow pandas grpcio grpcio-status
   install_tools trino trino-server=434 openjdk=17
-  install_debian mariadb-server-core mariadb-client
+  install_debian mariadb-server-core mariadb-client libmariadb-java
 }
 
 # install_clients installs every client that tests/clients runs, in the folders where it looks for them.

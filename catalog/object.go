@@ -17,6 +17,7 @@ const (
 	IndexKind    Kind = "index"
 	FunctionKind Kind = "function"
 	RoleKind     Kind = "role"
+	ServerKind   Kind = "foreign server"
 )
 
 // The objects that every catalog has.
@@ -42,7 +43,7 @@ func (k Key) compare(o Key) int {
 // OwnName returns the last part of the name.
 func (k Key) OwnName() string { return cmp.Or(k.Name, k.Schema, k.Database) }
 
-// Object is a pointer to a Database, Schema, Table, View, Index, Function or Role.
+// Object is a pointer to a Database, Schema, Table, View, Index, Function, Role or Server.
 // One that a State returns must not be changed: change a Clone, and Put that.
 type Object interface {
 	Key() Key
@@ -58,6 +59,8 @@ type Meta struct {
 	Comment    string            `json:"comment,omitempty"`
 	Properties map[string]string `json:"properties,omitempty"`
 	Grants     []Grant           `json:"grants,omitempty"`
+	// Defaults are those of a database or a schema.
+	Defaults []Default `json:"defaults,omitempty"`
 }
 
 // Common implements Object.
@@ -80,6 +83,8 @@ func newObject(kind Kind) Object {
 		return &Function{}
 	case RoleKind:
 		return &Role{}
+	case ServerKind:
+		return &Server{}
 	}
 	return nil
 }

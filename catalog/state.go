@@ -15,6 +15,8 @@ type State struct {
 	Revision int64
 	objects  map[Key]Object
 	keys     map[int64]Key
+	// roles counts the objects of RoleKind.
+	roles int
 }
 
 // Object returns the object with a key, or nil.
@@ -43,11 +45,17 @@ func list[T Object](s *State, database string) []T {
 }
 
 func (s *State) clone() *State {
-	return &State{Revision: s.Revision, objects: maps.Clone(s.objects), keys: maps.Clone(s.keys)}
+	return &State{Revision: s.Revision, objects: maps.Clone(s.objects), keys: maps.Clone(s.keys), roles: s.roles}
 }
 
 // set replaces the object with an ID, or removes it if o is nil. Only a clone that nobody else has may be changed.
 func (s *State) set(id int64, o Object) {
+	if s.keys[id].Kind == RoleKind {
+		s.roles--
+	}
+	if _, isRole := o.(*Role); isRole {
+		s.roles++
+	}
 	if old := s.ByID(id); old != nil && old.Common().ID == id {
 		delete(s.objects, old.Key())
 	}

@@ -18,7 +18,12 @@ func (s *Session) newSystem(ctx context.Context) system.Catalog {
 	return system.New(ctx, func() model.Sources {
 		services, seen := s.services, &statementSettings{settings: s.settings, process: &s.process}
 		describe := s.viewDescriber(ctx)
+		state, err := services.Catalog.State(ctx)
+		if err != nil {
+			state = &catalog.State{}
+		}
 		return model.Sources{
+			Database: services.Database, State: state, Rights: state.Rights(s.actor()), Failure: err,
 			Lake: services.Lake, Indexes: services.Indexes, Jobs: services.Jobs, Workload: services.Workload, Numbering: &services.oids,
 			Views: s.modelViews(ctx), Materialized: func(def *index.Definition) model.View { return describe(asPlainView(def)) },
 			Session: model.Session{

@@ -93,7 +93,12 @@ type view struct {
 }
 
 func (v view) table(name string) *model.Table {
-	rows := func(m *model.Model) (types.Batch, error) { return v.rows(m.Context, m.Sources) }
+	rows := func(m *model.Model) (types.Batch, error) {
+		if m.Failure != nil {
+			return nil, m.Failure
+		}
+		return v.rows(m.Context, m.Sources)
+	}
 	return &model.Table{Schema: Schema, Name: name, Kind: model.ViewKind, Fields: v.fields, Rows: rows}
 }
 

@@ -3,7 +3,6 @@
 package harness
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,6 +28,8 @@ type Lake struct {
 	Writer *duckdb.Engine
 	Server *server.Server
 	Conn   *pgx.Conn
+	// password is the administrator's, if there is one.
+	password string
 }
 
 // NewLake serves an empty folder until the test ends. No background work comes in that time, so a stale index stays stale.
@@ -39,7 +40,7 @@ func NewLakeWith(t testing.TB, cfg server.Config) *Lake { return NewLakeAt(t, Ne
 
 // NewLakeAt is NewLakeWith on a given site.
 func NewLakeAt(t testing.TB, site *Site, cfg server.Config) *Lake {
-	l := &Lake{t: t, Site: site}
+	l := &Lake{t: t, Site: site, password: cfg.Password}
 	var err error
 	l.Writer, err = duckdb.Open(duckdb.Options{Threads: 1})
 	l.Check(err)
@@ -52,12 +53,15 @@ func NewLakeAt(t testing.TB, site *Site, cfg server.Config) *Lake {
 	return l
 }
 
-// Connect opens a further connection.
+// Connect opens a further connection, as an administrator.
 func (l *Lake) Connect() *pgx.Conn {
 	l.t.Helper()
-	conn, err := pgx.Connect(l.t.Context(), "postgres://test@"+l.Server.Addr()+"/lake?sslmode=disable")
+	user := "test"
+	if l.password != "" {
+		user = server.Administrator
+	}
+	conn, err := l.LogIn(user, l.password, "lake")
 	l.Check(err)
-	l.t.Cleanup(func() { conn.Close(context.WithoutCancel(l.t.Context())) })
 	return conn
 }
 

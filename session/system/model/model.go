@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
@@ -40,6 +41,13 @@ var schemaOIDs = map[string]uint32{PGCatalog: PGCatalogOID, lake.DefaultSchema: 
 
 // Sources is what a Model is made from.
 type Sources struct {
+	// Database is the session's, by its name in State. Rights are those of its current role.
+	Database string
+	State    *catalog.State
+	Rights   catalog.Rights
+	// Failure is why the State could not be read. It is then empty.
+	Failure error
+
 	Lake     *lake.Lake
 	Indexes  *index.Repository
 	Jobs     *jobs.Runner
@@ -89,6 +97,8 @@ type objects struct {
 type Schema struct {
 	OID  uint32
 	Name string
+	// Object has its owner and grants.
+	Object *catalog.Schema
 }
 
 // IsSystem reports whether the server provides the schema.
@@ -99,7 +109,7 @@ func (m *Model) Err() error {
 	if failure := m.failure.Load(); failure != nil {
 		return *failure
 	}
-	return nil
+	return m.Failure
 }
 
 // Schemas returns every schema.
@@ -161,7 +171,7 @@ func (m *Model) load() *objects {
 func (m *Model) schema(name string) *Schema {
 	s := first(m.objects.schemas, func(s *Schema) bool { return s.Name == name })
 	if s == nil {
-		if s = (&Schema{OID: schemaOIDs[name], Name: name}); s.OID == 0 {
+		if s = (&Schema{OID: schemaOIDs[name], Name: name, Object: m.State.SchemaOrFound(m.Database, name)}); s.OID == 0 {
 			s.OID = m.Numbering.number(object{schema: name})
 		}
 		m.objects.schemas = append(m.objects.schemas, s)
@@ -178,6 +188,7 @@ func (m *Model) add(schema string, r *Relation) {
 		return
 	}
 	r.Model, r.Schema = m, m.schema(schema)
+	r.Object = m.objectOf(r)
 	m.objects.relations, m.objects.byOID[r.OID] = append(m.objects.relations, r), r
 }
 

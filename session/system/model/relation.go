@@ -4,6 +4,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner/bind"
@@ -29,6 +30,8 @@ type Relation struct {
 	Schema *Schema
 	Name   string
 	Kind   Kind
+	// Object has its owner, grants and comment. It is a catalog.Table, View or Index.
+	Object catalog.Object
 	// Indexes are a table's.
 	Indexes []*Relation
 	// Query is the SELECT of a user's view.

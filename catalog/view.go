@@ -16,6 +16,8 @@ type View struct {
 	Definition string   `json:"definition"`
 	Columns    []string `json:"columns"`
 	Sources    []Source `json:"sources"`
+	// Calls are the functions of the catalog that the query calls.
+	Calls []Call `json:"calls,omitempty"`
 	// Materialized is set for one that an index defines, and that is in no Store.
 	Materialized bool `json:"-"`
 }
@@ -62,6 +64,9 @@ func (tx *Tx) PutView(v *View) error {
 		case slices.Contains(above, source.Meant):
 			return types.Errorf(types.InvalidObjectDefinition, `view "%s" would depend on itself`, v.Name)
 		}
+	}
+	if err := tx.CheckCalls(v.Calls); err != nil {
+		return err
 	}
 	return tx.Put(v)
 }

@@ -38,6 +38,12 @@ type Repository struct {
 	doubted sync.Map
 }
 
+// databasesFolder holds the repositories of the databases other than the default one.
+const databasesFolder = "databases"
+
+// DatabaseFolder returns where, in the default database's store, the repository of another database lies.
+func DatabaseFolder(uuid string) string { return databasesFolder + "/" + uuid }
+
 // headReaders is how many logs on a bucket are read at once.
 const headReaders = 16
 
@@ -175,7 +181,7 @@ func (r *Repository) ids(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, listError(err)
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == newsFolder }), nil
+	return slices.DeleteFunc(names, func(name string) bool { return name == newsFolder || name == databasesFolder }), nil
 }
 
 func listError(cause error) error {

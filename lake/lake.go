@@ -73,6 +73,8 @@ type Lake struct {
 	assembler *assemble.Assembler
 	// undeclared stands for the declaration of every table that was discovered.
 	undeclared declared
+	// home is the lake that this one is Apart from, or nil.
+	home *Lake
 
 	// declaring is held by whoever replaces declarations, whose map never changes.
 	declaring    sync.Mutex

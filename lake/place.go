@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"path"
 
@@ -50,7 +51,7 @@ func (l *Lake) RefusePrivate(location string) error {
 
 // FoundPlaces returns where the tables lie that the lake's folders define, those too whose name a declaration has taken.
 func (l *Lake) FoundPlaces(ctx context.Context) (map[TableName][]Place, error) {
-	present, err := l.survey(ctx)
+	present, err := cmp.Or(l.home, l).survey(ctx)
 	if err != nil {
 		return nil, err
 	}

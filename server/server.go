@@ -21,6 +21,7 @@ import (
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/lake/cache"
 	"github.com/dowser/dowser/session"
+	"github.com/dowser/dowser/session/define"
 	"github.com/dowser/dowser/upkeep/workload"
 	"github.com/dowser/dowser/wire"
 )
@@ -60,13 +61,17 @@ type Config struct {
 	Retention, Lease, Settle time.Duration
 	// WrapStore, if not nil, stands between the server and the store of its indexes.
 	WrapStore func(lake.Store) lake.Store
+
+	// idle turns background work off.
+	idle bool
 }
 
 // Server is a running Dowser.
 type Server struct {
-	addr string
-	// closers undo the steps of Start, and are in their order.
-	closers []func() error
+	addr     string
+	services *session.Services
+	// closers undo the steps of Start.
+	closers closers
 }
 
 // Start opens the lake, and returns once clients can connect.
@@ -78,18 +83,25 @@ func Start(cfg Config) (*Server, error) {
 	return s, nil
 }
 
+// Open opens the lake and its catalog for a command's own use. It does not listen, and does no background work.
+// Servers may run on the same lake meanwhile.
+func Open(cfg Config) (*Server, error) {
+	s := &Server{}
+	cfg.idle = true
+	if err := s.open(cfg); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
 // Addr returns the host and port that the server listens on.
 func (s *Server) Addr() string { return s.addr }
 
+// Editor returns the means to change the default database's definitions as an actor. Its In leads to the other databases.
+func (s *Server) Editor(actor catalog.Actor) define.Editor { return s.services.Editor(actor) }
+
 // Close gives running statements the DrainTimeout, ends every connection and releases the lake. It may be called twice.
-func (s *Server) Close() error {
-	var err error
-	for _, closer := range slices.Backward(s.closers) {
-		err = errors.Join(err, closer())
-	}
-	s.closers = nil
-	return err
-}
+func (s *Server) Close() error { return s.closers.close() }
 
 func (s *Server) start(cfg Config) error {
 	addr, err := cfg.listenAddr()
@@ -100,6 +112,21 @@ func (s *Server) start(cfg Config) error {
 	if err != nil {
 		return err
 	}
+	if err := s.open(cfg); err != nil {
+		return err
+	}
+	services := s.services
+	listener, err := net.ListenTCP("tcp", addr)
+	if err != nil {
+		return err
+	}
+	s.addr = listener.Addr().String()
+	s.closers = append(s.closers, warmUp(services), wire.Serve(listener, services, options).Close)
+	s.closers.add(services.Jobs.Close) // Background work stops first, since nobody waits for its outcome.
+	return nil
+}
+
+func (s *Server) open(cfg Config) error {
 	spill, err := makeSpillFolder(cfg.State)
 	if err != nil {
 		return fmt.Errorf("cannot write to the state folder: %w", err)
@@ -138,24 +165,19 @@ func (s *Server) start(cfg Config) error {
 		return err
 	}
 
-	listener, err := net.ListenTCP("tcp", addr)
-	if err != nil {
-		return err
-	}
 	services := &session.Services{Database: catalog.DefaultDatabase, Open: cfg.Password == "", Lake: tables, Engine: engine, Catalog: views, Spill: cfg.State, Memory: engine.Memory(), Queue: cfg.queue()}
 	if err := services.FollowCatalog(context.Background()); err != nil {
-		return errors.Join(err, listener.Close())
+		return err
 	}
 	services.RemoveAbandonedSpills = func() error { return removeAbandoned(cmp.Or(cfg.State, os.TempDir())) }
-	s.closers = append(s.closers, cfg.startUpkeep(services, indexes), warmUp(services))
+	s.closers = append(s.closers, cfg.startUpkeep(services, indexes))
+	s.closers.add(services.Jobs.Close)
 	services.Lookup = lookup.New(services.Indexes, engine, cfg.LookupMemory)
-	s.closers = append(s.closers, func() error { services.Lookup.Close(); return nil })
+	s.closers.add(services.Lookup.Close)
 	services.Workload = workload.Open(cfg.State)
-	s.closers = append(s.closers, func() error { services.Workload.Close(); return nil })
-	s.addr = listener.Addr().String()
-	s.closers = append(s.closers, wire.Serve(listener, services, options).Close)
-	// Background work stops first, since nobody waits for its outcome.
-	s.closers = append(s.closers, func() error { services.Jobs.Close(); return nil })
+	s.closers.add(services.Workload.Close)
+	s.services = services
+	s.closers = append(s.closers, services.ServeDatabases(cfg.otherDatabases(services, &places, indexes), cfg.catalogInterval()))
 	return nil
 }
 
@@ -177,6 +199,6 @@ func (s *Server) startEngine(cfg Config, spill *spillFolder, folders []string) (
 	if err != nil {
 		return nil, err
 	}
-	s.closers = append(s.closers, func() error { engine.Close(); return nil })
+	s.closers.add(engine.Close)
 	return engine, pgfunc.Register(engine)
 }

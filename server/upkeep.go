@@ -40,7 +40,15 @@ func (cfg Config) startUpkeep(services *session.Services, place indexPlace) (clo
 		Settle: cmp.Or(cfg.Settle, DefaultSettle), Retention: services.Retention, Busy: services.Queue.Busy,
 		Writable: place.writable,
 	})
+	if cfg.idle {
+		services.Jobs.Close()
+	}
 	return closer
+}
+
+// catalogInterval is how often background work looks for the databases and tables that other processes have defined.
+func (cfg Config) catalogInterval() time.Duration {
+	return max(cmp.Or(cfg.Settle, DefaultSettle)/2, 50*time.Millisecond)
 }
 
 // warmUpLimit is how long the start of a server waits for warmUp, which then goes on in the background.

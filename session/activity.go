@@ -49,7 +49,7 @@ func (s *Session) register() *Session {
 	s.lifetime, s.process.terminate = context.WithCancelCause(s.lifetime)
 	s.process.activity = model.Activity{Database: s.databaseName(), User: s.client.User, Connected: time.Now()}
 	s.publishIdle()
-	r := &s.services.registry
+	r := &s.services.server().registry
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.sessions == nil {
@@ -65,7 +65,7 @@ func (s *Session) register() *Session {
 
 func (s *Session) unregister() {
 	s.process.terminate(nil)
-	r := &s.services.registry
+	r := &s.services.server().registry
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.sessions, s.process.id)

@@ -26,6 +26,7 @@ func (s *Session) editor() define.Editor {
 // Editor returns the means to change the database's definitions as an actor. Its messages go nowhere.
 func (s *Services) Editor(actor catalog.Actor) define.Editor {
 	return define.Editor{
-		Database: s.Database, Actor: actor, Catalog: s.Catalog, Lake: s.Lake, Indexes: s.Indexes, Jobs: s.Jobs, Notify: func(*types.Error) {},
+		Database: s.Database, Actor: actor, Catalog: s.Catalog, Lake: s.Lake, Indexes: s.Indexes, Jobs: s.Jobs,
+		Server: s, Notify: func(*types.Error) {},
 	}
 }

@@ -185,7 +185,7 @@ func (s *Session) table(ctx context.Context, name *pg.RangeVar) (*lake.Snapshot,
 
 // checkDatabase checks the first part of a name that has three.
 func (s *Session) checkDatabase(name string) error {
-	if name != "" && name != database && name != s.client.Database {
+	if name != "" && name != s.services.Database && name != s.client.Database {
 		return types.Errorf(types.FeatureNotSupported, `cross-database references are not implemented: "%s"`, name)
 	}
 	return nil

@@ -69,7 +69,7 @@ func (s *Session) holdCursors(ctx context.Context) error {
 			if p.scroll != nil {
 				return p.scrolling(func() error { return p.spoolUpTo(math.MaxInt64) })
 			}
-			rows, err := newSpool(s.services.Spill, &s.services.spooled, len(p.result.columns))
+			rows, err := newSpool(s.services.Spill, &s.services.server().spooled, len(p.result.columns))
 			if err != nil {
 				return err
 			}

@@ -24,7 +24,7 @@ type scroll struct {
 // makeScrollable must be called before any row has left.
 func (p *Portal) makeScrollable() error {
 	services, source := p.session.services, p.result.rows.(*guardedRows)
-	rows, err := newSpool(services.Spill, &services.spooled, len(p.result.columns))
+	rows, err := newSpool(services.Spill, &services.server().spooled, len(p.result.columns))
 	if err != nil {
 		return err
 	}

@@ -32,9 +32,6 @@ import (
 	"github.com/dowser/dowser/upkeep/workload"
 )
 
-// database is the name of the one database.
-const database = catalog.DefaultDatabase
-
 // Services is what all sessions of a database share.
 type Services struct {
 	// Database is its name in the Catalog.
@@ -60,6 +57,12 @@ type Services struct {
 	// Memory is the engine's limit in bytes, which plans are chosen to fit.
 	Memory int64
 
+	// home is the Services of the default database, or nil in those. Only they have others, a registry and spooled.
+	home   *Services
+	others databases
+	// lifetime ends when the database is dropped or renamed. It is nil for the default one.
+	lifetime context.Context
+
 	registry registry
 	plans    planCache
 	sketches sketches.Cache
@@ -68,6 +71,15 @@ type Services struct {
 	oids     model.Numbering
 	// spooled counts the bytes in Spill.
 	spooled atomic.Int64
+}
+
+// Beside returns the Services of another database, with all that it shares with s, and a Lake of its own.
+// It has yet to be given its Indexes, Builder, Jobs, Lookup and Workload.
+func (s *Services) Beside(database string) *Services {
+	return &Services{
+		Database: database, Open: s.Open, Lake: s.Lake.Apart(), Engine: s.Engine, Catalog: s.Catalog, Queue: s.Queue,
+		Spill: s.Spill, RemoveAbandonedSpills: s.RemoveAbandonedSpills, Memory: s.Memory, home: s.server(),
+	}
 }
 
 // Severity is the weight of a message that is not an error.
@@ -93,8 +105,10 @@ type Client struct {
 // Session is the state of one connection. Only Cancel may be called concurrently.
 type Session struct {
 	// lifetime ends when the server stops.
-	lifetime   context.Context
-	services   *Services
+	lifetime context.Context
+	services *Services
+	// leave lets the database be closed.
+	leave      func()
 	client     Client
 	statements map[string]*Statement
 	portals    map[string]*Portal
@@ -117,29 +131,28 @@ type Session struct {
 	interrupt context.CancelCauseFunc // of the work in progress, or nil
 }
 
-// New opens a session. Its work is canceled when ctx ends.
+// New opens a session on the database that the client names, which need not be that of services. Its work is canceled when ctx ends.
 func New(ctx context.Context, services *Services, client Client) (*Session, error) {
-	switch client.Database {
-	case "", database, "postgres", client.User:
-	default:
-		return nil, types.Errorf(types.InvalidCatalogName, `database "%s" does not exist`, client.Database).
-			WithHint(`The database is named "` + database + `".`)
-	}
 	initial, err := startupSettings(client)
 	if err != nil {
 		return nil, err
 	}
-	return (&Session{
+	s := &Session{
 		lifetime: ctx, services: services, client: client,
 		statements: map[string]*Statement{}, portals: map[string]*Portal{},
 		settings: initial, kept: initial, committed: initial, initial: initial,
-	}).register(), nil
+	}
+	if err := s.connect(); err != nil {
+		return nil, err
+	}
+	return s.register().endWithDatabase(), nil
 }
 
 // Close releases what the session's portals hold.
 func (s *Session) Close() {
 	s.closePortals()
 	s.unregister()
+	s.leave()
 }
 
 // Zone returns the session's time zone.

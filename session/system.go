@@ -28,15 +28,15 @@ func (s *Session) newSystem(ctx context.Context) system.Catalog {
 			Views: s.modelViews(ctx), Materialized: func(def *index.Definition) model.View { return describe(asPlainView(def)) },
 			Session: model.Session{
 				Database: s.databaseName(), User: s.client.User, ProcessID: s.ProcessID(), Path: s.schemas(""),
-				Setting: seen.show, Configure: seen.configure, Signal: services.registry.signal,
-				Settings: s.listSettings, Cursors: s.listCursors, Statements: s.listStatements, Activity: services.registry.activity,
+				Setting: seen.show, Configure: seen.configure, Signal: services.server().registry.signal,
+				Settings: s.listSettings, Cursors: s.listCursors, Statements: s.listStatements, Activity: services.server().registry.activity,
 			},
 		}
 	})
 }
 
-// databaseName is the one that the client asked for, since all names that are accepted mean the lake.
-func (s *Session) databaseName() string { return cmp.Or(s.client.Database, database) }
+// databaseName is the one that the client asked for, which may be another name for the default database.
+func (s *Session) databaseName() string { return cmp.Or(s.client.Database, s.services.Database) }
 
 func (s *Session) modelViews(ctx context.Context) func() ([]model.View, error) {
 	services, describe := s.services, s.viewDescriber(ctx)

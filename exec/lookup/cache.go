@@ -26,6 +26,13 @@ const (
 //
 // Whatever leaves stays valid for those who are reading it.
 type cache struct {
+	*pool
+	// retained are the indexes that all its segments are known to belong to, or nil. It changes only under mu.
+	retained atomic.Pointer[[]*index.Snapshot]
+}
+
+// pool is what the caches of a server's databases share.
+type pool struct {
 	limit   int64
 	started time.Time
 
@@ -34,8 +41,6 @@ type cache struct {
 	openFiles int
 	// segmentBytes changes only under mu.
 	segmentBytes atomic.Int64
-	// retained are the indexes that all segments are known to belong to, or nil. It too changes only under mu.
-	retained atomic.Pointer[[]*index.Snapshot]
 
 	// pagesMu is not needed to read a page that is cached.
 	pagesMu   sync.Mutex
@@ -63,12 +68,13 @@ type entry struct {
 	// segment is nil until loaded is closed, and stays so if the load failed.
 	segment atomic.Pointer[segment]
 	loaded  chan struct{}
+	owner   *cache
 	// used is the time since the cache started.
 	used atomic.Int64
 }
 
 func newCache(limit int64) *cache {
-	return &cache{limit: limit, started: time.Now(), segments: map[segmentKey]*entry{}}
+	return &cache{pool: &pool{limit: limit, started: time.Now(), segments: map[segmentKey]*entry{}}}
 }
 
 // segment returns a cached segment, or loads it. Those who ask meanwhile wait, and take over if the load fails.
@@ -108,7 +114,7 @@ func (c *cache) claim(key segmentKey) *entry {
 	if c.segments[key] != nil {
 		return nil
 	}
-	c.segments[key] = &entry{loaded: make(chan struct{})}
+	c.segments[key] = &entry{loaded: make(chan struct{}), owner: c}
 	return c.segments[key]
 }
 
@@ -184,7 +190,7 @@ func (c *cache) closeIdle(idle time.Duration) {
 	}
 }
 
-// retain drops all that belongs to none of the indexes.
+// retain drops all of its own that belongs to none of the indexes.
 func (c *cache) retain(indexes []*index.Snapshot) {
 	if known := c.retained.Load(); known != nil && slices.Equal(*known, indexes) {
 		return
@@ -197,8 +203,8 @@ func (c *cache) retain(indexes []*index.Snapshot) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for key := range c.segments {
-		if !files[key.file] && !slices.Contains(indexes, key.index) {
+	for key, e := range c.segments {
+		if e.owner == c && !files[key.file] && !slices.Contains(indexes, key.index) {
 			c.remove(key)
 		}
 	}

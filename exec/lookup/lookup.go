@@ -45,9 +45,17 @@ type Executor struct {
 
 // New returns an executor whose cache holds at most cacheSize bytes. Zero is the default.
 func New(indexes *index.Repository, engine *duckdb.Engine, cacheSize int64) *Executor {
+	return start(indexes, engine, newCache(cmp.Or(cacheSize, max(engine.Memory()/defaultCacheShare, MinDefaultCacheSize))))
+}
+
+// Beside returns an executor for other indexes, which shares the memory of e.
+func (e *Executor) Beside(indexes *index.Repository) *Executor {
+	return start(indexes, e.engine, &cache{pool: e.cache.pool})
+}
+
+func start(indexes *index.Repository, engine *duckdb.Engine, pages *cache) *Executor {
 	ctx, stop := context.WithCancel(context.Background())
-	cacheSize = cmp.Or(cacheSize, max(engine.Memory()/defaultCacheShare, MinDefaultCacheSize))
-	e := &Executor{indexes: indexes, engine: engine, cache: newCache(cacheSize), stop: stop}
+	e := &Executor{indexes: indexes, engine: engine, cache: pages, stop: stop}
 	go func() {
 		for ticks := time.Tick(idleTime / 5); ; {
 			select {

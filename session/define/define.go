@@ -21,6 +21,7 @@ type Editor struct {
 	Lake     *lake.Lake
 	Indexes  *index.Repository
 	Jobs     *jobs.Runner
+	Server   Server
 	// Notify is told of notices, whose code is types.Success, and of warnings.
 	Notify func(*types.Error)
 }

@@ -3,6 +3,7 @@ package lake
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -30,10 +31,12 @@ type Declaration struct {
 	Format  string
 	Columns []types.Field
 	Options map[string]string
+	// Fault, if set, is why the table cannot be read.
+	Fault error
 }
 
 func (d Declaration) equal(o Declaration) bool {
-	return d.Name == o.Name && d.Location == o.Location && d.Format == o.Format &&
+	return d.Name == o.Name && d.Location == o.Location && d.Format == o.Format && fmt.Sprint(d.Fault) == fmt.Sprint(o.Fault) &&
 		maps.Equal(d.Options, o.Options) && types.StructOf(d.Columns...).Equal(types.StructOf(o.Columns...))
 }
 
@@ -107,7 +110,7 @@ type recentTable struct {
 
 func (l *Lake) newDeclared(declaration Declaration) *declared {
 	d := &declared{Declaration: declaration, lake: l}
-	d.err = d.parse()
+	d.err = cmp.Or(d.Fault, d.parse())
 	return d
 }
 

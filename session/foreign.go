@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -12,38 +11,12 @@ import (
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner/bind"
+	"github.com/dowser/dowser/session/define"
 	"github.com/dowser/dowser/types"
 )
 
 // foreignServer is the one server that a foreign table may name.
 const foreignServer = "lake"
-
-// FollowCatalog makes the catalog's foreign tables part of the lake, from now on.
-func (s *Services) FollowCatalog(ctx context.Context) error {
-	return s.Catalog.Follow(ctx, func(state *catalog.State) {
-		var declarations []lake.Declaration
-		for _, t := range state.Tables(s.Database) {
-			if d, err := declarationOf(t); err == nil && !t.Found {
-				declarations = append(declarations, d)
-			}
-		}
-		s.Lake.Declare(declarations)
-	})
-}
-
-func declarationOf(t *catalog.Table) (lake.Declaration, error) {
-	d := lake.Declaration{Name: lake.TableName(t.FullName()), Location: t.Options["location"], Format: t.Options["format"], Options: maps.Clone(t.Options)}
-	delete(d.Options, "location")
-	delete(d.Options, "format")
-	for _, c := range t.Columns {
-		columnType, err := bind.TypeSpelled(c.Type)
-		if err != nil {
-			return d, err
-		}
-		d.Columns = append(d.Columns, types.Field{Name: c.Name, Type: columnType})
-	}
-	return d, nil
-}
 
 func (s *Session) createForeignTable(ctx context.Context, stmt *pg.CreateForeignTableStmt) error {
 	if err := s.beginChange("CREATE FOREIGN TABLE"); err != nil {
@@ -75,7 +48,7 @@ func (s *Session) addForeignTable(ctx context.Context, table *catalog.Table) err
 	if state.Table(table.Database, table.FullName()) != nil || s.isIndex(ctx, &pg.RangeVar{Schemaname: table.Schema, Relname: name}) {
 		return types.Errorf(types.DuplicateTable, `relation "%s" already exists`, name)
 	}
-	declaration, err := declarationOf(table)
+	declaration, err := define.DeclarationOf(table)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/types/calendar"
@@ -32,15 +31,6 @@ func Type(n *pg.TypeName) (_ types.Type, err error) {
 	defer catch(&err)
 	t, _ := newBinder(Env{}).typeName(n)
 	return t, nil
-}
-
-// TypeSpelled is the inverse of types.Type.String.
-func TypeSpelled(name string) (types.Type, error) {
-	parsed, err := parser.Parse("SELECT NULL::" + name)
-	if err != nil {
-		return types.Type{}, err
-	}
-	return Type(parsed[0].Tree.GetSelectStmt().GetTargetList()[0].GetResTarget().GetVal().GetTypeCast().GetTypeName())
 }
 
 func (b *binder) typeName(n *pg.TypeName) (types.Type, timePrecision) {

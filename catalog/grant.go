@@ -56,6 +56,8 @@ type Grant struct {
 	Grantee   string    `json:"grantee"`
 	Privilege Privilege `json:"privilege"`
 	Column    string    `json:"column,omitempty"`
+	// ColumnID is the lake's identity of the column, if that is more than its name.
+	ColumnID string `json:"column_id,omitempty"`
 	// Grantor is empty for the object's owner, whoever that comes to be.
 	Grantor string `json:"grantor,omitempty"`
 	// Grantable lets the grantee pass the privilege on.

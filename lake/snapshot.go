@@ -43,6 +43,8 @@ type Snapshot struct {
 	Unfinished bool
 
 	lake *Lake
+	// incarnation is the format.Version's.
+	incarnation string
 	// schema is set if a log states the columns.
 	schema *schema
 	// doubt tells the lake that one of the files has changed.

@@ -69,6 +69,8 @@ type Version struct {
 	Name      string
 	Committed time.Time
 	Columns   []Field
+	// Incarnation is set if a table that is made anew uses the Identity of its fields again. It then tells the two apart.
+	Incarnation string
 	// Files are Parquet. A file that is as it was in the version read before should keep its pointer.
 	Files []*File
 }

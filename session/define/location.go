@@ -33,8 +33,7 @@ func (e Editor) CheckLocation(ctx context.Context, state *catalog.State, name ca
 	if schema.Location != "" && rights.Can(catalog.Create, schema) {
 		schemaHome = e.Lake.PlaceOf(schema.Location)
 	}
-	database := state.Database(e.Database)
-	anywhere, atHome := database != nil && rights.Can(catalog.Create, database), true
+	anywhere, atHome := rights.Can(catalog.Usage, state.Server()), true
 	places := make([]lake.Place, len(locations))
 	for i, location := range locations {
 		places[i] = e.Lake.PlaceOf(location)
@@ -42,7 +41,7 @@ func (e Editor) CheckLocation(ctx context.Context, state *catalog.State, name ca
 			continue
 		}
 		if atHome = false; !anywhere && (schemaHome == "" || !places[i].Within(schemaHome)) {
-			return deniedLocation(location).WithHint("A location outside that of the schema needs CREATE on the database.")
+			return deniedLocation(location).WithHint("A location outside that of the schema needs USAGE on the foreign server " + catalog.ServerName + ".")
 		}
 	}
 	closed, err := e.closedGround(ctx, state, rights, own, !atHome)
@@ -58,8 +57,7 @@ func (e Editor) CheckLocation(ctx context.Context, state *catalog.State, name ca
 // CheckFiles returns an error if a link or a log leads a table to files that its owner may not read.
 // Those can change after the table is made, so it is asked of each snapshot.
 func (e Editor) CheckFiles(ctx context.Context, state *catalog.State, table *catalog.Table, files *lake.Snapshot) error {
-	owner := catalog.Actor{Role: table.Owner, Trusted: e.Actor.Trusted}
-	rights := state.Rights(owner)
+	rights := state.RightsOf(table.Owner)
 	if rights.Superuser() || table.Found {
 		return nil
 	}
@@ -124,7 +122,7 @@ func (e Editor) closedGround(ctx context.Context, state *catalog.State, rights c
 		}
 	}
 	for _, schema := range state.Schemas("") {
-		if schema.Location != "" && rights.Owns(schema) {
+		if schema.Location != "" && rights.Has(schema.Owner) {
 			claimed = append(claimed, e.Lake.PlaceOf(schema.Location))
 		}
 	}
@@ -151,11 +149,12 @@ func (e Editor) closedGround(ctx context.Context, state *catalog.State, rights c
 }
 
 func (e Editor) addOutlying(ctx context.Context, g ground, t *catalog.Table) error {
-	if t.Database != e.Database {
-		return nil
+	home, err := e.Server.EditorOf(ctx, t.Database, e.Actor)
+	if err != nil {
+		return err
 	}
 	// Of a table that cannot be read, only the location is known.
-	if files, err := e.Lake.Snapshot(ctx, lake.TableName(t.FullName())); err == nil {
+	if files, err := home.Lake.Snapshot(ctx, lake.TableName(t.FullName())); err == nil {
 		g.add(files.Outlying()...)
 	}
 	return ctx.Err()

@@ -7,11 +7,20 @@ type Index struct {
 	Name     string `json:"name"`
 	IndexID  string `json:"index_id"`
 	Meta
+	ColumnComments map[string]string `json:"column_comments,omitempty"`
 }
 
 // Key implements Object.
 func (ix *Index) Key() Key {
 	return Key{Kind: IndexKind, Database: ix.Database, Schema: ix.Schema, Name: ix.Name, Variant: ix.IndexID}
+}
+
+// ColumnComment implements Relation.
+func (ix *Index) ColumnComment(column string) string { return ix.ColumnComments[column] }
+
+// SetColumnComment implements Relation.
+func (ix *Index) SetColumnComment(column, comment string) {
+	ix.ColumnComments = WithEntry(ix.ColumnComments, column, comment)
 }
 
 // Index returns the record of an index, or nil.

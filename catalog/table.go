@@ -1,5 +1,7 @@
 package catalog
 
+import "slices"
+
 // Name names a relation within a database.
 type Name struct {
 	Schema string `json:"schema"`
@@ -12,10 +14,12 @@ type Table struct {
 	Schema   string `json:"schema"`
 	Name     string `json:"name"`
 	Meta
-	// Found is set if the lake's folders define the table. Its Columns are then only those with a comment, and have no types.
+	// Found is set if the lake's folders define the table. It then has no Columns or Options.
 	Found bool `json:"found,omitempty"`
 	// Columns is empty if they are to be found from the files. It includes those of PartitionBy.
 	Columns []Column `json:"columns,omitempty"`
+	// ColumnComments are those of a table without Columns. ColumnComment reads either.
+	ColumnComments map[string]string `json:"column_comments,omitempty"`
 	// Options include the location and the format.
 	Options map[string]string `json:"options,omitempty"`
 	// PartitionBy names the partition columns of a table whose files are those of its registered partitions, and no others.
@@ -39,6 +43,52 @@ func (t *Table) Key() Key {
 
 // FullName returns the table's schema and name.
 func (t *Table) FullName() Name { return Name{Schema: t.Schema, Name: t.Name} }
+
+// Column returns the declared column of exactly this name, or nil.
+func (t *Table) Column(name string) *Column {
+	if i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name }); i >= 0 {
+		return &t.Columns[i]
+	}
+	return nil
+}
+
+// Relation is a *Table, a *View, or the *Index of a materialized view.
+type Relation interface {
+	Object
+	// ColumnComment returns the comment on a column, which is empty if it has none.
+	ColumnComment(column string) string
+	SetColumnComment(column, comment string)
+}
+
+// ColumnComment implements Relation.
+func (t *Table) ColumnComment(column string) string {
+	if c := t.Column(column); c != nil {
+		return c.Comment
+	}
+	return t.ColumnComments[column]
+}
+
+// SetColumnComment implements Relation.
+func (t *Table) SetColumnComment(column, comment string) {
+	if c := t.Column(column); c != nil {
+		c.Comment = comment
+	} else {
+		t.ColumnComments = WithEntry(t.ColumnComments, column, comment)
+	}
+}
+
+// WithEntry sets a key of a map that may be nil, or deletes it if the value is empty.
+func WithEntry(m map[string]string, key, value string) map[string]string {
+	if value == "" {
+		delete(m, key)
+		return m
+	}
+	if m == nil {
+		m = map[string]string{}
+	}
+	m[key] = value
+	return m
+}
 
 // Table returns the record of a table, or nil. One that is found in the lake has none until something is said of it.
 func (s *State) Table(database string, name Name) *Table {

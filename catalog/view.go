@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dowser/dowser/types"
@@ -17,7 +18,10 @@ type View struct {
 	Columns    []string `json:"columns"`
 	Sources    []Source `json:"sources"`
 	// Calls are the functions of the catalog that the query calls.
-	Calls []Call `json:"calls,omitempty"`
+	Calls          []Call            `json:"calls,omitempty"`
+	ColumnComments map[string]string `json:"column_comments,omitempty"`
+	// Partition is set if the view is the name that SQL gave to a partition of its one source. It has the partition's values.
+	Partition []string `json:"partition,omitempty"`
 	// Materialized is set for one that an index defines, and that is in no Store.
 	Materialized bool `json:"-"`
 }
@@ -29,6 +33,14 @@ func (v *View) Key() Key {
 
 // FullName returns the view's schema and name.
 func (v *View) FullName() Name { return Name{Schema: v.Schema, Name: v.Name} }
+
+// ColumnComment implements Relation.
+func (v *View) ColumnComment(column string) string { return v.ColumnComments[column] }
+
+// SetColumnComment implements Relation.
+func (v *View) SetColumnComment(column, comment string) {
+	v.ColumnComments = WithEntry(v.ColumnComments, column, comment)
+}
 
 // Source fixes what a name in a view's query meant when the view was created.
 type Source struct {
@@ -42,7 +54,12 @@ type Source struct {
 	Columns []string `json:"columns"`
 	// IDs has the table's own identity of each of Columns. Only a materialized view knows those.
 	IDs []string `json:"-"`
+	// Renamed has the present name of each of Columns that has got another.
+	Renamed map[string]string `json:"renamed,omitempty"`
 }
+
+// Present returns what the relation now calls one of Columns.
+func (s Source) Present(column string) string { return cmp.Or(s.Renamed[column], column) }
 
 // View returns the view of exactly this name, or nil.
 func (s *State) View(database string, name Name) *View {

@@ -124,7 +124,7 @@ func (h *head) readManifest(ctx context.Context, store lake.Store, old *head) er
 		return readError(key, err)
 	}
 	if old != nil && old.snapshot != nil && old.snapshot.Version == ref.Version && slices.Contains(old.witnesses, object) &&
-		old.definition.Manual == h.definition.Manual && old.definition.FixedBuckets == h.definition.FixedBuckets {
+		old.definition.Manual == h.definition.Manual && old.definition.FixedBuckets == h.definition.FixedBuckets && old.definition.Table == h.definition.Table {
 		h.snapshot = old.snapshot
 		return nil
 	}

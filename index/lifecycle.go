@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 )
 
@@ -91,6 +92,16 @@ func (r *Repository) Alter(ctx context.Context, id, user string, change func(*De
 		return r.record(ctx, h, actionAlter, user, func(e *entry) {
 			e.Definition.Manual, e.Definition.Buckets = def.Manual, def.FixedBuckets
 		})
+	})
+}
+
+// Move records that an index's table has another name. It fails with DuplicateTable if the index's own is taken in a new schema.
+func (r *Repository) Move(ctx context.Context, id, user string, table lake.TableName) error {
+	return r.attempt(ctx, id, actionAlter, user, func(h *head) error {
+		if err := r.requireFreeName(ctx, Definition{Name: h.definition.Name, Table: table}, id); err != nil {
+			return err
+		}
+		return r.record(ctx, h, actionAlter, user, func(e *entry) { e.Definition.Schema, e.Definition.Table = table.Schema, table.Name })
 	})
 }
 

@@ -2,16 +2,12 @@ package session
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/catalog"
-	"github.com/dowser/dowser/index"
-	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner/bind"
-	"github.com/dowser/dowser/session/define"
 	"github.com/dowser/dowser/types"
 )
 
@@ -26,41 +22,23 @@ func (s *Session) createForeignTable(ctx context.Context, stmt *pg.CreateForeign
 	if err != nil {
 		return err
 	}
-	table.Database, table.Owner = s.services.Database, s.actor().Role
-	if table.Schema, err = s.creationSchema(ctx, stmt.BaseStmt.Relation); err != nil {
+	return s.createTable(ctx, stmt.BaseStmt, table)
+}
+
+func (s *Session) createTable(ctx context.Context, stmt *pg.CreateStmt, table *catalog.Table) (err error) {
+	if table.Schema, err = s.creationSchema(ctx, stmt.Relation); err != nil {
 		return err
 	}
-	err = s.addForeignTable(ctx, table)
-	if stmt.BaseStmt.IfNotExists && types.CodeOf(err) == types.DuplicateTable {
-		s.notice("%s, skipping", err)
+	return s.unlessTaken(stmt.IfNotExists, s.editor().CreateTable(ctx, table))
+}
+
+// unlessTaken turns the error for a name in use into the notice of IF NOT EXISTS.
+func (s *Session) unlessTaken(ifNotExists bool, err error) error {
+	if code := types.CodeOf(err); ifNotExists && (code == types.DuplicateTable || code == types.DuplicateSchema || code == types.DuplicateColumn) {
+		s.notify(Notice, types.Errorf(code, "%s, skipping", types.AsError(err).Message))
 		return nil
 	}
 	return err
-}
-
-// addForeignTable reads the table before it keeps it. It may take the name of one that was discovered.
-func (s *Session) addForeignTable(ctx context.Context, table *catalog.Table) error {
-	name := table.Name
-	state, err := s.services.Catalog.State(ctx)
-	if err != nil {
-		return err
-	}
-	if state.Table(table.Database, table.FullName()) != nil || s.isIndex(ctx, &pg.RangeVar{Schemaname: table.Schema, Relname: name}) {
-		return types.Errorf(types.DuplicateTable, `relation "%s" already exists`, name)
-	}
-	declaration, err := define.DeclarationOf(table)
-	if err != nil {
-		return err
-	}
-	snapshot, err := s.services.Lake.Check(ctx, declaration)
-	if err != nil {
-		return err
-	}
-	s.warn(snapshot.Warnings...)
-	if bypass := s.services.Lake.Bypass(ctx, snapshot); bypass != nil {
-		s.warn(bypass)
-	}
-	return s.editor().Change(ctx, func(tx *catalog.Tx, _ catalog.Rights) error { return tx.Put(table) })
 }
 
 // foreignTableOf returns what a statement says of a table, but for its schema.
@@ -108,61 +86,22 @@ func (s *Session) dropForeignTables(ctx context.Context, stmt *pg.DropStmt) erro
 	}
 	var names []catalog.Name
 	for _, object := range stmt.Objects {
-		name, err := s.findForeignTable(ctx, object)
-		switch {
-		case stmt.MissingOk && types.CodeOf(err) == types.UndefinedObject:
-			s.notice("%s, skipping", err)
+		name, err := s.droppedName(object)
+		if err != nil {
+			return err
+		}
+		switch found, err := s.findDefined(ctx, name); {
 		case err != nil:
 			return err
+		case found.kind == foreignRelation:
+			names = append(names, found.name)
+		case found.kind != noRelation:
+			return found.dropRefusal(foreignRelation)
+		case stmt.MissingOk:
+			s.notice(`foreign table "%s" does not exist, skipping`, name.Relname)
 		default:
-			names = append(names, name)
+			return types.Errorf(types.UndefinedObject, `foreign table "%s" does not exist`, name.Relname)
 		}
 	}
-	dependents, err := s.editor().DropRelations(ctx, "foreign table", names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
-	if err != nil {
-		return err
-	}
-	s.noticeCascade(dependents)
-	return s.dropOrphanedIndexes(ctx, names)
-}
-
-// findForeignTable reads no file, so a table that has become unreadable can still be dropped.
-func (s *Session) findForeignTable(ctx context.Context, object *pg.Node) (catalog.Name, error) {
-	written, err := s.droppedName(object)
-	if err != nil {
-		return catalog.Name{}, err
-	}
-	state, err := s.services.Catalog.State(ctx)
-	if err != nil {
-		return catalog.Name{}, err
-	}
-	for _, schema := range s.schemas(written.Schemaname) {
-		name := catalog.Name{Schema: schema, Name: written.Relname}
-		if table := state.Table(s.services.Database, name); table != nil && !table.Found {
-			return name, nil
-		}
-		if types.CodeOf(s.requireNoRelation(ctx, schema, name.Name)) == types.DuplicateTable {
-			return name, types.Errorf(types.WrongObjectType, `"%s" is not a foreign table`, name.Name)
-		}
-	}
-	return catalog.Name{}, types.Errorf(types.UndefinedObject, `foreign table "%s" does not exist`, written.Relname)
-}
-
-// dropOrphanedIndexes drops the indexes of dropped tables, unless a discovered table has the name and the place.
-func (s *Session) dropOrphanedIndexes(ctx context.Context, names []catalog.Name) error {
-	indexes, err := s.liveIndexes(ctx)
-	if err != nil {
-		return err
-	}
-	return s.dropAll(ctx, slices.DeleteFunc(indexes, func(ix index.Status) bool {
-		if !slices.Contains(names, catalog.Name(ix.Table)) {
-			return true
-		}
-		table, err := s.services.Lake.Snapshot(ctx, ix.Table)
-		if errors.Is(err, lake.ErrNoTable) || err == nil && table.Location != ix.Location {
-			s.notice(`index "%s" is dropped with its table`, ix.Name)
-			return false
-		}
-		return true
-	}))
+	return s.editor().DropTables(ctx, names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
 }

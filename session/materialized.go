@@ -193,11 +193,9 @@ func (s *Session) dropMaterializedViews(ctx context.Context, stmt *pg.DropStmt) 
 			views, names = append(views, ix), append(names, catalog.Name(indexName(ix)))
 		}
 	}
-	dependents, err := s.editor().DropRelations(ctx, "materialized view", names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
-	if err != nil {
+	if err := s.editor().DropReaders(ctx, names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE); err != nil {
 		return err
 	}
-	s.noticeCascade(dependents)
 	return s.dropAll(ctx, views)
 }
 

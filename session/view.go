@@ -8,12 +8,8 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/catalog"
-	"github.com/dowser/dowser/index"
-	"github.com/dowser/dowser/lake"
-	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/planner/plan"
-	"github.com/dowser/dowser/session/system"
 	"github.com/dowser/dowser/types"
 )
 
@@ -27,7 +23,7 @@ func (s *Session) createView(ctx context.Context, st *Statement, stmt *pg.ViewSt
 	case len(stmt.Options) > 0 || stmt.WithCheckOption != pg.ViewCheckOption_NO_CHECK_OPTION:
 		return types.Errorf(types.FeatureNotSupported, "CREATE VIEW does not support WITH options")
 	}
-	view := &catalog.View{Database: s.services.Database, Name: stmt.View.Relname, Meta: catalog.Meta{Owner: s.actor().Role}}
+	view := &catalog.View{Name: stmt.View.Relname}
 	env := s.bindEnv(s.newResolver(ctx), nil)
 	env.Reads = func(source catalog.Source) { view.Sources = append(view.Sources, source) }
 	query, err := bind.Select(stmt.Query.GetSelectStmt(), env)
@@ -40,7 +36,7 @@ func (s *Session) createView(ctx context.Context, st *Statement, stmt *pg.ViewSt
 	if view.Columns, err = viewColumnNames(query.Outputs, stmt.Aliases); err != nil {
 		return err
 	}
-	if view.Schema, err = s.placeView(ctx, stmt); err != nil {
+	if view.Schema, err = s.creationSchema(ctx, stmt.View); err != nil {
 		return err
 	}
 	if view.Definition, err = definitionText(st.syntax.Text, stmt.Query); err != nil {
@@ -51,12 +47,7 @@ func (s *Session) createView(ctx context.Context, st *Statement, stmt *pg.ViewSt
 			return err
 		}
 	}
-	return s.editor().Change(ctx, func(tx *catalog.Tx, _ catalog.Rights) error {
-		if old := tx.View(view.Database, view.FullName()); old != nil && stmt.Replace {
-			view.Meta = old.Meta
-		}
-		return tx.PutView(view)
-	})
+	return s.editor().CreateView(ctx, view, stmt.Replace)
 }
 
 func viewColumnNames(outputs []plan.Output, aliases []*pg.Node) ([]string, error) {
@@ -73,61 +64,6 @@ func viewColumnNames(outputs []plan.Output, aliases []*pg.Node) ([]string, error
 		}
 	}
 	return names, nil
-}
-
-// placeView returns the schema of a new view, after checking that no table or index there has its name.
-func (s *Session) placeView(ctx context.Context, stmt *pg.ViewStmt) (string, error) {
-	name := stmt.View
-	schema, err := s.creationSchema(ctx, name)
-	if err != nil {
-		return "", err
-	}
-	tables, err := s.services.Lake.Tables(ctx)
-	if err != nil {
-		return "", err
-	}
-	indexes, err := s.liveIndexes(ctx)
-	if err != nil {
-		return "", err
-	}
-	_, isTable := findName(tables, schema, name.Relname)
-	isIndex := slices.ContainsFunc(indexes, func(ix index.Status) bool { return ix.Table.Schema == schema && ix.Name == name.Relname })
-	switch {
-	case !isTable && !isIndex:
-		return schema, nil
-	case stmt.Replace:
-		return "", notAView(name.Relname)
-	}
-	return "", types.Errorf(types.DuplicateTable, `relation "%s" already exists`, name.Relname)
-}
-
-// creationSchema returns the schema that a new relation goes in.
-func (s *Session) creationSchema(ctx context.Context, name *pg.RangeVar) (string, error) {
-	if err := s.checkDatabase(name.Catalogname); err != nil {
-		return "", err
-	}
-	if slices.Contains([]string{system.Schema, "pg_catalog", "information_schema"}, name.Schemaname) {
-		return "", types.Errorf(types.InsufficientPrivilege, `permission denied to create "%s.%s"`, name.Schemaname, name.Relname)
-	}
-	tables, err := s.services.Lake.Tables(ctx)
-	if err != nil {
-		return "", err
-	}
-	schemas := s.schemas(name.Schemaname)
-	i := slices.IndexFunc(schemas, func(schema string) bool {
-		return schema == lake.DefaultSchema || slices.ContainsFunc(tables, func(t lake.TableName) bool { return t.Schema == schema })
-	})
-	switch {
-	case i < 0 && name.Schemaname == "":
-		return "", types.Errorf(types.InvalidSchemaName, "no schema has been selected to create in")
-	case i < 0:
-		return "", types.Errorf(types.InvalidSchemaName, `schema "%s" does not exist`, name.Schemaname)
-	}
-	return schemas[i], nil
-}
-
-func notAView(name string) error {
-	return types.Errorf(types.WrongObjectType, `"%s" is not a view`, name)
 }
 
 // definitionText returns the query of a CREATE [MATERIALIZED] VIEW as it was written.
@@ -196,39 +132,20 @@ func (s *Session) dropViews(ctx context.Context, stmt *pg.DropStmt) error {
 		if err != nil {
 			return err
 		}
-		relation, found, err := s.newResolver(ctx).Relation(name.Schemaname, name.Relname, format.At{})
-		if err != nil {
+		switch found, err := s.findDefined(ctx, name); {
+		case err != nil:
 			return err
-		}
-		switch {
-		case relation.View != nil && relation.View.Materialized:
-			return types.AsError(notAView(name.Relname)).WithHint("Use DROP MATERIALIZED VIEW to remove a materialized view.")
-		case relation.View != nil:
-			names = append(names, relation.View.FullName())
-		case found || s.isIndex(ctx, name):
-			return notAView(name.Relname)
+		case found.kind == viewRelation:
+			names = append(names, found.name)
+		case found.kind != noRelation:
+			return found.dropRefusal(viewRelation)
 		case stmt.MissingOk:
 			s.notice(`view "%s" does not exist, skipping`, name.Relname)
 		default:
 			return types.Errorf(types.UndefinedTable, `view "%s" does not exist`, name.Relname)
 		}
 	}
-	dependents, err := s.editor().DropRelations(ctx, "view", names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
-	if err == nil {
-		s.noticeCascade(dependents)
-	}
-	return err
-}
-
-func (s *Session) noticeCascade(views []catalog.Name) {
-	for _, name := range views {
-		s.notice("drop cascades to view %s", name.Name)
-	}
-}
-
-func (s *Session) isIndex(ctx context.Context, name *pg.RangeVar) bool {
-	_, err := s.findIndex(ctx, name)
-	return err == nil
+	return s.editor().DropViews(ctx, names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
 }
 
 // droppedName reads one of the names of a DROP.

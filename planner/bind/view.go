@@ -61,9 +61,10 @@ func (b *binder) visibleColumns(n *pg.RangeVar, past bool, rel Relation, node pl
 	}
 	visible := make([]named, len(source.Columns))
 	for i, name := range source.Columns {
-		at := slices.IndexFunc(cols, func(c named) bool { return c.name == name })
+		present := source.Present(name)
+		at := slices.IndexFunc(cols, func(c named) bool { return c.name == present })
 		if at < 0 && rel.Table != nil {
-			at = slices.IndexFunc(cols, func(c named) bool { return strings.EqualFold(c.name, name) })
+			at = slices.IndexFunc(cols, func(c named) bool { return strings.EqualFold(c.name, present) })
 		}
 		if i < len(source.IDs) && rel.Table != nil {
 			at = b.followRename(cols, at, name, source.IDs[i], rel.Table)

@@ -1,6 +1,9 @@
 package catalog
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Public is the grantee that stands for every role.
 const Public = "public"
@@ -62,6 +65,11 @@ type Grant struct {
 	Grantor string `json:"grantor,omitempty"`
 	// Grantable lets the grantee pass the privilege on.
 	Grantable bool `json:"grantable,omitempty"`
+}
+
+// Allows reports whether g is what lets the grantor of another grant make that.
+func (g Grant) Allows(other Grant) bool {
+	return g.Grantable && g.Grantee == other.Grantor && g.Privilege == other.Privilege && (g.Column == "" || g.Column == other.Column)
 }
 
 // AddGrant returns grants with one more, unless they have it.
@@ -134,4 +142,17 @@ func (s *State) defaultGrants(owner string, key Key) []Grant {
 		}
 	}
 	return grants
+}
+
+// PrivilegeNamed returns the privilege that a word in lower case names.
+func PrivilegeNamed(word string) (Privilege, bool) {
+	if word == "temp" {
+		return Temporary, true
+	}
+	all := slices.Concat(TableKind.Privileges(), DatabaseKind.Privileges(), []Privilege{Usage, Execute})
+	i := slices.IndexFunc(all, func(p Privilege) bool { return strings.ToLower(string(p)) == word })
+	if i < 0 {
+		return "", false
+	}
+	return all[i], true
 }

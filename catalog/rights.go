@@ -205,3 +205,16 @@ func (r Rights) HandOver(o Object, role string) error {
 	o.Common().SetOwner(role)
 	return nil
 }
+
+// Grantor returns the Grant.Grantor by which the actor may pass on a privilege, if it may. A database without checks changes nothing here.
+func (r Rights) Grantor(p Privilege, o Object, column string) (string, bool) {
+	if r.Has(o.Common().Owner) {
+		return "", true
+	}
+	for _, role := range r.roles {
+		if slices.ContainsFunc(o.Common().Grants, func(g Grant) bool { return g.Allows(Grant{Grantor: role, Privilege: p, Column: column}) }) {
+			return role, true
+		}
+	}
+	return "", false
+}

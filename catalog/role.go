@@ -79,3 +79,13 @@ func (s *State) Reached(name string, counts func(Membership) bool) []string {
 	}
 	return reached
 }
+
+// AdminOf returns the first of the candidates that itself has the ADMIN option on a role, or nothing.
+func (s *State) AdminOf(role string, candidates []string) string {
+	for _, name := range candidates {
+		if c := s.Role(name); c != nil && slices.ContainsFunc(c.MemberOf, func(m Membership) bool { return m.Role == role && m.Admin }) {
+			return name
+		}
+	}
+	return ""
+}

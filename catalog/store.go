@@ -69,6 +69,7 @@ var migrations = []string{
 		'owner', owner, 'columns', json(columns), 'options', json(options)) FROM foreign_tables;
 	DROP TABLE views;
 	DROP TABLE foreign_tables`,
+	`CREATE TABLE passwords (role_id BIGINT PRIMARY KEY, verifier TEXT NOT NULL)`,
 }
 
 // Store is an open catalog. It is safe for concurrent use.
@@ -126,6 +127,9 @@ func (s *Store) State(ctx context.Context) (*State, error) {
 	})
 	return known, err
 }
+
+// Known returns the latest state that this process has seen.
+func (s *Store) Known() *State { return s.latest.Load() }
 
 // Follow gives apply the present state, and each later one before State returns it. Calls never overlap, and must not use the Store.
 func (s *Store) Follow(ctx context.Context, apply func(*State)) error {

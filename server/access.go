@@ -34,13 +34,5 @@ func (cfg Config) wireOptions() (wire.Options, error) {
 		}
 		options.Certificate = &certificate
 	}
-	if cfg.Password != "" {
-		verifier, err := wire.NewVerifier(cfg.Password)
-		if err != nil {
-			return options, fmt.Errorf("cannot use the password: %w", err)
-		}
-		verifiers := map[string]*wire.Verifier{Administrator: verifier}
-		options.FindVerifier = func(user string) *wire.Verifier { return verifiers[user] }
-	}
 	return options, nil
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/dowser/dowser/lake/cache"
 	"github.com/dowser/dowser/session"
 	"github.com/dowser/dowser/session/define"
+	"github.com/dowser/dowser/session/login"
 	"github.com/dowser/dowser/upkeep/workload"
 	"github.com/dowser/dowser/wire"
 )
@@ -116,6 +117,9 @@ func (s *Server) start(cfg Config) error {
 		return err
 	}
 	services := s.services
+	if options.Gate, err = login.NewGate(context.Background(), services.Catalog, cfg.Password); err != nil {
+		return err
+	}
 	listener, err := net.ListenTCP("tcp", addr)
 	if err != nil {
 		return err

@@ -7,9 +7,10 @@ import (
 )
 
 // actor is who the session's statements run as.
-func (s *Session) actor() catalog.Actor {
-	return catalog.Actor{Role: s.client.User, Door: catalog.SQLDoor, Trusted: s.services.Open}
-}
+func (s *Session) actor() catalog.Actor { return s.settings.named(s.settings.current) }
+
+// login is who opened the session.
+func (s *Session) login() catalog.Actor { return s.settings.named(s.settings.login) }
 
 func (s *Session) editor() define.Editor {
 	editor := s.services.Editor(s.actor())

@@ -163,11 +163,7 @@ func readDateStyle(_ *settings, value string) (string, bool) {
 	return "ISO, MDY", true
 }
 
-func readUser(s *settings, value string) (string, bool) { return value, value == s.user }
-
-func readRole(s *settings, value string) (string, bool) {
-	return value, value == s.user || value == "none"
-}
+func readUser(s *settings, value string) (string, bool) { return value, value == s.login.Role }
 
 // pathEntry matches the next name of a list, quoted or not.
 var pathEntry = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")*)"|([^",\s]+))\s*(?:,|$)`)

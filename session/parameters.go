@@ -21,12 +21,8 @@ type parameter struct {
 	hint string
 }
 
-const (
-	// noEffect describes what tools set as a matter of course, and no answer depends on.
-	noEffect = "Accepted for compatibility; has no effect."
-	// onlySelf is the hint for a change of user.
-	onlySelf = "A session can only act as the user that opened it."
-)
+// noEffect describes what tools set as a matter of course, and no answer depends on.
+const noEffect = "Accepted for compatibility; has no effect."
 
 var (
 	// messageLevels are the values of client_min_messages, from the most talkative.
@@ -76,12 +72,12 @@ var parameters = append([]parameter{
 	{name: "max_index_keys", initial: "32", description: "The most columns of an index in pg_index.", domain: fixed("integer")},
 	{name: "max_parallel_workers_per_gather", initial: "2", description: noEffect, domain: integer(0, 1024, nil, nil)},
 	{name: "plan_cache_mode", initial: "auto", description: noEffect, domain: oneOf("auto", "force_generic_plan", "force_custom_plan")},
-	{name: "role", initial: "none", description: "The current role.", domain: text(readRole), unlisted: true, hint: onlySelf},
+	{name: "role", initial: noRole, description: "The current role.", domain: anyText, unlisted: true},
 	{name: "search_path", initial: `"$user", public`, description: "The schemas in which names are looked up.", domain: text(readSearchPath), reported: true},
 	{name: "server_encoding", initial: "UTF8", description: "The server's character set.", domain: fixed("string"), reported: true},
 	{name: "server_version", initial: "17.0", description: "The version of PostgreSQL that Dowser follows.", domain: fixed("string"), reported: true},
 	{name: "server_version_num", initial: "170000", description: "The same version, as a number.", domain: fixed("integer")},
-	{name: "session_authorization", description: "The session's user.", domain: text(readUser), reported: true, unlisted: true, hint: onlySelf},
+	{name: "session_authorization", description: "The session's user.", domain: text(readUser), reported: true, unlisted: true, hint: "Use SET ROLE to act as another role."},
 	{name: "standard_conforming_strings", initial: "on", description: "A backslash in '...' is itself.", domain: only("on"), reported: true},
 	{
 		name: "statement_timeout", initial: "0", description: "Cancels a statement that runs this long.",

@@ -94,6 +94,8 @@ const (
 // Client is the other end of a session.
 type Client struct {
 	User, Database string
+	// RoleID is the user's in the catalog, or zero for an administrator that has no record.
+	RoleID int64
 	// Settings are applied in order, and are what RESET goes back to.
 	Settings []Setting
 	// Notify delivers a message while a statement runs. Calls never overlap.
@@ -133,7 +135,7 @@ type Session struct {
 
 // New opens a session on the database that the client names, which need not be that of services. Its work is canceled when ctx ends.
 func New(ctx context.Context, services *Services, client Client) (*Session, error) {
-	initial, err := startupSettings(client)
+	initial, err := startupSettings(client, newIdentity(services, client))
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +147,11 @@ func New(ctx context.Context, services *Services, client Client) (*Session, erro
 	if err := s.connect(); err != nil {
 		return nil, err
 	}
-	return s.register().endWithDatabase(), nil
+	if err := s.register().endWithDatabase().checkConnectionLimit(); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
 }
 
 // Close releases what the session's portals hold.

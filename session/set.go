@@ -97,7 +97,7 @@ func (s *Session) Reset(name string, local bool) error {
 	return s.Assign(name, s.initial.text[p.name], local)
 }
 
-// resetAll leaves the transaction's modes alone. Settings that the session made up become empty.
+// resetAll leaves the transaction's modes and the role alone. Settings that the session made up become empty.
 func (s *Session) resetAll() {
 	reset := s.initial.withModesOf(s.settings)
 	for name := range s.settings.text {
@@ -105,7 +105,7 @@ func (s *Session) resetAll() {
 			reset.text[name] = ""
 		}
 	}
-	s.settings, s.kept = reset, reset
+	s.settings, s.kept = reset.withRoleOf(s.settings), reset.withRoleOf(s.kept)
 }
 
 func (s *Session) discard(st *Statement, stmt *pg.DiscardStmt) (*result, error) {
@@ -117,6 +117,7 @@ func (s *Session) discard(st *Statement, stmt *pg.DiscardStmt) (*result, error) 
 		s.closePortals()
 		s.deallocateAll()
 		s.hypotheticals = nil
+		s.settings, s.kept = s.settings.withRoleOf(s.initial), s.kept.withRoleOf(s.initial)
 		s.resetAll()
 	}
 	return &result{tag: strings.Replace(stmt.Target.String(), "_", " ", 1)}, nil

@@ -22,7 +22,7 @@ type Setting struct{ Name, Value string }
 // settings is a value for every parameter. It is never changed once in use, so
 // a transaction saves it by keeping a pointer.
 type settings struct {
-	user string
+	identity
 	text map[string]string // by parameter.name
 
 	// These are read from text.
@@ -51,14 +51,18 @@ func unknownParameter(name string) error {
 	return types.Errorf(types.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
 }
 
-func startupSettings(client Client) (*settings, error) {
-	s := &settings{user: client.User, text: map[string]string{}}
+func startupSettings(client Client, id identity) (*settings, error) {
+	s := &settings{identity: id, text: map[string]string{}}
 	for _, p := range parameters {
 		if s.text[p.name] = p.initial; p.read != nil {
 			p.read(s, p.initial)
 		}
 	}
 	s.text["session_authorization"] = client.User
+	s, err := s.withRole(noRole)
+	if err != nil {
+		return nil, err
+	}
 	for _, setting := range client.Settings {
 		p, err := findParameter(setting.Name)
 		if err != nil {
@@ -78,6 +82,12 @@ func (s *settings) with(p *parameter, value string) (*settings, error) {
 	}
 	if _, known := s.text[p.name]; !known && len(s.text) >= maxSettings {
 		return nil, types.Errorf(types.ProgramLimitExceeded, "a session can have at most %d settings", maxSettings)
+	}
+	switch {
+	case p.name == "role":
+		return s.withRole(value)
+	case p.name == "session_authorization" && value == s.text[p.name]:
+		return s.withRole(noRole)
 	}
 	changed := s.clone()
 	spelling, ok := p.read(changed, value)

@@ -62,7 +62,7 @@ func (s *Session) Parse(sql string) ([]*Statement, error) {
 func (s *Session) parseAsWritten(sql string) ([]*Statement, error) {
 	parsed, err := s.services.plans.parse(sql)
 	if err != nil {
-		return nil, err
+		return nil, redactError(sql, err)
 	}
 	if len(parsed) == 0 {
 		return []*Statement{{Source: sql}}, nil

@@ -27,7 +27,7 @@ func (s *Session) newSystem(ctx context.Context) system.Catalog {
 			Lake: services.Lake, Indexes: services.Indexes, Jobs: services.Jobs, Workload: services.Workload, Numbering: &services.oids,
 			Views: s.modelViews(ctx), Materialized: func(def *index.Definition) model.View { return describe(asPlainView(def)) },
 			Session: model.Session{
-				Database: s.databaseName(), User: s.client.User, ProcessID: s.ProcessID(), Path: s.schemas(""),
+				Database: s.databaseName(), User: s.actor().Role, Login: s.login().Role, ProcessID: s.ProcessID(), Path: s.schemas(""),
 				Setting: seen.show, Configure: seen.configure, Signal: services.server().registry.signal,
 				Settings: s.listSettings, Cursors: s.listCursors, Statements: s.listStatements, Activity: services.server().registry.activity,
 			},

@@ -7,6 +7,8 @@ type Code string
 const (
 	Success                         Code = "00000"
 	Warning                         Code = "01000"
+	PrivilegeNotRevoked             Code = "01006"
+	PrivilegeNotGranted             Code = "01007"
 	ProtocolViolation               Code = "08P01"
 	FeatureNotSupported             Code = "0A000"
 	CardinalityViolation            Code = "21000"

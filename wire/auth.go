@@ -1,10 +1,6 @@
 package wire
 
 import (
-	"crypto/hmac"
-	"crypto/rand"
-	"crypto/sha256"
-	"log/slog"
 	"slices"
 	"strings"
 
@@ -18,48 +14,20 @@ const (
 	scramPlain = "SCRAM-SHA-256"
 	// scramBound also proves that both ends see the same TLS certificate.
 	scramBound = "SCRAM-SHA-256-PLUS"
-
-	// These are Postgres's own.
-	scramIterations = 4096
-	saltBytes       = 16
 )
 
-// Verifier can check a password, but does not reveal it.
-type Verifier = scram.StoredCredentials
-
-// NewVerifier salts and hashes a password.
-func NewVerifier(password string) (*Verifier, error) {
-	client, err := scram.SHA256.NewClient("", password, "")
-	if err != nil {
-		// Postgres and its clients take a password as it is when SASLprep refuses it.
-		if client, err = scram.SHA256.NewClientUnprepped("", password, ""); err != nil {
-			return nil, err
-		}
-	}
-	salt := make([]byte, saltBytes)
-	_, _ = rand.Read(salt) // It never fails.
-	verifier, err := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: string(salt), Iters: scramIterations})
-	return &verifier, err
-}
-
-// verifier gives an unknown user one that no password fits, so that the
-// exchange does not tell which users exist.
-func (s *Server) verifier(user string) Verifier {
-	mac := hmac.New(sha256.New, []byte(s.saltKey))
-	mac.Write([]byte(user))
-	// No password is known to hash to zeros.
-	key := make([]byte, sha256.Size)
-	decoy := Verifier{KeyFactors: scram.KeyFactors{Salt: string(mac.Sum(nil)[:saltBytes]), Iters: scramIterations}, StoredKey: key, ServerKey: key}
-	if found := s.options.FindVerifier(user); found != nil {
-		return *found
-	}
-	return decoy
-}
-
-// authenticate has the client prove that it knows the user's password.
+// authenticate has the client prove that it knows the user's password, unless the server has none.
 func (c *conn) authenticate(user string) error {
+	ctx, gate := c.server.draining, c.server.options.Gate
+	if gate.Open() {
+		return gate.RequireNoRoles(ctx)
+	}
+	attempt, err := gate.Begin(ctx, user)
+	if err != nil {
+		return err
+	}
 	// The user is the one of the start-up message. Clients leave SCRAM's own empty.
-	server, err := scram.SHA256.NewServer(func(string) (Verifier, error) { return c.server.verifier(user), nil })
+	server, err := scram.SHA256.NewServer(func(string) (scram.StoredCredentials, error) { return attempt.Verifier, nil })
 	if err != nil {
 		return err
 	}
@@ -77,10 +45,11 @@ func (c *conn) authenticate(user string) error {
 		return err
 	}
 	signature, err := conversation.Step(string(proof.Data))
-	if err != nil || !conversation.Valid() {
-		slog.Warn("login failed", "user", user, "client", c.socket.RemoteAddr())
-		return types.Errorf(types.InvalidPassword, `password authentication failed for user "%s"`, user)
+	actor, err := attempt.Conclude(ctx, c.socket.RemoteAddr().String(), err == nil && conversation.Valid())
+	if err != nil {
+		return err
 	}
+	c.roleID = actor.ID
 	c.out.send(&pgproto3.AuthenticationSASLFinal{Data: []byte(signature)})
 	return nil
 }

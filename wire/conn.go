@@ -32,6 +32,8 @@ type conn struct {
 	out     output
 	lookout lookout
 
+	// roleID is that of the role that logged in.
+	roleID  int64
 	session *session.Session
 	// end cancels the session's work, for good.
 	end context.CancelCauseFunc

@@ -15,7 +15,6 @@ package wire
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"log/slog"
@@ -24,6 +23,7 @@ import (
 	"time"
 
 	"github.com/dowser/dowser/session"
+	"github.com/dowser/dowser/session/login"
 	"github.com/dowser/dowser/types"
 )
 
@@ -54,8 +54,8 @@ type Options struct {
 	Limits
 	// Certificate, if not nil, offers TLS, and requires it of clients on other machines.
 	Certificate *tls.Certificate
-	// FindVerifier, if not nil, has every client log in with a password. It returns nil for an unknown user.
-	FindVerifier func(user string) *Verifier
+	// Gate decides who may log in. With none, anyone may.
+	Gate *login.Gate
 }
 
 // Server serves the connections of one listener.
@@ -63,8 +63,6 @@ type Server struct {
 	options  Options
 	services *session.Services
 	listener net.Listener
-	// saltKey makes up a steady salt for each user that does not exist.
-	saltKey string
 
 	// draining ends when Close is called, and stopped when statements have had their time.
 	draining, stopped context.Context
@@ -80,7 +78,7 @@ func Serve(listener net.Listener, services *session.Services, options Options) *
 	options.Connections = cmp.Or(options.Connections, DefaultConnections)
 	options.LoginTimeout = cmp.Or(options.LoginTimeout, DefaultLoginTimeout)
 	options.SendTimeout = cmp.Or(options.SendTimeout, DefaultSendTimeout)
-	s := &Server{options: options, services: services, listener: listener, saltKey: rand.Text()}
+	s := &Server{options: options, services: services, listener: listener}
 	s.lobby.capacity = max(options.Connections, minLobby)
 	s.backends = backends{capacity: options.Connections, byID: map[uint32]backend{}}
 	s.draining, s.drain = context.WithCancelCause(context.Background())

@@ -40,7 +40,7 @@ func (c *conn) logIn() (*pgproto3.StartupMessage, error) {
 		return nil, types.Errorf(types.InvalidAuthorization, "no user name specified in startup packet")
 	}
 	c.in = pgproto3.NewBackend(c.reader, nil)
-	if c.server.options.FindVerifier != nil {
+	if c.server.options.Gate != nil {
 		c.in.SetMaxBodyLen(maxLoginBytes)
 		if err := c.authenticate(user); err != nil {
 			return nil, err
@@ -136,7 +136,7 @@ func (c *conn) openSession(ctx context.Context, startup *pgproto3.StartupMessage
 	if err != nil {
 		return err
 	}
-	client := session.Client{Settings: settings, Notify: c.notify, CopyOut: c.copyOut}
+	client := session.Client{RoleID: c.roleID, Settings: settings, Notify: c.notify, CopyOut: c.copyOut}
 	for name, value := range startup.Parameters {
 		if err := checkEncoding(name + "=" + value); err != nil {
 			return err

@@ -57,6 +57,9 @@ func New(ctx context.Context, sources func() model.Sources) Catalog {
 	return Catalog{sync.OnceValue(func() *model.Model { return &model.Model{Sources: sources(), System: provided(), Context: ctx} })}
 }
 
+// Model returns what the statement's role may see.
+func (c Catalog) Model() *model.Model { return c.model() }
+
 // Find returns the system's table of the given name, if it has one.
 func (c Catalog) Find(schema, name string) (bind.Relation, bool) {
 	t := tables()[lake.TableName{Schema: schema, Name: name}]

@@ -60,7 +60,7 @@ func (r *Relation) ShortestName() string {
 	return r.QualifiedName()
 }
 
-// findRelation looks up a dotted name as a query does: an exact name comes before one that differs in case.
+// findRelation looks up a dotted name as a query does.
 func (m *Model) findRelation(text string) (*Relation, error) {
 	parts, err := SplitName(text)
 	if err != nil {
@@ -69,10 +69,16 @@ func (m *Model) findRelation(text string) (*Relation, error) {
 	if len(parts) > 3 || len(parts) == 3 && parts[0] != m.Session.Database {
 		return nil, types.Errorf(types.FeatureNotSupported, `cross-database references are not implemented: "%s"`, strings.Join(parts, "."))
 	}
-	schemas, name := m.Session.SearchPath(), parts[len(parts)-1]
-	if len(parts) > 1 {
-		schemas = nil
-		if schema, err := m.findSchema(parts[len(parts)-2]); err == nil {
+	parts = append([]string{""}, parts...)
+	return m.FindRelation(parts[len(parts)-2], parts[len(parts)-1])
+}
+
+// FindRelation looks in a schema or, with none, along the search path. An exact name comes before one that differs in case.
+func (m *Model) FindRelation(written, name string) (*Relation, error) {
+	schemas, whole := m.Session.SearchPath(), name
+	if written != "" {
+		schemas, whole = nil, written+"."+name
+		if schema, err := m.FindSchema(written); err == nil {
 			schemas = []string{schema.Name}
 		}
 	}
@@ -87,10 +93,11 @@ func (m *Model) findRelation(text string) (*Relation, error) {
 			return r, nil
 		}
 	}
-	return nil, types.Errorf(types.UndefinedTable, `relation "%s" does not exist`, strings.Join(parts, "."))
+	return nil, types.Errorf(types.UndefinedTable, `relation "%s" does not exist`, whole)
 }
 
-func (m *Model) findSchema(name string) (*Schema, error) {
+// FindSchema prefers an exact name to one that differs in case.
+func (m *Model) FindSchema(name string) (*Schema, error) {
 	if s := findNamed(m.Schemas(), name, func(s *Schema) string { return s.Name }); s != nil {
 		return s, nil
 	}

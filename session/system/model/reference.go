@@ -83,7 +83,7 @@ func (m *Model) Lookup(k types.Kind, text string) (uint32, error) {
 	case k == types.Regrole:
 		return 0, types.Errorf(types.UndefinedObject, `role "%s" does not exist`, parts[0])
 	}
-	s, err := m.findSchema(parts[0])
+	s, err := m.FindSchema(parts[0])
 	if err != nil {
 		return 0, err
 	}

@@ -8,8 +8,9 @@ import (
 
 // Session is what a statement sees of its session and of the others.
 type Session struct {
-	Database, User string
-	ProcessID      uint32
+	// User is the current role, and Login the one that opened the session.
+	Database, User, Login string
+	ProcessID             uint32
 	// Path is the search path, with "$user" replaced. Its schemas need not exist.
 	Path []string
 

@@ -17,7 +17,8 @@ func init() {
 	serve("pg_authid", model.Once, model.Cells[*model.Model]{"oid": role, "rolname": user})
 	serve("pg_user", model.Once, model.Cells[*model.Model]{"usesysid": role, "usename": user})
 
-	function("current_user session_user current_role user getpgusername", "-> name", func(m *model.Model, _ []value) value { return user(m) })
+	function("session_user", "-> name", func(m *model.Model, _ []value) value { return name(m.Session.Login) })
+	function("current_user current_role user getpgusername", "-> name", func(m *model.Model, _ []value) value { return user(m) })
 	function("pg_get_userbyid", "oid -> name", func(m *model.Model, args []value) value {
 		if oidOf(args[0]) == model.RoleOID {
 			return user(m)

@@ -43,6 +43,8 @@ type Function struct {
 	Volatility string `json:"volatility,omitempty"`
 	// Resources are the files that a Java function needs.
 	Resources []Resource `json:"resources,omitempty"`
+	// HiveOwner is set if a client of the metastore described the function.
+	HiveOwner HiveOwner `json:"hive_owner,omitzero"`
 }
 
 // Call fixes which function a name meant when a view or a function was created.

@@ -8,6 +8,8 @@ type Schema struct {
 	Meta
 	// Location is where other engines put its tables.
 	Location string `json:"location,omitempty"`
+	// Hive is set if a client of the metastore described the schema.
+	Hive *HiveSchema `json:"hive,omitempty"`
 }
 
 // Key implements Object.

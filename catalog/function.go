@@ -33,8 +33,8 @@ type Function struct {
 	Result string `json:"result,omitempty"`
 	// Body is SQL, or the name of a Java class.
 	Body string `json:"body,omitempty"`
-	// Fixed is set if the Body is the expression of a RETURN. Its names keep the meanings in Sources and Calls.
-	Fixed   bool     `json:"fixed,omitempty"`
+	// Form is empty if the Body was a string, whose names are looked up at each call. Otherwise they keep the meanings in Sources and Calls.
+	Form    Form     `json:"form,omitempty"`
 	Sources []Source `json:"sources,omitempty"`
 	Calls   []Call   `json:"calls,omitempty"`
 	// Strict is set if any NULL argument makes the result NULL.
@@ -47,12 +47,39 @@ type Function struct {
 	HiveOwner HiveOwner `json:"hive_owner,omitzero"`
 }
 
+// Form is the way in which a function's body was written.
+type Form string
+
+// The forms.
+const (
+	// Returned is an expression after RETURN.
+	Returned Form = "return"
+	// Atomic is a query between BEGIN ATOMIC and END.
+	Atomic Form = "atomic"
+)
+
+// Query returns the body of an SQL function as a SELECT.
+func (f *Function) Query() string {
+	if f.Form == Returned {
+		return "SELECT " + f.Body
+	}
+	return f.Body
+}
+
 // Call fixes which function a name meant when a view or a function was created.
 type Call struct {
 	// Written has no schema if the text gives none.
 	Written Name `json:"written"`
 	// Function is an ID.
 	Function int64 `json:"function"`
+}
+
+// AddCall returns calls with one more, unless they have it.
+func AddCall(calls []Call, call Call) []Call {
+	if slices.Contains(calls, call) {
+		return calls
+	}
+	return append(calls, call)
 }
 
 // Resource is a file that a function needs.

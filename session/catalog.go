@@ -48,6 +48,9 @@ func (s *Session) newResolver(ctx context.Context) *resolver {
 func (r *resolver) state() (_ *catalog.State, err error) {
 	if r.defined == nil {
 		r.defined, err = r.session.services.Catalog.State(r.ctx)
+		if gone := r.session.services.gone(); gone != nil {
+			r.defined, err = nil, gone
+		}
 	}
 	return r.defined, err
 }
@@ -185,7 +188,7 @@ func (s *Session) table(ctx context.Context, name *pg.RangeVar) (*lake.Snapshot,
 
 // checkDatabase checks the first part of a name that has three.
 func (s *Session) checkDatabase(name string) error {
-	if name != "" && name != s.services.Database && name != s.client.Database {
+	if name != "" && !s.isDatabase(name) {
 		return types.Errorf(types.FeatureNotSupported, `cross-database references are not implemented: "%s"`, name)
 	}
 	return nil

@@ -203,11 +203,11 @@ func (f grantFinder) function(written *pg.ObjectWithArgs) (*catalog.Function, er
 	}
 	wanted := &catalog.Function{Name: qualified(name.Schemaname, name.Relname)}
 	for _, arg := range written.Objargs {
-		t, err := bind.Type(arg.GetTypeName())
+		t, err := bind.DeclaredType(arg.GetTypeName())
 		if err != nil {
 			return nil, err
 		}
-		wanted.Parameters = append(wanted.Parameters, catalog.Column{Type: model.TypeOf(t.OID()).SQLName})
+		wanted.Parameters = append(wanted.Parameters, catalog.Column{Type: t.String()})
 	}
 	for _, schema := range f.session.schemas(name.Schemaname) {
 		if schema == model.Dowser && slices.Contains(f.builtins(), name.Relname) {

@@ -28,7 +28,8 @@ func (s *Session) askedIndex(ctx context.Context, stmt *pg.IndexStmt, table *lak
 		return asked, err
 	}
 	asked = index.Definition{Kind: k.Name(), Name: stmt.Idxname, Table: table.Table}
-	over := bind.Over{Table: table, Zone: s.Zone(), Routines: s.newResolver(ctx).system.Routines}
+	names := s.newResolver(ctx)
+	over := bind.Over{Table: table, Zone: s.Zone(), Routines: names.system.Routines, Functions: &functionFinder{names: names}}
 	if asked.Keys, err = indexColumns(over, stmt.IndexParams); err != nil {
 		return asked, err
 	}

@@ -88,7 +88,7 @@ func (s *Session) askedView(ctx context.Context, text string, stmt *pg.CreateTab
 	if len(bound.Params) > 0 {
 		return asked, nil, types.Errorf(types.FeatureNotSupported, "materialized views may not be defined using bound parameters")
 	}
-	over := bind.Over{Table: table, Alias: from.GetAlias().GetAliasname(), Zone: s.Zone(), Zoned: true, Routines: names.system.Routines}
+	over := bind.Over{Table: table, Alias: from.GetAlias().GetAliasname(), Zone: s.Zone(), Zoned: true, Routines: names.system.Routines, Functions: env.Functions}
 	if asked, err = over.View(query); err != nil {
 		return asked, nil, err
 	}

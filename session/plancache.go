@@ -45,6 +45,7 @@ type boundQuery struct {
 	columns  []plan.Output
 	declared []types.Type
 	names    []resolution
+	calls    []functionAnswer
 	lookup   atomic.Pointer[lookupPlan]
 	recorded workload.Statement
 }
@@ -79,15 +80,15 @@ func (s *Session) bindCached(tables *resolver, st *Statement, stmt *pg.SelectStm
 	if known := cache.get(key); known != nil && slices.EqualFunc(known.declared, params, types.Type.Equal) && known.holds(tables) {
 		return known, nil
 	}
-	names := &recorder{Catalog: tables}
+	names, functions := &recorder{Catalog: tables}, &functionFinder{names: tables}
 	env := s.bindEnv(tables, params)
-	env.Catalog, env.Printed = names, true
+	env.Catalog, env.Functions, env.Printed = names, functions, true
 	query, err := bind.Select(stmt, env)
 	if err != nil {
 		return nil, err
 	}
-	bound := &boundQuery{Query: query, columns: outputs(query), declared: params, names: names.seen}
-	length := len(st.syntax.Text) + names.viewBytes
+	bound := &boundQuery{Query: query, columns: outputs(query), declared: params, names: names.seen, calls: functions.asked}
+	length := len(st.syntax.Text) + names.viewBytes + functions.bytes
 	bound.recorded = workload.Statement{Tree: stmt, Query: query, Path: s.schemas(""), Length: length}
 	// A query inside a command is often made for the occasion.
 	if !query.Transient && stmt == st.syntax.Tree.GetSelectStmt() {
@@ -103,7 +104,7 @@ func (q *boundQuery) holds(tables *resolver) bool {
 			return false
 		}
 	}
-	return true
+	return stillHold(q.calls, tables)
 }
 
 func fingerprint(params []types.Type) (sum uint64) {

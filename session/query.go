@@ -34,7 +34,10 @@ func (s *Session) bindQuery(tables *resolver, stmt *pg.SelectStmt, params []type
 }
 
 func (s *Session) bindEnv(tables *resolver, params []types.Type) bind.Env {
-	return bind.Env{Catalog: tables, Routines: tables.system.Routines, TableFunctions: tables.tableFunction, Params: params, Zone: s.Zone(), Now: s.now()}
+	return bind.Env{
+		Catalog: tables, Routines: tables.system.Routines, TableFunctions: tables.tableFunction, Functions: &functionFinder{names: tables},
+		IsDatabase: s.isDatabase, Params: params, Zone: s.Zone(), Now: s.now(),
+	}
 }
 
 func (s *Session) describeQuery(ctx context.Context, st *Statement, stmt *pg.SelectStmt) error {

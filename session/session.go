@@ -63,12 +63,13 @@ type Services struct {
 	// lifetime ends when the database is dropped or renamed. It is nil for the default one.
 	lifetime context.Context
 
-	registry registry
-	plans    planCache
-	sketches sketches.Cache
-	results  openResults
-	samples  advice.Samples
-	oids     model.Numbering
+	registry  registry
+	plans     planCache
+	functions atomic.Pointer[functionIndex]
+	sketches  sketches.Cache
+	results   openResults
+	samples   advice.Samples
+	oids      model.Numbering
 	// spooled counts the bytes in Spill.
 	spooled atomic.Int64
 }

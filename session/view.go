@@ -26,6 +26,7 @@ func (s *Session) createView(ctx context.Context, st *Statement, stmt *pg.ViewSt
 	view := &catalog.View{Name: stmt.View.Relname}
 	env := s.bindEnv(s.newResolver(ctx), nil)
 	env.Reads = func(source catalog.Source) { view.Sources = append(view.Sources, source) }
+	env.Calls = func(call catalog.Call) { view.Calls = catalog.AddCall(view.Calls, call) }
 	query, err := bind.Select(stmt.Query.GetSelectStmt(), env)
 	if err != nil {
 		return err

@@ -56,7 +56,8 @@ type Relation struct {
 // Env is what a query's meaning depends on.
 type Env struct {
 	Catalog Catalog
-	// Routines and TableFunctions may be nil.
+	// Routines, TableFunctions and Functions may be nil.
+	Functions      Functions
 	Routines       Routines
 	TableFunctions TableFunctions
 	// Params are the declared types of parameters. Unknown ones, and any
@@ -70,6 +71,10 @@ type Env struct {
 	Printed bool
 	// Reads, if not nil, is told of each relation that the query itself names.
 	Reads func(catalog.Source)
+	// Calls is Reads for the Functions.
+	Calls func(catalog.Call)
+	// IsDatabase, if not nil, checks the first part of a name that has three.
+	IsDatabase func(name string) bool
 }
 
 type binder struct {
@@ -98,6 +103,11 @@ type binder struct {
 	// view is the innermost view that is being expanded, or nil, and viewUses counts all expansions.
 	view     *expansion
 	viewUses int
+	// function is the innermost function that is being inlined, or nil.
+	function *inlining
+	inlined  inlined
+	// storing is set for an expression that an index will keep.
+	storing bool
 	// places holds the columns of relations.
 	places map[*plan.Column]place
 	// collated holds the operands of COLLATE, and whether each is to know only ASCII.

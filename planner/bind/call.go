@@ -21,6 +21,9 @@ var forms = map[string]func(b *binder, args []plan.Expr) plan.Expr{
 }
 
 func (b *binder) funcCall(s *scope, n *pg.FuncCall) plan.Expr {
+	if e := b.definedCall(s, n); e != nil {
+		return e
+	}
 	name := b.functionName(n)
 	class, known := b.classOf(name)
 	isAggregate := class == builtin.Aggregate || class == builtin.OrderedSet
@@ -85,6 +88,9 @@ func (b *binder) refuseSimilar(args []plan.Expr) plan.Expr {
 func (b *binder) functionName(n *pg.FuncCall) string {
 	b.at = n.Location
 	path := words(n.Funcname)
+	if b.checkDatabase(path, 3); len(path) == 3 {
+		path = path[1:]
+	}
 	if len(path) == 2 && path[0] == "pg_catalog" {
 		return path[1]
 	}

@@ -24,6 +24,8 @@ type Over struct {
 	Zoned bool
 	// Routines may be nil. It only tells a function that is not immutable from an unknown one.
 	Routines Routines
+	// Functions may be nil too. A call of one is refused.
+	Functions Functions
 }
 
 // Column returns the column of an index that holds a value of each row. It fails unless the value is immutable.
@@ -53,7 +55,8 @@ func (o Over) Condition(node *pg.Node) (_ *index.Expression, err error) {
 }
 
 func (o Over) binder(place string) (*binder, *scope) {
-	b := newBinder(Env{Zone: o.Zone, Routines: o.Routines})
+	b := newBinder(Env{Zone: o.Zone, Routines: o.Routines, Functions: o.Functions})
+	b.storing = true
 	table := &item{schema: o.Table.Table.Schema, name: o.Table.Table.Name, cols: namesOf(b.scan(Relation{Table: o.Table}, "").Columns())}
 	if o.Alias != "" {
 		table.schema, table.name = "", o.Alias

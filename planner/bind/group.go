@@ -170,6 +170,7 @@ func (g *groups) regroup(place *plan.Expr) {
 	}
 	g.checkGrouped(*place, "column %q must appear in the GROUP BY clause or be used in an aggregate function")
 	if sub, ok := (*place).(*plan.Subquery); ok {
+		g.regroupArguments(sub)
 		walkExprs(sub.Root, func(e plan.Expr) { g.checkGrouped(e, "subquery uses ungrouped column %q from outer query") })
 	}
 	for _, operand := range plan.Operands(*place) {

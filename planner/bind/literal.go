@@ -102,6 +102,9 @@ func isBare(t types.Type) bool {
 
 func (b *binder) param(n *pg.ParamRef) plan.Expr {
 	b.at = n.Location
+	if b.inBody() {
+		return b.numberedParameter(n.Number)
+	}
 	if n.Number >= 1 && int(n.Number) <= len(b.inputs) {
 		return ref(b.inputs[n.Number-1])
 	}

@@ -200,6 +200,7 @@ func (b *binder) columnRef(s *scope, n *pg.ColumnRef) plan.Expr {
 		if it == nil {
 			continue
 		}
+		b.checkDatabase(path[:split], 3)
 		c, ok := b.findAmong(it.cols, path[split])
 		if !ok {
 			c, ok = b.findAmong(it.system, path[split])
@@ -211,6 +212,9 @@ func (b *binder) columnRef(s *scope, n *pg.ColumnRef) plan.Expr {
 	}
 	if c, in := b.findColumn(s, path[0]); in != nil && (len(path) == 1 || c.col.Type.Kind == types.Struct) {
 		return b.fields(b.use(in, c), path[1:])
+	}
+	if e := b.namedParameter(path); e != nil {
+		return e
 	}
 	if len(path) > 1 {
 		panic(b.missingItem(path[len(path)-2]))
@@ -234,6 +238,7 @@ func (b *binder) mustFindItem(s *scope, path []string) (*item, *scope) {
 	if len(path) == 0 {
 		panic(b.errorf(types.SyntaxError, "* is not allowed here"))
 	}
+	b.checkDatabase(path, 3)
 	it, in := b.findItem(s, path)
 	if it == nil {
 		panic(b.missingItem(path[len(path)-1]))

@@ -17,7 +17,7 @@ type TableFunctions func(schema, name string) *plan.SystemTable
 func (b *binder) tableFunction(n *pg.RangeFunction) (source, bool) {
 	call := n.Functions[0].GetList().Items[0].GetFuncCall()
 	path := append([]string{""}, words(call.GetFuncname())...)
-	if call == nil || b.env.TableFunctions == nil || len(path) > 3 {
+	if call == nil || b.env.TableFunctions == nil {
 		return source{}, false
 	}
 	table := b.env.TableFunctions(path[len(path)-2], path[len(path)-1])
@@ -25,6 +25,7 @@ func (b *binder) tableFunction(n *pg.RangeFunction) (source, bool) {
 		return source{}, false
 	}
 	b.at = call.Location
+	b.checkDatabase(path[1:], 3)
 	if len(n.Functions) > 1 || n.Ordinality || len(n.Coldeflist) > 0 || call.AggStar || call.AggDistinct || call.FuncVariadic || len(call.AggOrder) > 0 {
 		panic(b.errorf(types.FeatureNotSupported, "%s.%s takes only a plain list of arguments, and stands alone", table.Schema, table.Name))
 	}

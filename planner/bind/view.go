@@ -42,6 +42,9 @@ func (b *binder) lookUp(n *pg.RangeVar, at format.At) (Relation, bool, error) {
 	if meant := b.view.source(n, at != format.At{}).Meant; meant.Name != "" {
 		return b.env.Catalog.Relation(meant.Schema, meant.Name, at)
 	}
+	if meant, fixed := b.fixedSource(n); fixed {
+		return b.env.Catalog.Relation(meant.Schema, meant.Name, at)
+	}
 	return b.env.Catalog.Relation(n.Schemaname, n.Relname, at)
 }
 
@@ -50,7 +53,7 @@ func (b *binder) lookUp(n *pg.RangeVar, at format.At) (Relation, bool, error) {
 func (b *binder) visibleColumns(n *pg.RangeVar, past bool, rel Relation, node plan.Node) []named {
 	cols, source := namesOf(node.Columns()), b.view.source(n, past)
 	if source.Meant.Name == "" || past {
-		if b.env.Reads != nil && b.view == nil {
+		if b.env.Reads != nil && b.inOwnText() {
 			source.Meant, source.IsView = catalog.Name{Schema: rel.Schema, Name: rel.Name}, rel.View != nil && !rel.View.Materialized
 			for _, c := range cols {
 				source.Columns = append(source.Columns, c.name)

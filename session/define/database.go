@@ -74,13 +74,12 @@ func ownDatabase(state *catalog.State, rights catalog.Rights, name string) (*cat
 // CreateDatabase adds a database, with a schema public. Every role may connect to it. Its owner is the actor, unless it has one.
 func (e Editor) CreateDatabase(ctx context.Context, d *catalog.Database) error {
 	d = catalog.Clone(d)
-	d.ID, d.UUID, d.Owner = 0, uuid.NewString(), cmp.Or(d.Owner, e.Actor.Role)
-	d.Grants = []catalog.Grant{{Grantee: catalog.Public, Privilege: catalog.Connect}}
+	d.ID, d.UUID = 0, uuid.NewString()
 	err := e.Change(ctx, func(tx *catalog.Tx, rights catalog.Rights) error {
-		if !rights.Superuser() {
+		if !rights.CanCreateDatabase() || d.Unchecked && !rights.Superuser() {
 			return types.Errorf(types.InsufficientPrivilege, "permission denied to create database")
 		}
-		if err := cmp.Or(checkDatabaseName(d.Name), e.checkHeir(tx.State, rights, d.Owner)); err != nil {
+		if err := cmp.Or(checkDatabaseName(d.Name), adopt(rights, d)); err != nil {
 			return err
 		}
 		if err := tx.Put(d); err != nil {
@@ -93,17 +92,6 @@ func (e Editor) CreateDatabase(ctx context.Context, d *catalog.Database) error {
 		return err
 	}
 	return e.Server.FollowDatabases(ctx)
-}
-
-// checkHeir checks that the actor may make a role the owner of something.
-func (e Editor) checkHeir(state *catalog.State, rights catalog.Rights, role string) error {
-	switch {
-	case role != e.Actor.Role && role != catalog.Administrator && state.Role(role) == nil:
-		return types.Errorf(types.UndefinedObject, `role "%s" does not exist`, role)
-	case !rights.Owns(&catalog.Database{Meta: catalog.Meta{Owner: role}}):
-		return types.Errorf(types.InsufficientPrivilege, `must be able to SET ROLE "%s"`, role)
-	}
-	return nil
 }
 
 func checkDatabaseName(name string) error {
@@ -154,15 +142,13 @@ func (e Editor) alteredDatabase(state *catalog.State, name string, change func(*
 	if err := change(d); err != nil {
 		return nil, err
 	}
-	d.ID, d.UUID, d.Grants = old.ID, old.UUID, old.Grants
+	d.ID, d.UUID, d.Grants = old.ID, old.UUID, slices.Clone(old.Grants)
 	if d.Unchecked != old.Unchecked && !rights.Superuser() {
 		return nil, types.Errorf(types.InsufficientPrivilege, `permission denied to set parameter "dowser.grants"`).
 			WithDetail("Only an administrator may switch the checks of grants.")
 	}
-	if d.Owner != old.Owner {
-		if err := e.checkHeir(state, rights, d.Owner); err != nil {
-			return nil, err
-		}
+	if err := handOver(rights, old, d); err != nil {
+		return nil, err
 	}
 	switch {
 	case d.Name == name:
@@ -171,8 +157,7 @@ func (e Editor) alteredDatabase(state *catalog.State, name string, change func(*
 		return nil, keepsLake("renamed")
 	case name == e.Database:
 		return nil, types.Errorf(types.FeatureNotSupported, "current database cannot be renamed")
-	case !rights.Superuser():
-		// The name decides where other users land when they give none.
+	case !rights.CanCreateDatabase():
 		return nil, types.Errorf(types.InsufficientPrivilege, "permission denied to rename database")
 	case state.Database(d.Name) != nil:
 		return nil, catalog.Taken(d.Key())

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/dowser/dowser/catalog"
-	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 )
 
@@ -22,18 +21,17 @@ func (e Editor) Functions(ctx context.Context, schema string) ([]*catalog.Functi
 	}), nil
 }
 
-// CreateFunction adds a function, which the actor owns and every role may call. With replace, it may take
+// CreateFunction adds a function, which by default every role may call. With replace, it may take
 // the place of one with the same argument types, whose owner, comment and grants stay.
-func (e Editor) CreateFunction(ctx context.Context, f *catalog.Function, replace bool) error {
-	f = catalog.Clone(f)
+func (e Editor) CreateFunction(ctx context.Context, asked *catalog.Function, replace bool) error {
+	f := catalog.Clone(asked)
 	f.ID, f.Database, f.Builtin = 0, e.Database, false
-	f.Owner, f.Grants = e.Actor.Role, []catalog.Grant{{Grantee: catalog.Public, Privilege: catalog.Execute}}
-	found, err := e.Lake.Tables(ctx)
+	schema, err := e.Schema(ctx, f.Schema)
 	if err != nil {
 		return err
 	}
 	return e.Change(ctx, func(tx *catalog.Tx, rights catalog.Rights) error {
-		if err := cmp.Or(checkFunction(f), checkFunctionSchema(tx.State, rights, f, found), tx.CheckCalls(f.Calls)); err != nil {
+		if err := cmp.Or(checkFunction(f), mayCreateIn(tx, rights, schema), tx.CheckCalls(f.Calls), adopt(rights, f)); err != nil {
 			return err
 		}
 		if old, _ := tx.Object(f.Key()).(*catalog.Function); old != nil && replace {
@@ -58,17 +56,13 @@ func checkFunction(f *catalog.Function) error {
 	return nil
 }
 
-// checkFunctionSchema checks that the actor may put a function in its schema. That may be known only by the tables found in it.
-func checkFunctionSchema(state *catalog.State, rights catalog.Rights, f *catalog.Function, found []lake.TableName) error {
-	schema := state.SchemaOrFound(f.Database, f.Schema)
-	exists := schema.ID != 0 || slices.ContainsFunc(found, func(t lake.TableName) bool { return t.Schema == f.Schema })
-	switch {
-	case slices.Contains([]string{"dowser", "pg_catalog", "information_schema"}, f.Schema):
-		return catalog.Denied(schema.Key())
-	case !exists || !rights.Sees(schema):
-		return types.Errorf(types.InvalidSchemaName, `schema "%s" does not exist`, f.Schema)
+// mayCreateIn checks that a schema is still there, and that the actor may add to it.
+func mayCreateIn(tx *catalog.Tx, rights catalog.Rights, schema *catalog.Schema) error {
+	now := tx.SchemaOrFound(schema.Database, schema.Name)
+	if schema.ID != 0 && now.ID != schema.ID {
+		return types.Errorf(types.InvalidSchemaName, `schema "%s" does not exist`, schema.Name)
 	}
-	return rights.Require(catalog.Create, schema)
+	return rights.Require(catalog.Create, now)
 }
 
 // checkNewDefinition refuses a replacement that would break the calls that have been written.
@@ -101,30 +95,31 @@ func (e Editor) ownFunction(state *catalog.State, rights catalog.Rights, key cat
 
 // AlterFunction changes a copy of a function, and stores it. Of the key, only Schema, Name and Variant count.
 func (e Editor) AlterFunction(ctx context.Context, key catalog.Key, change func(*catalog.Function) error) error {
-	found, err := e.Lake.Tables(ctx)
-	if err != nil {
-		return err
-	}
-	return e.Change(ctx, func(tx *catalog.Tx, rights catalog.Rights) error {
-		old, err := e.ownFunction(tx.State, rights, key)
+	return e.persist(ctx, func(state *catalog.State) error {
+		old, err := e.ownFunction(state, state.Rights(e.Actor), key)
 		if err != nil {
 			return err
 		}
 		f := catalog.Clone(old)
-		if err := change(f); err != nil {
+		if err := cmp.Or(change(f), checkFunction(f)); err != nil {
 			return err
 		}
-		f.ID, f.Database, f.Builtin, f.Grants = old.ID, old.Database, false, old.Grants
-		if err = checkFunction(f); err == nil && f.Key() != old.Key() {
-			err = checkFunctionSchema(tx.State, rights, f, found)
-		}
-		if err == nil && f.Owner != old.Owner {
-			err = e.checkHeir(tx.State, rights, f.Owner)
-		}
+		f.ID, f.Database, f.Builtin, f.Grants = old.ID, old.Database, false, slices.Clone(old.Grants)
+		schema, err := e.schema(ctx, state, f.Schema)
 		if err != nil {
 			return err
 		}
-		return tx.Put(f)
+		return e.Change(ctx, func(tx *catalog.Tx, rights catalog.Rights) error {
+			if err := cmp.Or(unchanged(tx, old), rights.RequireOwner(old), handOver(rights, old, f)); err != nil {
+				return err
+			}
+			if f.Key() != old.Key() {
+				if err := mayCreateIn(tx, rights, schema); err != nil {
+					return err
+				}
+			}
+			return tx.Put(f)
+		})
 	})
 }
 
@@ -146,7 +141,7 @@ func (e Editor) DropFunctions(ctx context.Context, keys []catalog.Key, cascade b
 		return err
 	}
 	for _, o := range dependents {
-		e.Notify(types.Errorf(types.Success, "drop cascades to %s %s", o.Key().Kind, o.Key().Name))
+		e.notice("drop cascades to %s", describe(o))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 )
@@ -120,33 +121,55 @@ func (s *Session) publishIdle() {
 	}
 }
 
+// onlooker is a session as it looks at the others. As in Postgres, it sees into and may signal those whose user's privileges it has.
+type onlooker struct {
+	registry *registry
+	state    *catalog.State
+	rights   catalog.Rights
+	id       uint32
+}
+
+// userOf returns the rights of the role that opened a session.
+func (o onlooker) userOf(s *Session) catalog.Rights {
+	return o.state.Rights(newIdentity(s.services, s.client).login)
+}
+
 // activity lists the sessions by process ID.
-func (r *registry) activity() []model.Activity {
+func (o onlooker) activity() []model.Activity {
+	r := o.registry
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var all []model.Activity
 	for _, id := range slices.Sorted(maps.Keys(r.sessions)) {
 		p := &r.sessions[id].process
 		p.mu.Lock()
-		all = append(all, p.activity)
+		a := p.activity
 		p.mu.Unlock()
-		all[len(all)-1].ProcessID = id
+		if id != o.id && !o.rights.Has(o.userOf(r.sessions[id]).Role()) {
+			a = model.Activity{Database: a.Database, User: a.User, Application: a.Application, Query: model.Withheld}
+		}
+		a.ProcessID = id
+		all = append(all, a)
 	}
 	return all
 }
 
 // signal cancels a session's statement or ends the session, and reports whether there is one with that ID.
-func (r *registry) signal(id uint32, terminate bool) bool {
-	r.mu.Lock()
-	s := r.sessions[id]
-	r.mu.Unlock()
-	switch {
-	case s == nil:
-		return false
+func (o onlooker) signal(id uint32, terminate bool) (bool, error) {
+	o.registry.mu.Lock()
+	s := o.registry.sessions[id]
+	o.registry.mu.Unlock()
+	if s == nil {
+		return false, nil
+	}
+	switch user := o.userOf(s); {
+	case !o.rights.Superuser() && (user.Superuser() || !o.rights.Has(user.Role())):
+		return false, types.Errorf(types.InsufficientPrivilege, "permission denied to signal process %d", id).
+			WithDetail("That takes the privileges of the session's user, and only a superuser may signal a superuser's.")
 	case terminate:
 		s.process.terminate(types.Errorf(types.AdminShutdown, "terminating connection due to administrator command"))
 	default:
 		s.Cancel()
 	}
-	return true
+	return true, nil
 }

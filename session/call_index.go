@@ -46,6 +46,11 @@ func onIndex(run func(*Session, context.Context, indexCall) error, modes ...stri
 		if call.namesakes, err = s.findNamesakes(ctx, name); err != nil {
 			return err
 		}
+		for _, ix := range slices.Concat(call.live, call.dropped) {
+			if err := s.requireMaintain(ctx, ix, false); err != nil {
+				return err
+			}
+		}
 		if len(modes) > 0 {
 			call.mode = args[1].Str()
 		}
@@ -136,7 +141,7 @@ func (s *Session) cancelIndex(ctx context.Context, call indexCall) error {
 	if i := slices.IndexFunc(call.dropped, func(ix index.Status) bool { return ix.State != index.Deleted }); i >= 0 && (len(call.live) == 0 || ix.State == index.Active) {
 		ix = call.dropped[i]
 	}
-	err := s.services.Jobs.Cancel(ctx, ix, s.client.User)
+	err := s.services.Jobs.Cancel(ctx, ix, s.actor().Role)
 	if err == nil {
 		s.notice(`index "%s": canceled the work in progress`, ix.Name)
 	}

@@ -7,12 +7,11 @@ import (
 	"slices"
 	"time"
 
-	pg "github.com/pganalyze/pg_query_go/v6"
-
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/planner/bind"
+	"github.com/dowser/dowser/session/access"
 	"github.com/dowser/dowser/session/system"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
@@ -25,6 +24,8 @@ type resolver struct {
 	system  system.Catalog
 	// defined is the catalog, from when it is first needed.
 	defined *catalog.State
+	// own is the access of the session's role, likewise.
+	own access.Guard
 	// moment is taken when the first table is looked for.
 	moment lake.Moment
 	// planning is the queryRun's, if the names are resolved for one.
@@ -38,6 +39,8 @@ type resolver struct {
 type tableAt struct {
 	name lake.TableName
 	at   format.At
+	// declared is the ID of its record, unless it is found. A table that is made anew is another.
+	declared int64
 }
 
 func (s *Session) newResolver(ctx context.Context) *resolver {
@@ -62,7 +65,7 @@ func (s *Session) schemas(given string) []string {
 	}
 	path := slices.Clone(s.settings.searchPath)
 	if i := slices.Index(path, "$user"); i >= 0 {
-		path[i] = s.client.User
+		path[i] = s.actor().Role
 		// A user who is named like the system schema must not find its tables in place of the lake's.
 		if path[i] == system.Schema {
 			path = slices.Delete(path, i, i+1)
@@ -71,14 +74,15 @@ func (s *Session) schemas(given string) []string {
 	return path
 }
 
-// Relation implements bind.Catalog. An exact name anywhere on the search path
-// comes before one that differs in case.
+// Relation implements bind.Catalog, for the session's role.
 func (r *resolver) Relation(schema, name string, at format.At) (bind.Relation, bool, error) {
+	return roleResolver{resolver: r}.Relation(schema, name, at)
+}
+
+// relation looks up a name as if the lake had only what a role sees. An exact name
+// anywhere on the search path comes before one that differs in case.
+func (r *resolver) relation(g access.Guard, schema, name string, at format.At) (bind.Relation, bool, error) {
 	services, schemas := r.session.services, r.session.schemas(schema)
-	state, err := r.state()
-	if err != nil {
-		return bind.Relation{}, false, err
-	}
 	if schema == "" && !slices.Contains(schemas, model.PGCatalog) {
 		schemas = slices.Insert(schemas, 0, model.PGCatalog)
 	}
@@ -86,26 +90,27 @@ func (r *resolver) Relation(schema, name string, at format.At) (bind.Relation, b
 		if relation, found := r.system.Find(schema, name); found {
 			return relation, true, nil
 		}
-		if view := state.View(services.Database, catalog.Name{Schema: schema, Name: name}); view != nil {
-			return r.viewRelation(view), true, nil
+		if view := g.State.View(g.Database, catalog.Name{Schema: schema, Name: name}); view != nil && g.Rights.Sees(view) {
+			return r.viewFor(g, view, view), true, nil
 		}
-		if relation, found, err := r.pin(lake.TableName{Schema: schema, Name: name}, at); found || err != nil {
+		if relation, found, err := r.pin(g, lake.TableName{Schema: schema, Name: name}, at); found || err != nil {
 			return relation, found, err
 		}
 	}
-	if relation, found := r.materialized(schemas, name); found {
+	if relation, found := r.materialized(g, schemas, name); found {
 		return relation, true, nil
 	}
 	tables, err := services.Lake.Tables(r.ctx)
 	if err != nil {
 		return bind.Relation{}, false, err
 	}
+	tables = slices.DeleteFunc(tables, func(t lake.TableName) bool { return !g.Sees(t) })
 	for _, schema := range schemas {
 		if table, found := findName(tables, schema, name); found {
-			return r.pin(table, at)
+			return r.pin(g, table, at)
 		}
 	}
-	if relation, found := r.anyMaterialized(schemas, name); found {
+	if relation, found := r.anyMaterialized(g, schemas, name); found {
 		return relation, true, nil
 	}
 	if i := slices.IndexFunc(tables, func(t lake.TableName) bool { return t.Schema == name }); i >= 0 && schema == "" && name != lake.DefaultSchema {
@@ -139,8 +144,11 @@ func findName(tables []lake.TableName, schema, name string) (lake.TableName, boo
 	return lake.TableName{}, false
 }
 
-func (r *resolver) pin(name lake.TableName, at format.At) (bind.Relation, bool, error) {
-	wanted := tableAt{name, at}
+func (r *resolver) pin(g access.Guard, name lake.TableName, at format.At) (bind.Relation, bool, error) {
+	if !g.Sees(name) {
+		return bind.Relation{}, false, nil
+	}
+	wanted := tableAt{name, at, declaredID(g.State, g.Database, name)}
 	i := slices.Index(r.asked, wanted)
 	if i < 0 {
 		if r.moment == (lake.Moment{}) {
@@ -152,38 +160,47 @@ func (r *resolver) pin(name lake.TableName, at format.At) (bind.Relation, bool, 
 			return bind.Relation{}, false, nil
 		}
 		if err != nil {
-			return bind.Relation{}, false, err
+			return bind.Relation{}, false, veiledUnless(r.own.ReadsWholly(name) || lacksVersion(at, err), err)
+		}
+		// The lake follows the catalog, and so may be ahead of the grants that let the statement in.
+		if now := r.session.services.Catalog.Known(); now != g.State && !r.own.Unlimited() && declaredID(now, g.Database, name) != wanted.declared {
+			return bind.Relation{}, false, types.Errorf(types.SerializationFailure, `table "%s" was replaced meanwhile`, name.Name).WithHint("Run the statement again.")
 		}
 		i, r.asked, r.pinned = len(r.pinned), append(r.asked, wanted), append(r.pinned, table)
 	}
-	return bind.Relation{Schema: name.Schema, Name: name.Name, Table: r.pinned[i], OID: r.session.services.oids.Relation(name.Schema, name.Name)}, true, nil
+	limits, err := r.tableLimits(g, r.pinned[i])
+	oid := r.session.services.oids.Relation(name.Schema, name.Name)
+	return bind.Relation{Schema: name.Schema, Name: name.Name, Table: r.pinned[i], OID: oid, Limits: limits}, err == nil, err
+}
+
+func declaredID(state *catalog.State, database string, name lake.TableName) int64 {
+	if table := state.Table(database, catalog.Name(name)); table != nil && !table.Found {
+		return table.ID
+	}
+	return 0
+}
+
+// lacksVersion reports whether a failure says only that a table has no such point in its history.
+func lacksVersion(at format.At, failure error) bool {
+	code := types.CodeOf(failure)
+	return at != format.At{} && (code == types.UndefinedObject || code == types.SnapshotTooOld)
+}
+
+// viewFor returns a view as a role reads it. record has its owner and grants.
+func (r *resolver) viewFor(g access.Guard, view *catalog.View, record catalog.Object) bind.Relation {
+	return bind.Relation{
+		Schema: view.Schema, Name: view.Name, View: view, OID: r.session.services.oids.Relation(view.Schema, view.Name),
+		Owner: record.Common().Owner, Record: record.Common().ID, Limits: viewLimits(g, view, record),
+	}
 }
 
 // warnings tells of the files that the pinned snapshots leave out.
 func (r *resolver) warnings() []*types.Error {
 	var all []*types.Error
 	for _, table := range r.pinned {
-		all = append(all, table.Warnings...)
+		all = append(all, warningsFor(r.own, table)...)
 	}
 	return all
-}
-
-// table returns the table of the lake that a command names, and passes on its warnings.
-func (s *Session) table(ctx context.Context, name *pg.RangeVar) (*lake.Snapshot, error) {
-	if err := s.checkDatabase(name.Catalogname); err != nil {
-		return nil, err
-	}
-	relation, found, err := s.newResolver(ctx).Relation(name.Schemaname, name.Relname, format.At{})
-	switch {
-	case err != nil:
-		return nil, err
-	case !found:
-		return nil, types.Errorf(types.UndefinedTable, `relation "%s" does not exist`, qualified(name.Schemaname, name.Relname))
-	case relation.Table == nil:
-		return nil, types.Errorf(types.WrongObjectType, `"%s" is a view, not a table`, name.Relname)
-	}
-	s.warn(relation.Table.Warnings...)
-	return s.services.Lake.Latest(ctx, relation.Table.Table) // Indexes are built on the present.
 }
 
 // checkDatabase checks the first part of a name that has three.

@@ -59,7 +59,7 @@ func (s *Session) findDamage(ctx context.Context, table *lake.Snapshot, files []
 
 // blameFile puts the name of a damaged file, if there is one, into the failure of a query.
 func (r *queryRun) blameFile(ctx context.Context, failure error) error {
-	if !mayBeDamage(failure) {
+	if !mayBeDamage(failure) || r.query.Veil.Columns {
 		return failure
 	}
 	for _, choice := range r.decision.Choices {

@@ -106,7 +106,7 @@ func (s *Session) explain(ctx context.Context, st *Statement, stmt *pg.ExplainSt
 }
 
 func (s *Session) explainRun(ctx context.Context, request explainRequest, run *queryRun) (_ *result, err error) {
-	if request.analyze {
+	if run.explained = true; request.analyze {
 		request.options.Actual, err = measure(ctx, run)
 		run.disownHypotheticals()
 	} else {
@@ -118,6 +118,7 @@ func (s *Session) explainRun(ctx context.Context, request explainRequest, run *q
 	if request.options.Lookup = run.looked.plan != nil; request.options.Lookup {
 		run.decision, run.sql = run.looked.decision(run.query.Query), ""
 	}
+	request.options.Veiled = run.query.Veil.Columns
 	request.options.SQL, request.options.Sought = run.sql, run.sought
 	columns := request.columns()
 	var table types.Table

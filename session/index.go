@@ -15,15 +15,25 @@ import (
 
 // runJob does a command's work on an index, and passes on its progress as notices.
 func (s *Session) runJob(ctx context.Context, ix index.Status, task jobs.Task, work jobs.Work) error {
-	progress := func(message string) { s.notice("%s", message) }
-	return s.services.Jobs.Do(ctx, jobs.Command{Task: task, Index: ix, User: s.client.User, Progress: progress, Work: work})
+	g, err := s.guard(ctx)
+	if err != nil {
+		return err
+	}
+	whole := g.ReadsWholly(ix.Table)
+	progress := func(message string) {
+		if whole { // It counts files and bytes.
+			s.notice("%s", message)
+		}
+	}
+	err = s.services.Jobs.Do(ctx, jobs.Command{Task: task, Index: ix, User: s.actor().Role, Progress: progress, Work: work})
+	return veiledUnless(whole || slices.Contains(ownFailures, types.CodeOf(err)), err)
 }
 
 func (s *Session) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
 	if err := s.beginChange("CREATE INDEX"); err != nil {
 		return err
 	}
-	table, err := s.table(ctx, stmt.Relation)
+	table, err := s.maintainedTable(ctx, stmt.Relation)
 	if err != nil {
 		return err
 	}
@@ -35,7 +45,7 @@ func (s *Session) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
 		if stmt.Idxname == "" {
 			asked.Name = defaultIndexName(asked, attempt)
 		}
-		switch err := s.createNamedIndex(ctx, asked, table); {
+		switch err := s.createNamedIndex(ctx, asked, table.Table); {
 		case types.CodeOf(err) != types.DuplicateTable:
 			return err
 		case stmt.IfNotExists:
@@ -79,6 +89,9 @@ func (s *Session) dropIndexes(ctx context.Context, stmt *pg.DropStmt) error {
 		case ix.Kind == index.View:
 			return notAnIndex(ix)
 		case !slices.ContainsFunc(found, func(other index.Status) bool { return other.ID == ix.ID }):
+			if err := s.requireMaintain(ctx, ix, true); err != nil {
+				return err
+			}
 			found = append(found, ix)
 		}
 	}
@@ -126,6 +139,9 @@ func (s *Session) reindexIndex(ctx context.Context, name *pg.RangeVar) error {
 }
 
 func (s *Session) refresh(ctx context.Context, ix index.Status, mode build.RefreshMode) error {
+	if err := s.requireMaintain(ctx, ix, false); err != nil {
+		return err
+	}
 	task := jobs.Task{Action: jobs.Refresh, Mode: string(mode)}
 	return s.runJob(ctx, ix, task, func(ctx context.Context, ix index.Status, job build.Job) (err error) {
 		if job.Table, err = s.indexedTable(ctx, ix); err != nil {
@@ -140,15 +156,16 @@ func (s *Session) refresh(ctx context.Context, ix index.Status, mode build.Refre
 }
 
 func (s *Session) reindexTable(ctx context.Context, name *pg.RangeVar) error {
-	table, err := s.table(ctx, name)
+	relation, err := s.maintainedTable(ctx, name)
 	if err != nil {
 		return err
 	}
-	indexes, err := s.liveIndexes(ctx)
+	indexes, err := s.visibleIndexes(ctx)
 	if err != nil {
 		return err
 	}
-	indexes = slices.DeleteFunc(indexes, func(ix index.Status) bool { return ix.Table != table.Table })
+	table := relation.Table
+	indexes = slices.DeleteFunc(indexes, func(ix index.Status) bool { return ix.Table != table.Table || isDropped(ix) })
 	if len(indexes) == 0 {
 		s.notice(`table "%s" has no indexes to reindex`, table.Table.Name)
 	}

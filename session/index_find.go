@@ -32,7 +32,7 @@ func (n namesakes) foremost() index.Status {
 
 // findNamesakes fails with UndefinedObject when no index has or had the name.
 func (s *Session) findNamesakes(ctx context.Context, name *pg.RangeVar) (namesakes, error) {
-	all, err := s.services.Indexes.ListAll(ctx)
+	all, err := s.visibleIndexes(ctx)
 	if err != nil {
 		return namesakes{}, err
 	}
@@ -68,11 +68,11 @@ func (s *Session) findIndex(ctx context.Context, name *pg.RangeVar) (index.Statu
 	if err := s.checkDatabase(name.Catalogname); err != nil {
 		return index.Status{}, err
 	}
-	indexes, err := s.liveIndexes(ctx)
+	indexes, err := s.visibleIndexes(ctx)
 	if err != nil {
 		return index.Status{}, err
 	}
-	if ix, ok := s.matchIndex(indexes, name); ok {
+	if ix, ok := s.matchIndex(slices.DeleteFunc(indexes, isDropped), name); ok {
 		return ix, nil
 	}
 	return index.Status{}, s.noSuchIndex(ctx, name)
@@ -114,8 +114,12 @@ func (s *Session) indexedTable(ctx context.Context, ix index.Status) (*lake.Snap
 		return nil, ix.Problem
 	}
 	table, err := s.services.Lake.Latest(ctx, ix.Table)
+	if err != nil {
+		return nil, err
+	}
+	g, err := s.guard(ctx)
 	if err == nil {
-		s.warn(table.Warnings...)
+		s.warn(warningsFor(g, table)...)
 	}
 	return table, err
 }

@@ -91,6 +91,9 @@ func (s *Session) alterIndex(ctx context.Context, stmt *pg.AlterTableStmt) error
 	if err != nil {
 		return err
 	}
+	if err := s.requireMaintain(ctx, ix, true); err != nil {
+		return err
+	}
 	if options.buckets != nil {
 		if err := build.CheckBuckets(ix.Kind, *options.buckets); err != nil {
 			return err

@@ -9,7 +9,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/index"
-	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/kind"
@@ -19,7 +18,7 @@ import (
 const maxNameBytes = 63
 
 // askedIndex returns what CREATE INDEX asks for on its table. The name may yet be empty.
-func (s *Session) askedIndex(ctx context.Context, stmt *pg.IndexStmt, table *lake.Snapshot) (asked index.Definition, err error) {
+func (s *Session) askedIndex(ctx context.Context, stmt *pg.IndexStmt, table bind.Relation) (asked index.Definition, err error) {
 	if feature := unsupportedIndexFeature(stmt); feature != "" {
 		return asked, types.Errorf(types.FeatureNotSupported, "CREATE INDEX does not support %s", feature)
 	}
@@ -27,9 +26,9 @@ func (s *Session) askedIndex(ctx context.Context, stmt *pg.IndexStmt, table *lak
 	if err != nil {
 		return asked, err
 	}
-	asked = index.Definition{Kind: k.Name(), Name: stmt.Idxname, Table: table.Table}
+	asked = index.Definition{Kind: k.Name(), Name: stmt.Idxname, Table: table.Table.Table}
 	names := s.newResolver(ctx)
-	over := bind.Over{Table: table, Zone: s.Zone(), Routines: names.system.Routines, Functions: &functionFinder{names: names}}
+	over := bind.Over{Table: table.Table, Limits: table.Limits, Zone: s.Zone(), Routines: names.system.Routines, Functions: &functionFinder{names: names}}
 	if asked.Keys, err = indexColumns(over, stmt.IndexParams); err != nil {
 		return asked, err
 	}

@@ -43,8 +43,8 @@ func (q *boundQuery) planLookup(in planner.Inputs) *plan.Lookup {
 func (r *queryRun) lookUp(ctx context.Context, in planner.Inputs) bool {
 	r.looked = lookupRun{}
 	executor := r.session.services.Lookup
-	if len(r.tables) > 0 { // Otherwise in has no indexes.
-		executor.Retain(in.Indexes)
+	if len(r.tables) > 0 { // Otherwise it has not asked for the indexes.
+		executor.Retain(r.active)
 	}
 	for l := r.query.planLookup(in).For(r.params); l != nil; l = r.query.planLookup(in).For(r.params) {
 		var rows types.Rows

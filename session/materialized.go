@@ -32,6 +32,9 @@ func (s *Session) createMaterializedView(ctx context.Context, st *Statement, stm
 			return s.blameBuild(ctx, table, s.services.Builder.Create(ctx, build.Request{Job: job, Asked: asked, Empty: stmt.Into.SkipData}))
 		})
 	}
+	if err == nil {
+		err = s.adoptView(ctx, asked)
+	}
 	if stmt.IfNotExists && types.CodeOf(err) == types.DuplicateTable {
 		s.notify(Notice, types.Errorf(types.DuplicateTable, `relation "%s" already exists, skipping`, stmt.Into.Rel.Relname))
 		return done, nil
@@ -72,9 +75,11 @@ func (s *Session) askedView(ctx context.Context, text string, stmt *pg.CreateTab
 	if err != nil {
 		return asked, nil, err
 	}
-	if table, err = s.table(ctx, from); err != nil {
+	relation, err := s.maintainedTable(ctx, from)
+	if err != nil {
 		return asked, nil, err
 	}
+	table = relation.Table
 	if err := s.placeMaterializedView(ctx, into.Rel, table); err != nil {
 		return asked, nil, err
 	}
@@ -88,7 +93,10 @@ func (s *Session) askedView(ctx context.Context, text string, stmt *pg.CreateTab
 	if len(bound.Params) > 0 {
 		return asked, nil, types.Errorf(types.FeatureNotSupported, "materialized views may not be defined using bound parameters")
 	}
-	over := bind.Over{Table: table, Alias: from.GetAlias().GetAliasname(), Zone: s.Zone(), Zoned: true, Routines: names.system.Routines, Functions: env.Functions}
+	over := bind.Over{
+		Table: table, Limits: relation.Limits, Alias: from.GetAlias().GetAliasname(),
+		Zone: s.Zone(), Zoned: true, Routines: names.system.Routines, Functions: env.Functions,
+	}
 	if asked, err = over.View(query); err != nil {
 		return asked, nil, err
 	}
@@ -117,10 +125,15 @@ func (s *Session) askedView(ctx context.Context, text string, stmt *pg.CreateTab
 	return asked, table, err
 }
 
-// placeMaterializedView checks that a view is not asked for in another schema than its table's, where an index goes.
+// placeMaterializedView checks that a view is not asked for in another schema than its table's, where an index goes,
+// and that the role may create there.
 func (s *Session) placeMaterializedView(ctx context.Context, name *pg.RangeVar, table *lake.Snapshot) error {
-	if name.Schemaname == "" {
-		return nil
+	g, err := s.guard(ctx)
+	if err == nil {
+		err = g.Rights.Require(catalog.Create, g.State.SchemaOrFound(g.Database, table.Table.Schema))
+	}
+	if err != nil || name.Schemaname == "" {
+		return err
 	}
 	schema, err := s.creationSchema(ctx, name)
 	if err == nil && schema != table.Table.Schema {
@@ -190,6 +203,9 @@ func (s *Session) dropMaterializedViews(ctx context.Context, stmt *pg.DropStmt) 
 		case !found:
 			return types.Errorf(types.UndefinedTable, `materialized view "%s" does not exist`, name.Relname)
 		case !slices.Contains(names, catalog.Name(indexName(ix))):
+			if err := s.requireMaintain(ctx, ix, true); err != nil {
+				return err
+			}
 			views, names = append(views, ix), append(names, catalog.Name(indexName(ix)))
 		}
 	}

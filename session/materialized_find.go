@@ -10,15 +10,18 @@ import (
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner/bind"
+	"github.com/dowser/dowser/session/access"
 )
 
 // materialized looks for a materialized view of exactly this name among the indexes that are in use, if that takes no request.
-func (r *resolver) materialized(schemas []string, name string) (bind.Relation, bool) {
+func (r *resolver) materialized(g access.Guard, schemas []string, name string) (bind.Relation, bool) {
 	if indexes := r.session.services.Indexes; !indexes.Remote() {
 		active, _, _ := indexes.Active(r.ctx)
 		for _, schema := range schemas {
 			if i := slices.IndexFunc(active, func(ix *index.Snapshot) bool { return isView(&ix.Definition, schema, name) }); i >= 0 {
-				return r.viewRelation(asPlainView(&active[i].Definition)), true
+				if record := g.Index(active[i].ID, &active[i].Definition); g.Rights.Sees(record) {
+					return r.viewFor(g, asPlainView(&active[i].Definition), record), true
+				}
 			}
 		}
 	}
@@ -30,11 +33,13 @@ func isView(def *index.Definition, schema, name string) bool {
 }
 
 // anyMaterialized also finds one that is out of use, and so is read from its table.
-func (r *resolver) anyMaterialized(schemas []string, name string) (bind.Relation, bool) {
+func (r *resolver) anyMaterialized(g access.Guard, schemas []string, name string) (bind.Relation, bool) {
 	indexes, _ := r.session.liveIndexes(r.ctx) // A name that is no view's must not fail for the indexes' sake.
 	for _, schema := range schemas {
 		if i := slices.IndexFunc(indexes, func(ix index.Status) bool { return isView(&ix.Definition, schema, name) }); i >= 0 {
-			return r.viewRelation(asPlainView(&indexes[i].Definition)), true
+			if record := g.Index(indexes[i].ID, &indexes[i].Definition); g.Rights.Sees(record) {
+				return r.viewFor(g, asPlainView(&indexes[i].Definition), record), true
+			}
 		}
 	}
 	return bind.Relation{}, false

@@ -20,7 +20,7 @@ import (
 // name, and every use asks the session's own resolver for those names again. So a new
 // file, a replaced view, a table earlier on the path, a transaction's pinned snapshot
 // and whatever else decides a name for this user are all met in resolver.Relation.
-// A check of privileges belongs there too. Indexes are chosen anew whenever the active ones differ.
+// So are privileges, by the Limits of a relation. Indexes are chosen anew whenever the active ones differ.
 type planCache struct {
 	// syntax and templates are by SQL.
 	syntax    recent[string, parser.Statement]
@@ -42,19 +42,20 @@ type bindingKey struct {
 type boundQuery struct {
 	*plan.Query
 	// columns are the Outputs, and never nil.
-	columns  []plan.Output
-	declared []types.Type
-	names    []resolution
-	calls    []functionAnswer
-	lookup   atomic.Pointer[lookupPlan]
-	recorded workload.Statement
+	columns   []plan.Output
+	declared  []types.Type
+	names     []resolution
+	calls     []functionAnswer
+	lookup    atomic.Pointer[lookupPlan]
+	permitted atomic.Pointer[permittedIndexes]
+	recorded  workload.Statement
 }
 
-// resolution is what a name meant.
+// resolution is what a name meant to a role. The empty one is the session's.
 type resolution struct {
-	schema, name string
-	at           format.At
-	relation     bind.Relation
+	role, schema, name string
+	at                 format.At
+	relation           bind.Relation
 }
 
 // parse returns the statements of a text. Those that are sent again and again are parsed once.
@@ -72,24 +73,29 @@ func (c *planCache) parse(sql string) ([]parser.Statement, error) {
 // bindCached binds a query of st, unless an earlier binding still holds. Either way tables pins what it reads.
 func (s *Session) bindCached(tables *resolver, st *Statement, stmt *pg.SelectStmt, params []types.Type) (*boundQuery, error) {
 	s.now() // The transaction's time is fixed by its first query.
+	g, err := tables.guard()
+	if err != nil {
+		return nil, err
+	}
+	role := g.Rights.Role()
 	key := bindingKey{
 		stmt: stmt, params: fingerprint(params), zone: s.Zone().String(),
-		user: s.client.User, path: s.settings.text["search_path"],
+		user: role, path: s.settings.text["search_path"],
 	}
 	cache := &s.services.plans.bound
 	if known := cache.get(key); known != nil && slices.EqualFunc(known.declared, params, types.Type.Equal) && known.holds(tables) {
 		return known, nil
 	}
-	names, functions := &recorder{Catalog: tables}, &functionFinder{names: tables}
+	names, functions := &recorder{tables: tables}, &functionFinder{names: tables}
 	env := s.bindEnv(tables, params)
-	env.Catalog, env.Functions, env.Printed = names, functions, true
+	env.Catalog, env.As, env.Functions, env.Printed = names.as(""), names.as, functions, true
 	query, err := bind.Select(stmt, env)
 	if err != nil {
 		return nil, err
 	}
 	bound := &boundQuery{Query: query, columns: outputs(query), declared: params, names: names.seen, calls: functions.asked}
 	length := len(st.syntax.Text) + names.viewBytes + functions.bytes
-	bound.recorded = workload.Statement{Tree: stmt, Query: query, Path: s.schemas(""), Length: length}
+	bound.recorded = workload.Statement{Tree: stmt, Query: query, Path: s.schemas(""), Length: length, Role: role}
 	// A query inside a command is often made for the occasion.
 	if !query.Transient && stmt == st.syntax.Tree.GetSelectStmt() {
 		cache.put(key, bound, length)
@@ -100,7 +106,7 @@ func (s *Session) bindCached(tables *resolver, st *Statement, stmt *pg.SelectStm
 // holds reports whether every name still means the same. It asks for no name that binding would not.
 func (q *boundQuery) holds(tables *resolver) bool {
 	for _, was := range q.names {
-		if now, _, err := tables.Relation(was.schema, was.name, was.at); err != nil || now != was.relation {
+		if now, _, err := (roleResolver{tables, was.role}).Relation(was.schema, was.name, was.at); err != nil || now != was.relation {
 			return false
 		}
 	}
@@ -118,17 +124,25 @@ func fingerprint(params []types.Type) (sum uint64) {
 	return sum
 }
 
-// recorder is a bind.Catalog that notes its answers.
+// recorder notes the answers of a resolver.
 type recorder struct {
-	bind.Catalog
-	seen []resolution
+	tables *resolver
+	seen   []resolution
 	// viewBytes is the length of the SQL of the views among them, once for each use.
 	viewBytes int
 }
 
-func (r *recorder) Relation(schema, name string, at format.At) (bind.Relation, bool, error) {
-	relation, found, err := r.Catalog.Relation(schema, name, at)
-	if answer := (resolution{schema, name, at, relation}); !slices.Contains(r.seen, answer) {
+// recording is a recorder as the bind.Catalog of a role.
+type recording struct {
+	*recorder
+	role string
+}
+
+func (r *recorder) as(role string) bind.Catalog { return recording{r, role} }
+
+func (r recording) Relation(schema, name string, at format.At) (bind.Relation, bool, error) {
+	relation, found, err := roleResolver{r.tables, r.role}.Relation(schema, name, at)
+	if answer := (resolution{r.role, schema, name, at, relation}); !slices.Contains(r.seen, answer) {
 		r.seen = append(r.seen, answer)
 	}
 	if relation.View != nil {

@@ -30,7 +30,8 @@ type result struct {
 	columns []plan.Output
 	rows    types.Rows
 	// fetch is set when the rows are a cursor's.
-	fetch *fetch
+	fetch   *fetch
+	grounds grounds
 }
 
 // Portal is a statement with its parameter values, and its place in the
@@ -152,7 +153,10 @@ func (p *Portal) start() error {
 		if p.result.rows == nil && !st.Empty() {
 			return types.Errorf(types.ObjectNotInPrerequisiteState, "portal cannot be run again")
 		}
-		return nil
+		if len(p.result.grounds.names) == 0 {
+			return nil
+		}
+		return p.session.newResolver(p.ctx).recheck(&p.result.grounds)
 	}
 	res, err := p.session.run(p.ctx, st, p.params)
 	if err != nil {

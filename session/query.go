@@ -19,6 +19,7 @@ import (
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/planner/explain"
 	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/session/access"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/kind"
 )
@@ -35,7 +36,7 @@ func (s *Session) bindQuery(tables *resolver, stmt *pg.SelectStmt, params []type
 
 func (s *Session) bindEnv(tables *resolver, params []types.Type) bind.Env {
 	return bind.Env{
-		Catalog: tables, Routines: tables.system.Routines, TableFunctions: tables.tableFunction, Functions: &functionFinder{names: tables},
+		Catalog: tables, As: tables.as, Routines: tables.system.Routines, TableFunctions: tables.tableFunction, Functions: &functionFinder{names: tables},
 		IsDatabase: s.isDatabase, Params: params, Zone: s.Zone(), Now: s.now(),
 	}
 }
@@ -64,8 +65,8 @@ func (s *Session) query(ctx context.Context, st *Statement, stmt *pg.SelectStmt,
 	if err != nil {
 		return nil, err
 	}
-	guarded := s.services.results.guard(rows, run.tables, run.checkAge)
-	return &result{tag: selectTag, columns: run.query.columns, rows: guarded}, nil
+	guarded := s.services.results.guard(rows, run.tables, func() error { return run.veiled(run.checkAge()) })
+	return &result{tag: selectTag, columns: run.query.columns, rows: guarded, grounds: grounds{run.guard.State, run.query.names, s.actor()}}, nil
 }
 
 // queryRun is one run of a query, which may take several plans.
@@ -81,15 +82,22 @@ type queryRun struct {
 	profile *duckdb.Profile
 	// planOnly is set if the query will not be run.
 	planOnly bool
+	// explained is set if its plan will be shown.
+	explained bool
 
 	// These are of the latest plan.
 	began, planned time.Time
 	// planning is from before the tables were pinned. It is zero unless the indexes are on a bucket.
 	planning time.Time
 	query    *boundQuery
+	guard    access.Guard
+	// active are all the indexes, whether or not the role may use them.
+	active   []*index.Snapshot
 	tables   []*lake.Snapshot
 	decision *planner.Decision
 	stage    *stage.Stage
+	// unstaged is set if its files could not be made ready.
+	unstaged bool
 	// sql is empty until the plan's seeks are settled and its copies made, if it has any. sought tells what came of them.
 	sql    string
 	sought map[*plan.Scan]*explain.Sought
@@ -127,8 +135,12 @@ func (r *queryRun) bind(ctx context.Context) (err error) {
 	if len(r.query.Params) > len(r.params) {
 		return types.Errorf(types.UndefinedParameter, "there is no parameter $%d", len(r.query.Params))
 	}
-	r.warn(tables.warnings()...)
-	r.began, r.tables = time.Now(), tables.pinned
+	if view := r.query.Veil.View; r.explained && view != "" {
+		return types.Errorf(types.InsufficientPrivilege, "permission denied to explain a query on view %s", view).
+			WithHint("Its plan shows the view's query, so it takes SELECT on all that the view reads.")
+	}
+	r.tell(tables.warnings()...)
+	r.began, r.tables, r.guard, r.unstaged = time.Now(), tables.pinned, tables.own, false
 	return nil
 }
 
@@ -141,8 +153,9 @@ func (r *queryRun) plan(ctx context.Context) error {
 	s, query := r.session, r.query.Query
 	inputs := planner.Inputs{Params: r.params, Rules: kind.Rules(), Mode: s.settings.mode, Memory: s.services.Memory, Unusable: r.unusable}
 	if len(r.tables) > 0 {
-		inputs.Indexes = r.activeIndexes(ctx)
-		s.services.sketches.Retain(inputs.Indexes)
+		r.active = r.activeIndexes(ctx)
+		s.services.sketches.Retain(r.active)
+		inputs.Indexes = r.permitted(r.active)
 		inputs.Past = s.pastIndexes(ctx, inputs.Indexes, r.tables)
 	}
 	if r.lookUp(ctx, inputs) {
@@ -170,14 +183,21 @@ func (r *queryRun) activeIndexes(ctx context.Context) []*index.Snapshot {
 	if err != nil && ctx.Err() == nil {
 		warnings = append(warnings, types.Errorf(types.IOError, "indexes cannot be read and are not used: %w", err))
 	}
-	if r.session.settings.mode != planner.Off {
+	if r.session.settings.mode != planner.Off && r.guard.Unlimited() { // They may be of any table.
 		r.warn(warnings...)
 	}
 	return indexes
 }
 
-// warn passes on each warning once, however many plans meet it.
+// warn passes on warnings about indexes, unless the role may not know of all that the query uses.
 func (r *queryRun) warn(warnings ...*types.Error) {
+	if r.query == nil || !r.query.Veil.Columns {
+		r.tell(warnings...)
+	}
+}
+
+// tell passes on each warning once, however many plans meet it.
+func (r *queryRun) tell(warnings ...*types.Error) {
 	for _, warning := range warnings {
 		if !slices.Contains(r.warned, warning.Message) {
 			r.warned = append(r.warned, warning.Message)
@@ -215,7 +235,7 @@ func (r *queryRun) dropDamagedIndex(ctx context.Context, failure error) bool {
 func (r *queryRun) start(ctx context.Context) (types.Rows, error) {
 	for restarts := 0; ; {
 		if err := r.plan(ctx); err != nil {
-			return nil, err
+			return nil, r.veiled(err)
 		}
 		if r.looked.plan != nil {
 			return r.looked.rows, nil
@@ -226,11 +246,11 @@ func (r *queryRun) start(ctx context.Context) (types.Rows, error) {
 		}
 		switch {
 		case err == nil || ctx.Err() != nil || types.CodeOf(err) == types.SnapshotTooOld:
-			return rows, err
+			return rows, r.veiled(err)
 		case errors.Is(err, lake.ErrChanged) && restarts < maxRestarts:
 			restarts++
 		case !r.dropDamagedIndex(ctx, err) && !r.dropFailedIndex(err):
-			return nil, err
+			return nil, r.veiled(err)
 		}
 	}
 }
@@ -263,7 +283,7 @@ func (r *queryRun) open(ctx context.Context) (types.Rows, error) {
 		rows.Close()
 		return nil, err
 	}
-	check := func(outcome error) error { return r.checkFiles(ctx, outcome) }
+	check := func(outcome error) error { return r.veiled(r.checkFiles(ctx, outcome)) }
 	return &checkedRows{Rows: rows, check: check, stage: r.stage, first: first, ended: first == nil}, nil
 }
 

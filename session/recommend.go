@@ -2,7 +2,9 @@ package session
 
 import (
 	"context"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +18,7 @@ import (
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/advice"
 	"github.com/dowser/dowser/upkeep/shape"
+	"github.com/dowser/dowser/upkeep/workload"
 )
 
 var (
@@ -57,6 +60,15 @@ func (s *Session) recommend(ctx context.Context, budget, views types.Value) (row
 	if request.Existing, err = s.liveIndexes(ctx); err != nil {
 		return nil, err
 	}
+	// Advice rests on samples and sizes of whole tables.
+	g, err := s.guard(ctx)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(request.Workload.Queries, func(_ string, q workload.Query) bool {
+		return slices.ContainsFunc(q.Tables, func(table lake.TableName) bool { return !g.ReadsWholly(table) })
+	})
+	request.Existing = slices.DeleteFunc(request.Existing, func(ix index.Status) bool { return !g.ReadsWholly(ix.Table) })
 	if request.Made, err = s.indexesMade(ctx); err != nil {
 		return nil, err
 	}

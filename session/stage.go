@@ -22,6 +22,7 @@ func (r *queryRun) printable(ctx context.Context, root plan.Node) (*plan.Plan, e
 func (r *queryRun) print(ctx context.Context) error {
 	staged, err := r.printable(ctx, r.decision.Plan.Query.Root)
 	if err != nil {
+		r.unstaged = true
 		return r.stagingError(ctx, err)
 	}
 	r.sql, err = emit.Plan(ctx, staged)

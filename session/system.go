@@ -22,14 +22,15 @@ func (s *Session) newSystem(ctx context.Context) system.Catalog {
 		if err != nil {
 			state = &catalog.State{}
 		}
+		others := onlooker{&services.server().registry, state, state.Rights(s.actor()), s.process.id}
 		return model.Sources{
 			Database: services.Database, State: state, Rights: state.Rights(s.actor()), Failure: err,
 			Lake: services.Lake, Indexes: services.Indexes, Jobs: services.Jobs, Workload: services.Workload, Numbering: &services.oids,
 			Views: s.modelViews(ctx), Materialized: func(def *index.Definition) model.View { return describe(asPlainView(def)) },
 			Session: model.Session{
 				Database: s.databaseName(), User: s.actor().Role, Login: s.login().Role, ProcessID: s.ProcessID(), Path: s.schemas(""),
-				Setting: seen.show, Configure: seen.configure, Signal: services.server().registry.signal,
-				Settings: s.listSettings, Cursors: s.listCursors, Statements: s.listStatements, Activity: services.server().registry.activity,
+				Setting: seen.show, Configure: seen.configure, Signal: others.signal,
+				Settings: s.listSettings, Cursors: s.listCursors, Statements: s.listStatements, Activity: others.activity,
 			},
 		}
 	})

@@ -98,7 +98,9 @@ func definitionText(text string, query *pg.Node) (string, error) {
 func (r *resolver) viewColumns(view *catalog.View) ([]plan.Output, error) {
 	stmt := selectOf(pg.MakeColumnRefNode([]*pg.Node{pg.MakeAStarNode()}, -1))
 	stmt.FromClause = []*pg.Node{pg.MakeFullRangeVarNode(view.Schema, view.Name, view.Name, -1)}
-	query, err := bind.Select(stmt, r.session.bindEnv(r, nil))
+	env := r.session.bindEnv(r, nil)
+	env.Catalog = r.as(catalog.Administrator) // Whoever asks leaves out what its role may not see.
+	query, err := bind.Select(stmt, env)
 	if err != nil {
 		return nil, err
 	}
@@ -158,8 +160,4 @@ func (s *Session) droppedName(object *pg.Node) (*pg.RangeVar, error) {
 	parts = append(make([]*pg.Node, 3-len(parts)), parts...)
 	name := &pg.RangeVar{Catalogname: constantText(parts[0]), Schemaname: constantText(parts[1]), Relname: constantText(parts[2])}
 	return name, s.checkDatabase(name.Catalogname)
-}
-
-func (r *resolver) viewRelation(view *catalog.View) bind.Relation {
-	return bind.Relation{Schema: view.Schema, Name: view.Name, View: view, OID: r.session.services.oids.Relation(view.Schema, view.Name)}
 }

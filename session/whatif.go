@@ -51,8 +51,12 @@ func (s *Session) whatIf(ctx context.Context, args []types.Value) error {
 	case err != nil:
 		return err
 	}
-	if err := s.imagine(ctx, h, h.table); err != nil {
+	g, err := s.guard(ctx)
+	if err != nil {
 		return err
+	}
+	if err := s.imagine(ctx, h, h.table); err != nil {
+		return veiledUnless(g.ReadsWholly(h.table.Table) || slices.Contains(ownFailures, types.CodeOf(err)), err)
 	}
 	s.hypotheticals = append(s.hypotheticals, h)
 	s.notice(`"%s" would take about %s`, h.asked.Name, explain.Size(advice.Bytes(h.ix)))
@@ -70,8 +74,9 @@ func (s *Session) askedHypothetical(ctx context.Context, sql string) (h *hypothe
 		tree = parsed[0].Tree
 	}
 	if stmt := tree.GetIndexStmt(); stmt != nil {
-		if h.table, err = s.table(ctx, stmt.Relation); err == nil {
-			h.asked, err = s.askedIndex(ctx, stmt, h.table)
+		table, err := s.maintainedTable(ctx, stmt.Relation)
+		if h.table = table.Table; err == nil {
+			h.asked, err = s.askedIndex(ctx, stmt, table)
 		}
 		return h, stmt.IfNotExists, err
 	}
@@ -84,10 +89,11 @@ func (s *Session) askedHypothetical(ctx context.Context, sql string) (h *hypothe
 
 // nameHypothetical gives an index its default name if it has none, and otherwise checks that its own is free.
 func (s *Session) nameHypothetical(ctx context.Context, asked *index.Definition) error {
-	indexes, err := s.liveIndexes(ctx)
+	indexes, err := s.visibleIndexes(ctx)
 	if err != nil {
 		return err
 	}
+	indexes = slices.DeleteFunc(indexes, isDropped)
 	for _, h := range s.hypotheticals {
 		indexes = append(indexes, index.Status{Definition: h.asked})
 	}
@@ -118,7 +124,7 @@ func (s *Session) imagine(ctx context.Context, h *hypothetical, table *lake.Snap
 func (r *queryRun) planAsIf(ctx context.Context) error {
 	r.planOnly = true
 	if err := r.plan(ctx); err != nil {
-		return err
+		return r.veiled(err)
 	}
 	imagined := r.hypotheticalIndexes(ctx)
 	if len(imagined) == 0 {
@@ -146,7 +152,7 @@ func (r *queryRun) planAsIf(ctx context.Context) error {
 func (r *queryRun) hypotheticalIndexes(ctx context.Context) (found []*index.Snapshot) {
 	for _, h := range r.session.hypotheticals {
 		at := r.tableOf(h)
-		if at < 0 {
+		if at < 0 || !r.guard.SeesIndex(&h.ix.Definition, r.tables[at]) {
 			continue
 		}
 		if table := r.tables[at]; table != h.table {

@@ -51,11 +51,17 @@ type Relation struct {
 	View         *catalog.View
 	// OID is the relation's in pg_class.
 	OID uint32
+	// Owner is the role by whose rights a view reads, and Record the ID of the object that says so.
+	Owner  string
+	Record int64
+	Limits Limits
 }
 
 // Env is what a query's meaning depends on.
 type Env struct {
 	Catalog Catalog
+	// As, if not nil, returns the Catalog of the owner of a view.
+	As func(role string) Catalog
 	// Routines, TableFunctions and Functions may be nil.
 	Functions      Functions
 	Routines       Routines
@@ -118,6 +124,9 @@ type binder struct {
 	inputs []*plan.Column
 	// transient becomes plan.Query.Transient.
 	transient bool
+	veil      plan.Veil
+	// opaque holds the results of the views whose Limits say so.
+	opaque []plan.Node
 }
 
 // Select binds a query.
@@ -130,7 +139,8 @@ func Select(stmt *pg.SelectStmt, env Env) (_ *plan.Query, err error) {
 		b.sendable(col)
 		query.Outputs = append(query.Outputs, b.output(col))
 	}
-	query.Root = prune(root)
+	b.fenceViews(root)
+	query.Root, query.Veil = prune(root), b.veil
 	b.foldTimes(query.Root)
 	query.Root = b.showScales(query.Root, env.Printed)
 	return query, nil

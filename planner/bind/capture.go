@@ -15,7 +15,8 @@ import (
 
 // Over turns expressions that are written over a table into the form that an index stores.
 type Over struct {
-	Table *lake.Snapshot
+	Table  *lake.Snapshot
+	Limits Limits
 	// Alias is what they call the table, or empty.
 	Alias string
 	// Zone is the session's; nil is UTC.
@@ -57,11 +58,13 @@ func (o Over) Condition(node *pg.Node) (_ *index.Expression, err error) {
 func (o Over) binder(place string) (*binder, *scope) {
 	b := newBinder(Env{Zone: o.Zone, Routines: o.Routines, Functions: o.Functions})
 	b.storing = true
-	table := &item{schema: o.Table.Table.Schema, name: o.Table.Table.Name, cols: namesOf(b.scan(Relation{Table: o.Table}, "").Columns())}
+	table := &item{schema: o.Table.Table.Schema, name: o.Table.Table.Name}
+	rel := Relation{Name: table.name, Table: o.Table, Limits: o.Limits}
+	table.cols, table.denial = b.shown(rel, b.scan(rel, ""))
 	if o.Alias != "" {
 		table.schema, table.name = "", o.Alias
 	}
-	return b, b.rowScope(place).seeing(namespace{items: []*item{table}, cols: table.cols})
+	return b, b.rowScope(place).seeing(namespace{items: []*item{table}, cols: table.cols, denial: table.denial})
 }
 
 // capture returns the stored form of node, which was bound as e.

@@ -80,15 +80,19 @@ func (b *binder) relation(s *scope, n *pg.RangeVar, at format.At) source {
 	if past && rel.Table == nil {
 		panic(b.errorf(types.WrongObjectType, "%q is a view, and only a table has versions", rel.Name))
 	}
+	if rel.Limits.Denied {
+		panic(b.placed(rel.Denial()))
+	}
 	node := b.scan(rel, n.Alias.GetAliasname())
-	b.locate(node.Columns(), rel.OID)
-	it := &item{schema: rel.Schema, name: rel.Name, cols: b.visibleColumns(n, past, rel, node)}
+	b.locate(rel.Limits.shown(node.Columns()), rel.OID)
+	it := &item{schema: rel.Schema, name: rel.Name}
+	it.cols, it.denial = b.visibleColumns(n, past, rel, node)
 	return b.aliased(b.withSystemColumns(node, it, rel), it, n.Alias)
 }
 
 func (b *binder) scan(rel Relation, alias string) plan.Node {
 	if rel.View != nil {
-		return b.expand(rel.View)
+		return b.expand(rel)
 	}
 	if rel.System != nil {
 		b.transient = true
@@ -156,6 +160,9 @@ func (b *binder) arraysOf(s *scope, n *pg.Node) []plan.Expr {
 func (b *binder) aliased(node plan.Node, it *item, alias *pg.Alias) source {
 	if alias != nil {
 		it.schema, it.name = "", alias.Aliasname
+		if len(alias.Colnames) > 0 {
+			b.requireWhole(it.denial)
+		}
 		if len(alias.Colnames) > len(it.cols) {
 			panic(b.errorf(types.InvalidColumnReference, "table %q has %d columns available but %d columns specified",
 				it.name, len(it.cols), len(alias.Colnames)))
@@ -166,9 +173,9 @@ func (b *binder) aliased(node plan.Node, it *item, alias *pg.Alias) source {
 		}
 	}
 	if it.name == "" {
-		return source{node: node, namespace: namespace{cols: it.cols}}
+		return source{node: node, namespace: namespace{cols: it.cols, denial: it.denial}}
 	}
-	return source{node: node, namespace: namespace{items: []*item{it}, cols: it.cols}}
+	return source{node: node, namespace: namespace{items: []*item{it}, cols: it.cols, denial: it.denial}}
 }
 
 func namesOf(cols []*plan.Column) []named {

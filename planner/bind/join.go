@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -15,7 +16,7 @@ type usingPair struct{ left, right named }
 func (b *binder) join(s *scope, before namespace, n *pg.JoinExpr) source {
 	left := b.fromItem(s, before, n.Larg)
 	if n.Jointype == pg.JoinType_JOIN_INNER || n.Jointype == pg.JoinType_JOIN_LEFT {
-		before = namespace{items: slices.Concat(before.items, left.items), cols: slices.Concat(before.cols, left.cols)}
+		before = namespace{items: slices.Concat(before.items, left.items), cols: slices.Concat(before.cols, left.cols), denial: cmp.Or(before.denial, left.denial)}
 	}
 	right := b.fromItem(s, before, n.Rarg)
 	both := b.merge(left.namespace, right.namespace)
@@ -44,7 +45,7 @@ func (b *binder) join(s *scope, before namespace, n *pg.JoinExpr) source {
 		joined = b.mergeUsing(joined, n, pairs)
 	}
 	if n.Alias != nil {
-		return b.aliased(joined.node, &item{cols: joined.cols}, n.Alias)
+		return b.aliased(joined.node, &item{cols: joined.cols, denial: joined.denial}, n.Alias)
 	}
 	return joined
 }
@@ -64,6 +65,7 @@ func (b *binder) nullable(side source) plan.Node {
 func (b *binder) usingPairs(n *pg.JoinExpr, left, right source) []usingPair {
 	names := words(n.UsingClause)
 	if n.IsNatural {
+		b.requireWhole(cmp.Or(left.denial, right.denial))
 		for _, l := range left.cols {
 			if slices.ContainsFunc(right.cols, func(r named) bool { return r.name == l.name }) {
 				names = append(names, l.name)
@@ -73,7 +75,7 @@ func (b *binder) usingPairs(n *pg.JoinExpr, left, right source) []usingPair {
 	find := func(side source, which, name string) named {
 		c, ok := b.findAmong(side.cols, name)
 		if !ok {
-			panic(b.errorf(types.UndefinedColumn, "column %q specified in USING clause does not exist in %s table", name, which))
+			panic(b.missingColumn(side.denial, "column %q specified in USING clause does not exist in %s table", name, which))
 		}
 		return c
 	}

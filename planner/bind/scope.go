@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,6 +48,8 @@ type item struct {
 	scalar bool
 	// present is set on the nullable side of an outer join, and is NULL in the rows that the join made up.
 	present *plan.Column
+	// denial is set if it has columns that are hidden.
+	denial *types.Error
 }
 
 // namespace is what a part of FROM makes visible.
@@ -54,6 +57,8 @@ type namespace struct {
 	items []*item
 	// cols are what unqualified names and * find.
 	cols []named
+	// denial is that of one of its parts, if any has one.
+	denial *types.Error
 }
 
 // scope is what an expression can see: its own names, then those of its parents.
@@ -109,7 +114,7 @@ func (b *binder) merge(left, right namespace) namespace {
 			}
 		}
 	}
-	return namespace{items: slices.Concat(left.items, right.items), cols: slices.Concat(left.cols, right.cols)}
+	return namespace{items: slices.Concat(left.items, right.items), cols: slices.Concat(left.cols, right.cols), denial: cmp.Or(left.denial, right.denial)}
 }
 
 // nameTests are the ways in which a written name finds a real one, best first.
@@ -206,7 +211,7 @@ func (b *binder) columnRef(s *scope, n *pg.ColumnRef) plan.Expr {
 			c, ok = b.findAmong(it.system, path[split])
 		}
 		if !ok {
-			panic(b.errorf(types.UndefinedColumn, "column %s does not exist", strings.Join(path[split-1:split+1], ".")))
+			panic(b.missingColumn(it.denial, "column %s does not exist", strings.Join(path[split-1:split+1], ".")))
 		}
 		return b.fields(b.use(in, c), path[split+1:])
 	}
@@ -222,7 +227,7 @@ func (b *binder) columnRef(s *scope, n *pg.ColumnRef) plan.Expr {
 	if it, in := b.findItem(s, path); it != nil {
 		return b.wholeRow(it, in)
 	}
-	panic(b.errorf(types.UndefinedColumn, "column %q does not exist", path[0]))
+	panic(b.missingColumn(s.nearestDenial(), "column %q does not exist", path[0]))
 }
 
 // starQualifier returns what stands before the star of "*" or "t.*".
@@ -254,6 +259,7 @@ func (b *binder) wholeRow(it *item, in *scope) plan.Expr {
 	if it.scalar {
 		return b.use(in, named{name: it.name, col: it.cols[0].col})
 	}
+	b.requireWhole(it.denial)
 	names, values := make([]string, len(it.cols)), make([]plan.Expr, len(it.cols))
 	for i, c := range it.cols {
 		names[i], values[i] = c.name, b.use(in, c)

@@ -143,14 +143,15 @@ func (b *binder) star(s *scope, n *pg.Node) ([]target, bool) {
 		return nil, false
 	}
 	b.at = n.GetColumnRef().Location
-	cols, in := s.cols, s
+	cols, denial, in := s.cols, s.denial, s
 	if len(qualifier) > 0 {
 		var it *item
 		it, in = b.mustFindItem(s, qualifier)
-		cols = it.cols
+		cols, denial = it.cols, it.denial
 	} else if len(cols) == 0 && len(s.items) == 0 {
 		panic(b.errorf(types.SyntaxError, "SELECT * with no tables specified is not valid"))
 	}
+	b.requireWhole(denial)
 	for _, c := range cols {
 		targets = append(targets, target{name: c.name, expr: b.use(in, c)})
 	}

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,8 +23,10 @@ const maxViewUses = 1000
 type expansion struct {
 	*catalog.View
 	outer *expansion
+	// names finds relations with the rights of the view's owner.
+	names Catalog
 	// lost stand in for columns that the view's sources had, and have no longer.
-	lost map[*plan.Column]catalog.Name
+	lost map[*plan.Column]*types.Error
 }
 
 // source returns what a name meant when the view was created. It has no Meant outside a view.
@@ -40,7 +43,7 @@ func (e *expansion) source(n *pg.RangeVar, past bool) catalog.Source {
 // lookUp finds the relation that a name in FROM stands for.
 func (b *binder) lookUp(n *pg.RangeVar, at format.At) (Relation, bool, error) {
 	if meant := b.view.source(n, at != format.At{}).Meant; meant.Name != "" {
-		return b.env.Catalog.Relation(meant.Schema, meant.Name, at)
+		return b.view.names.Relation(meant.Schema, meant.Name, at)
 	}
 	if meant, fixed := b.fixedSource(n); fixed {
 		return b.env.Catalog.Relation(meant.Schema, meant.Name, at)
@@ -50,8 +53,9 @@ func (b *binder) lookUp(n *pg.RangeVar, at format.At) (Relation, bool, error) {
 
 // visibleColumns returns the columns that a name in FROM offers. In a view
 // those are the ones that it offered when the view was created, unless it is a past version.
-func (b *binder) visibleColumns(n *pg.RangeVar, past bool, rel Relation, node plan.Node) []named {
-	cols, source := namesOf(node.Columns()), b.view.source(n, past)
+func (b *binder) visibleColumns(n *pg.RangeVar, past bool, rel Relation, node plan.Node) ([]named, *types.Error) {
+	cols, denial := b.shown(rel, node)
+	source := b.view.source(n, past)
 	if source.Meant.Name == "" || past {
 		if b.env.Reads != nil && b.inOwnText() {
 			source.Meant, source.IsView = catalog.Name{Schema: rel.Schema, Name: rel.Name}, rel.View != nil && !rel.View.Materialized
@@ -60,7 +64,7 @@ func (b *binder) visibleColumns(n *pg.RangeVar, past bool, rel Relation, node pl
 			}
 			b.env.Reads(source)
 		}
-		return cols
+		return cols, denial
 	}
 	visible := make([]named, len(source.Columns))
 	for i, name := range source.Columns {
@@ -77,9 +81,9 @@ func (b *binder) visibleColumns(n *pg.RangeVar, past bool, rel Relation, node pl
 			continue
 		}
 		visible[i] = named{name: name, col: b.newColumn(name, types.Of(types.Text))}
-		b.view.lost[visible[i].col] = source.Meant
+		b.view.lost[visible[i].col] = cmp.Or(denial, types.Errorf(types.UndefinedColumn, "column %q of relation %q no longer exists", name, source.Meant.Name))
 	}
-	return visible
+	return visible, nil
 }
 
 // followRename returns the place of a column that a view knows by an ID and by a name, which is now at a place or at -1.
@@ -98,7 +102,8 @@ func (b *binder) followRename(cols []named, at int, name, id string, table *lake
 }
 
 // expand binds a view's query in the view's place, so that the planner sees only tables.
-func (b *binder) expand(view *catalog.View) plan.Node {
+func (b *binder) expand(rel Relation) plan.Node {
+	view := rel.View
 	for e := b.view; e != nil; e = e.outer {
 		if e.FullName() == view.FullName() {
 			panic(b.errorf(types.InvalidObjectDefinition, "infinite recursion detected in view %q", view.Name))
@@ -107,7 +112,10 @@ func (b *binder) expand(view *catalog.View) plan.Node {
 	if b.viewUses++; b.viewUses > maxViewUses {
 		panic(b.errorf(types.StatementTooComplex, "the query reads views more than %d times", maxViewUses))
 	}
-	e := &expansion{View: view, outer: b.view, lost: map[*plan.Column]catalog.Name{}}
+	e := &expansion{View: view, outer: b.view, names: b.env.Catalog, lost: map[*plan.Column]*types.Error{}}
+	if b.env.As != nil {
+		e.names = b.env.As(rel.Owner)
+	}
 	at, uses := b.at, len(b.used)
 	b.view = e
 	defer func() {
@@ -117,6 +125,9 @@ func (b *binder) expand(view *catalog.View) plan.Node {
 			if failure, ok := r.(*types.Error); ok {
 				failure.Position = int(at) + 1
 				failure.Detail = strings.TrimSpace(fmt.Sprintf("%s In the query of view %q.", failure.Detail, view.Name))
+				if rel.Limits.Opaque && failure.Code != types.QueryCanceled {
+					r = b.errorf(failure.Code, "view %q cannot be read", view.Name).WithHint("Its owner is told the cause.")
+				}
 			}
 			panic(r)
 		}
@@ -127,14 +138,18 @@ func (b *binder) expand(view *catalog.View) plan.Node {
 	}
 	body := b.query(parsed[0].Tree.GetSelectStmt(), nil)
 	b.used = b.used[:uses] // They are no uses of the query that reads the view.
-	return b.viewResult(e, body)
+	result := b.viewResult(e, body)
+	if rel.Limits.Opaque {
+		b.opaque, b.veil.View = append(b.opaque, result), view.Name
+	}
+	return result
 }
 
 // viewResult checks that the files still give a view its columns, and names them.
 func (b *binder) viewResult(e *expansion, body plan.Node) plan.Node {
 	refuseLost := func(x plan.Expr) {
-		if r, ok := x.(*plan.ColumnRef); ok && e.lost[r.Col].Name != "" {
-			panic(b.errorf(types.UndefinedColumn, "column %q of relation %q no longer exists", r.Col.Name, e.lost[r.Col].Name))
+		if r, ok := x.(*plan.ColumnRef); ok && e.lost[r.Col] != nil {
+			panic(b.placed(e.lost[r.Col]))
 		}
 	}
 	if len(e.lost) > 0 {

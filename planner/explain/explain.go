@@ -33,6 +33,8 @@ type Options struct {
 	Format  Format
 	// NoCosts leaves out the estimates, and NoSummary the times.
 	NoCosts, NoSummary bool
+	// Veiled leaves out all that may depend on a column which the query does not name.
+	Veiled bool
 	// SQL is what the engine is sent. It is shown under Verbose.
 	SQL string
 	// Lookup is set if the query is answered from an index's pages, without the engine.
@@ -71,6 +73,7 @@ type report struct {
 	BucketJoins   []candidate `json:"Bucket Joins,omitempty"`
 	SQL           string      `json:"Engine SQL,omitempty"`
 	Read          *Read       `json:"Actual Read,omitempty"`
+	Note          string      `json:"Note,omitempty"`
 	PlanningTime  *float64    `json:"Planning Time,omitempty"`
 	ExecutionTime *float64    `json:"Execution Time,omitempty"`
 }
@@ -110,6 +113,10 @@ func Render(d *planner.Decision, opts Options) []string {
 	if opts.Lookup {
 		r.Plan = (&node{Type: "Lookup", Rows: r.Plan.Rows}).add(r.Plan)
 	}
+	if opts.Veiled {
+		r.Plan.veil()
+		r.Note, opts.NoCosts, opts.Verbose = veilNote, true, false
+	}
 	if !opts.NoCosts {
 		r.Plan.showEstimates()
 	}
@@ -120,7 +127,9 @@ func Render(d *planner.Decision, opts Options) []string {
 		r.Tables, r.BucketJoins, r.SQL = tables(d), bucketJoins(d), opts.SQL
 	}
 	if a := opts.Actual; a != nil {
-		r.Plan.ActualRows, r.Read = &a.Rows, a.Read
+		if r.Plan.ActualRows = &a.Rows; !opts.Veiled {
+			r.Read = a.Read
+		}
 		if !opts.NoSummary {
 			r.PlanningTime, r.ExecutionTime = new(milliseconds(a.Planning)), new(milliseconds(a.Execution))
 		}

@@ -42,6 +42,9 @@ func (r report) text() []string {
 		out.addf(0, "Actually read: %s from %s; %s from storage",
 			count(int(r.Read.Rows), "row"), count(int(r.Read.RowGroups), "row group"), size(r.Read.Bytes))
 	}
+	if r.Note != "" {
+		out = append(out, r.Note)
+	}
 	if r.ExecutionTime != nil {
 		out.addf(0, "Planning Time: %.3f ms", *r.PlanningTime)
 		out.addf(0, "Execution Time: %.3f ms", *r.ExecutionTime)
@@ -55,6 +58,9 @@ func (n *node) title() string {
 	case indexScan, indexProbe, indexFetch, viewScan:
 		title += fmt.Sprintf(" using %s (%s)", parser.Quote(n.Index), versionName(n.Version))
 	case appendedScan:
+		if n.Files == nil {
+			return "Scan of appended files"
+		}
 		files := count(n.Files.Of, "appended file")
 		if n.Files.Read < n.Files.Of {
 			files = fmt.Sprintf("%d of %s", n.Files.Read, files)

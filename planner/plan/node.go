@@ -35,6 +35,17 @@ type Query struct {
 	// Transient is set when the tree holds something of the session or the moment, such as now() or
 	// a system table. Such a tree serves one statement only.
 	Transient bool
+	Veil      Veil
+}
+
+// Veil says what a query reads that is kept from the role which runs it.
+type Veil struct {
+	// Columns is set if the role reads some relation only in part, or some table only through a view.
+	Columns bool
+	// View names such a view, if there is one.
+	View string
+	// Values is set if an expression of such a view may fail, and so quote what it was given.
+	Values bool
 }
 
 // Output describes a result column.

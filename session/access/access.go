@@ -3,6 +3,7 @@
 package access
 
 import (
+	"context"
 	"slices"
 
 	"github.com/dowser/dowser/catalog"
@@ -99,4 +100,20 @@ func (g Guard) ReadsSources(view *catalog.View) bool {
 		}
 		return !slices.Contains(systemSchemas, source.Meant.Schema) && !g.ReadsWholly(lake.TableName(source.Meant))
 	})
+}
+
+// Indexes returns SeesIndex for many indexes. It reads each table once, and only if the role has some of its columns.
+func (g Guard) Indexes(ctx context.Context, tables *lake.Lake) func(*index.Definition) bool {
+	read := map[lake.TableName]*lake.Snapshot{}
+	return func(def *index.Definition) bool {
+		if _, known := read[def.Table]; !known && g.Sees(def.Table) && !g.ReadsWholly(def.Table) {
+			read[def.Table], _ = tables.Snapshot(ctx, def.Table)
+		}
+		return g.SeesIndex(def, read[def.Table])
+	}
+}
+
+// Index returns the record of an index or a materialized view.
+func (g Guard) Index(id string, def *index.Definition) *catalog.Index {
+	return g.State.IndexOrFound(g.Database, catalog.Name{Schema: def.Table.Schema, Name: def.Name}, id)
 }

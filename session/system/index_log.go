@@ -2,13 +2,16 @@ package system
 
 import (
 	"context"
+	"slices"
 
+	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 )
 
 // indexLogView lists who did what to each index, and when. Most operations have
 // two rows: one in the state that they hold, and one in the state that they leave.
+// An entry may outlive its index's definition, so it shows only to roles that read the whole table.
 var indexLogView = view{
 	fields: []types.Field{
 		field("index_name", types.Text), field("schema_name", types.Text), field("table_name", types.Text), field("entry", types.Int8),
@@ -18,6 +21,8 @@ var indexLogView = view{
 	},
 	rows: func(ctx context.Context, from model.Sources) (types.Table, error) {
 		entries, err := from.Indexes.Log(ctx)
+		g := guardOf(from)
+		entries = slices.DeleteFunc(entries, func(e index.LogEntry) bool { return !g.ReadsWholly(e.Table) })
 		rows := make(types.Table, len(entries))
 		for i, e := range entries {
 			version := types.Null

@@ -30,7 +30,8 @@ var indexesView = view{
 }
 
 func indexRows(ctx context.Context, from model.Sources) (types.Table, error) {
-	statuses, err := from.Indexes.List(ctx)
+	g := guardOf(from)
+	statuses, err := visibleIndexes(ctx, from)
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +44,10 @@ func indexRows(ctx context.Context, from model.Sources) (types.Table, error) {
 		}
 		table, problem := tables[status.Table], problems[status.Table]
 		lag, named := measureLag(status, table, problem), status.NamedAs(table)
+		size := indexSize(status.Snapshot)
+		if !g.ReadsWholly(status.Table) { // Files, and so sizes, depend on every column.
+			size, lag = indexSize(nil), lag.veiled()
+		}
 		refresh := "auto"
 		if status.Manual {
 			refresh = "manual"
@@ -50,12 +55,19 @@ func indexRows(ctx context.Context, from model.Sources) (types.Table, error) {
 		rows[i] = slices.Concat([]types.Value{
 			types.NewText(status.Name), textOrNull(status.Table.Schema), textOrNull(status.Table.Name),
 			textOrNull(string(status.Kind)), textOrNull(string(status.State)), columnNames(named.Keys), columnNames(named.Included),
-		}, indexSize(status.Snapshot), []types.Value{
+		}, size, []types.Value{
 			lag.appendedFiles, lag.deletedFiles, lag.problem, model.Text(refresh), lag.deadRows, lag.appendedBytes,
 			model.Time(status.Time), textOrNull(status.User), model.Text(status.ID), lag.deletedRows,
 		}, indexUses(counted, status.ID))
 	}
 	return rows, ctx.Err()
+}
+
+// visibleIndexes lists those that the role may know of.
+func visibleIndexes(ctx context.Context, from model.Sources) ([]index.Status, error) {
+	statuses, err := from.Indexes.List(ctx)
+	sees := guardOf(from).Indexes(ctx, from.Lake)
+	return slices.DeleteFunc(statuses, func(ix index.Status) bool { return !sees(&ix.Definition) }), err
 }
 
 func columnNames(columns []index.Column) types.Value {
@@ -91,6 +103,14 @@ func indexSize(ix *index.Snapshot) []types.Value {
 // lag is how far an index is behind its table, and what keeps it there. What is not known is NULL.
 type lag struct {
 	appendedFiles, appendedBytes, deletedFiles, deletedRows, deadRows, problem types.Value
+}
+
+// veiled keeps only whether there is a problem.
+func (l lag) veiled() (shown lag) {
+	if !l.problem.IsNull() {
+		shown.problem = types.NewText(model.Withheld)
+	}
+	return shown
 }
 
 // measureLag takes the index's table, or else why that cannot be read.

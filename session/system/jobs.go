@@ -18,6 +18,9 @@ var jobsView = view{
 	rows: func(_ context.Context, from model.Sources) (types.Table, error) {
 		var rows types.Table
 		for _, job := range from.Jobs.Jobs() {
+			if !guardOf(from).ReadsWholly(job.Table) {
+				continue
+			}
 			code, message := types.Null, types.Null
 			if job.Failure != nil {
 				code, message = model.Text(job.Failure.Code), model.Text(job.Failure.Message)

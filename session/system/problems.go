@@ -2,7 +2,9 @@ package system
 
 import (
 	"context"
+	"slices"
 
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 )
@@ -15,6 +17,10 @@ var problemsView = view{
 	},
 	rows: func(ctx context.Context, from model.Sources) (types.Table, error) {
 		problems, err := from.Lake.Problems(ctx)
+		// What belongs to no table may be anyone's, even where grants are not checked.
+		problems = slices.DeleteFunc(problems, func(p lake.Problem) bool {
+			return !from.Rights.Superuser() && (p.Table == lake.TableName{} || !guardOf(from).ReadsWholly(p.Table))
+		})
 		rows := make(types.Table, len(problems))
 		for i, p := range problems {
 			rows[i] = []types.Value{

@@ -17,6 +17,7 @@ import (
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/planner/builtin"
 	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/session/access"
 	"github.com/dowser/dowser/session/system/infoschema"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/session/system/pgcatalog"
@@ -103,6 +104,10 @@ func (v view) table(name string) *model.Table {
 		return v.rows(m.Context, m.Sources)
 	}
 	return &model.Table{Schema: Schema, Name: name, Kind: model.ViewKind, Fields: v.fields, Rows: rows}
+}
+
+func guardOf(from model.Sources) access.Guard {
+	return access.Guard{State: from.State, Rights: from.Rights, Database: from.Database}
 }
 
 func field(name string, k types.Kind) types.Field { return types.Field{Name: name, Type: types.Of(k)} }

@@ -32,6 +32,8 @@ type Statement struct {
 	Path []string
 	// Length is that of its SQL.
 	Length int
+	// Role is the one that runs it.
+	Role string
 
 	// unsettled is guarded by Log.recording, and the rest by Log.mu.
 	unsettled   tally
@@ -144,8 +146,8 @@ func (l *Log) settleOne(s *Statement, calls tally) {
 			slog.Error("a query is left out of dowser.queries", "error", err)
 			return
 		}
-		s.named = Query{Text: shortened(text), Tables: tablesOf(s.Query)}
-		s.fingerprint = fingerprint(text, s.named.Tables)
+		s.named = Query{Text: shortened(text), Tables: tablesOf(s.Query), Role: s.Role}
+		s.fingerprint = fingerprint(s.Role+"\x00"+text, s.named.Tables)
 	}
 	q := s.named
 	q.Totals, q.Indexes = calls.Totals, slices.Compact(slices.Sorted(slices.Values(names)))

@@ -18,7 +18,7 @@ type Session struct {
 	Setting   func(name string) (string, error)
 	Configure func(name, value string, local bool) (string, error)
 	// Signal cancels the statement of a session, or ends the session, and reports whether there is one with the ID.
-	Signal func(processID uint32, terminate bool) bool
+	Signal func(processID uint32, terminate bool) (bool, error)
 
 	// The lists may be asked for only while the statement is planned, as a Table's rows are.
 	Settings   func() []Setting
@@ -56,6 +56,9 @@ type Statement struct {
 	FromSQL  bool
 	Prepared time.Time
 }
+
+// Withheld stands for a text that the role may not read.
+const Withheld = "<insufficient privilege>"
 
 // Activity is a row of pg_stat_activity. A time is zero when there is none.
 type Activity struct {

@@ -58,7 +58,8 @@ func existing(m *model.Model, path []string) value {
 
 func signal(terminate bool) model.Function {
 	return model.Function{Call: func(m *model.Model, args []value) (value, error) {
-		return types.NewBool(m.Session.Signal(uint32(args[0].Int()), terminate)), nil
+		found, err := m.Session.Signal(uint32(args[0].Int()), terminate)
+		return types.NewBool(found), err
 	}}
 }
 

@@ -37,6 +37,8 @@ type Function struct {
 	Form    Form     `json:"form,omitempty"`
 	Sources []Source `json:"sources,omitempty"`
 	Calls   []Call   `json:"calls,omitempty"`
+	// Reads are the relations that the Body named when it was created, whatever its Form.
+	Reads []Name `json:"reads,omitempty"`
 	// Strict is set if any NULL argument makes the result NULL.
 	Strict bool `json:"strict,omitempty"`
 	// Volatility is immutable or stable, if its maker said so. Nothing relies on it.

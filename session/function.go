@@ -60,10 +60,12 @@ func (s *Session) createFunction(ctx context.Context, text string, stmt *pg.Crea
 	}
 	if f.Language == catalog.SQL {
 		env := s.bindEnv(s.newResolver(ctx), nil)
-		if f.Form != "" {
-			env.Reads = func(source catalog.Source) {
+		env.Reads = func(source catalog.Source) {
+			if f.Reads = append(f.Reads, source.Meant); f.Form != "" {
 				f.Sources = append(f.Sources, catalog.Source{Written: source.Written, Meant: source.Meant, IsView: source.IsView})
 			}
+		}
+		if f.Form != "" {
 			env.Calls = func(call catalog.Call) { f.Calls = catalog.AddCall(f.Calls, call) }
 		}
 		if err := bind.CheckFunction(f, env); err != nil {

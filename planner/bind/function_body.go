@@ -8,6 +8,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/parser"
@@ -129,11 +130,22 @@ func (b *binder) defaultOf(frame *inlining, place int) plan.Expr {
 		alone := (*scope)(nil).newLevel()
 		alone.within(clause{name: "DEFAULT expressions"})
 		e, t := b.expr(alone, stmt.TargetList[0].GetResTarget().Val), b.declaredType(frame.Parameters[place].Type)
+		if frame.checking && hasSubLink(stmt) {
+			panic(b.errorf(types.FeatureNotSupported, "cannot use subquery in DEFAULT expression"))
+		}
 		if !builtin.Assignable(e.Type(), t) {
 			panic(b.errorf(types.DatatypeMismatch, "argument of DEFAULT must be type %s, not type %s", t, looseName(e.Type())))
 		}
 		return b.coerce(e, t)
 	})
+}
+
+func hasSubLink(stmt *pg.SelectStmt) (found bool) {
+	walkSyntax(stmt.ProtoReflect(), func(m protoreflect.Message) {
+		_, is := m.Interface().(*pg.SubLink)
+		found = found || is
+	})
+	return found
 }
 
 func (b *binder) parsed(text string) *pg.SelectStmt {

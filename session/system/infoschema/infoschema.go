@@ -14,7 +14,7 @@ const schema = model.InformationSchema
 
 // Tables holds every view of the schema.
 var Tables = slices.Concat([]*model.Table{
-	catalogName, characterSets, schemata, tables, views, columns,
+	catalogName, characterSets, schemata, tables, views, columns, routines, parameters,
 	tableGrants("table_privileges"), tableGrants("role_table_grants"), columnPrivileges,
 }, absent)
 

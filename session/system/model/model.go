@@ -32,9 +32,9 @@ const (
 
 // OIDs that are fixed. The one role has the name of the session's user, and owns everything.
 const (
-	RoleOID      = 10
-	PGCatalogOID = 11
-	DatabaseOID  = firstNumbered - 1
+	RoleOID            = 10
+	PGCatalogOID       = 11
+	defaultDatabaseOID = firstNumbered - 1
 )
 
 var schemaOIDs = map[string]uint32{PGCatalog: PGCatalogOID, lake.DefaultSchema: 2200, InformationSchema: 13000, Dowser: 13001}
@@ -84,6 +84,9 @@ type Model struct {
 	once    sync.Once
 	objects objects
 	failure atomic.Pointer[error]
+
+	functionsOnce sync.Once
+	functions     []Procedure
 }
 
 type objects struct {

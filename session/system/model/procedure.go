@@ -3,6 +3,7 @@ package model
 import (
 	"strings"
 
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/planner/builtin"
 	"github.com/dowser/dowser/types"
 )
@@ -21,19 +22,30 @@ type Function struct {
 // FirstProcedureOID is that of the first of System.Procedures, and the rest follow it.
 const FirstProcedureOID = 6000
 
-// Procedure is a row of pg_proc. All are in pg_catalog.
+// Procedure is a row of pg_proc.
 type Procedure struct {
 	OID    uint32
 	Name   string
 	Class  builtin.Class
 	Params []*Type
 	Result *Type
+
+	// Function and Model are nil for the system's, which are in pg_catalog.
+	Function *catalog.Function
+	Model    *Model
+	// Veiled is set if the role may not read its body.
+	Veiled bool
 }
 
 // Procedure returns the function with an OID, or nil.
 func (m *Model) Procedure(oid uint32) *Procedure {
 	if all := m.System.Procedures(); oid >= FirstProcedureOID && int(oid-FirstProcedureOID) < len(all) {
 		return &all[oid-FirstProcedureOID]
+	}
+	for i, p := range m.Functions() {
+		if p.OID == oid {
+			return &m.functions[i]
+		}
 	}
 	return nil
 }

@@ -40,9 +40,9 @@ func (m *Model) nameOf(k types.Kind, oid uint32) string {
 	case k == types.Regrole && oid == RoleOID:
 		return parser.Quote(m.Session.User)
 	case k == types.Regproc && m.Procedure(oid) != nil:
-		return parser.Quote(m.Procedure(oid).Name)
+		return m.Procedure(oid).ShortestName()
 	case k == types.Regprocedure && m.Procedure(oid) != nil:
-		return parser.Quote(m.Procedure(oid).Name) + "(" + m.Procedure(oid).Arguments(",") + ")"
+		return m.Procedure(oid).ShortestName() + "(" + m.Procedure(oid).Arguments(",") + ")"
 	}
 	return ""
 }
@@ -137,10 +137,9 @@ func (m *Model) findProcedure(text string, withParams bool) (uint32, error) {
 	if err != nil {
 		return 0, err
 	}
-	name = strings.TrimPrefix(strings.Join(parts, "."), PGCatalog+".")
 	var oid uint32
-	for _, p := range m.System.Procedures() {
-		if p.Name != name || withParams && !slices.Equal(p.Params, params) {
+	for _, p := range m.Procedures() {
+		if !p.isNamed(parts) || withParams && !slices.Equal(p.Params, params) {
 			continue
 		}
 		if oid != 0 {

@@ -64,6 +64,7 @@ const Withheld = "<insufficient privilege>"
 type Activity struct {
 	ProcessID                                 uint32
 	Database, User, Application, State, Query string
+	DatabaseOID                               uint32
 
 	Connected, TransactionBegan, QueryBegan, StateChanged time.Time
 }

@@ -59,25 +59,33 @@ func typeOrAny(name string) *model.Type { return cmp.Or(model.TypeNamed(name), m
 var procedureKinds = map[builtin.Class]string{builtin.Aggregate: "a", builtin.OrderedSet: "a", builtin.Window: "w"}
 
 func init() {
-	serve("pg_proc", func(*model.Model) []procedure { return Procedures() }, model.Cells[procedure]{
-		"oid":            func(p procedure) value { return oid(p.OID) },
-		"proname prosrc": func(p procedure) value { return name(p.Name) },
-		"prokind":        func(p procedure) value { return model.Text(cmp.Or(procedureKinds[p.Class], "f")) },
-		"proretset":      func(p procedure) value { return types.NewBool(p.Class == builtin.SetReturning) },
-		"pronargs":       func(p procedure) value { return model.Int(len(p.Params)) },
-		"prorettype":     func(p procedure) value { return oid(p.Result.OID) },
-		"proargtypes":    func(p procedure) value { return model.List(p.Params, func(t pgType) value { return oid(t.OID) }) },
+	serve("pg_proc", (*model.Model).Procedures, model.Cells[procedure]{
+		"oid":             func(p procedure) value { return oid(p.OID) },
+		"proname":         func(p procedure) value { return name(p.Name) },
+		"pronamespace":    func(p procedure) value { return oid(p.SchemaOID()) },
+		"prolang":         func(p procedure) value { return oid(languageOIDs[recordOf(&p).Language]) },
+		"proisstrict":     func(p procedure) value { return types.NewBool(recordOf(&p).Strict) },
+		"pronargdefaults": func(p procedure) value { return model.Int(len(recordOf(&p).Defaults)) },
+		"proargnames":     parameterNames,
+		"prosrc": func(p procedure) value {
+			if recordOf(&p).Form != "" {
+				return model.Text("")
+			}
+			return model.Text(p.Body())
+		},
+		"prokind":     func(p procedure) value { return model.Text(cmp.Or(procedureKinds[p.Class], "f")) },
+		"proretset":   func(p procedure) value { return types.NewBool(p.Class == builtin.SetReturning) },
+		"pronargs":    func(p procedure) value { return model.Int(len(p.Params)) },
+		"prorettype":  func(p procedure) value { return oid(p.Result.OID) },
+		"proargtypes": func(p procedure) value { return model.List(p.Params, func(t pgType) value { return oid(t.OID) }) },
 		"provolatile": func(p procedure) value {
 			if p.Class == builtin.Volatile {
 				return model.Text("v")
 			}
-			return model.Text("s")
+			return model.Text(cmp.Or(recordOf(&p).Volatility, "volatile")[:1])
 		},
 	})
-	ofProcedure("pg_function_is_visible", "oid -> bool", func(*procedure) value { return types.NewBool(true) })
-	ofProcedure("pg_get_function_arguments pg_get_function_identity_arguments", "oid -> text", func(p *procedure) value {
-		return model.Text(p.Arguments(", "))
-	})
+	ofProcedure("pg_function_is_visible", "oid -> bool", func(p *procedure) value { return types.NewBool(p.Visible()) })
 	ofProcedure("pg_get_function_result", "oid -> text", func(p *procedure) value {
 		if p.Class == builtin.SetReturning {
 			return model.Text("SETOF " + p.Result.SQLName)

@@ -42,14 +42,9 @@ func init() {
 	serveEntries("pg_am", "amname", "amtype", entry{heapOID, "heap", "t"}, entry{btreeOID, "btree", "i"},
 		entry{skippingOID, "skipping", "i"}, entry{zorderOID, "zorder", "i"})
 	serveCollations()
-	serveEntries("pg_language", "lanname", "", entry{oid: 12, name: "internal"})
 	serveEntries("pg_opclass", "opcname", "", entry{oid: operatorClassOID, name: "default_ops"})
 	serveEntries("pg_opfamily", "opfname", "", entry{oid: operatorFamilyOID, name: "default_ops"})
 	serveEntries("pg_tablespace", "spcname", "", entry{oid: 1663, name: "pg_default"})
-	serve("pg_database", model.Once, model.Cells[*model.Model]{
-		"oid":     func(*model.Model) value { return oid(model.DatabaseOID) },
-		"datname": func(m *model.Model) value { return name(m.Session.Database) },
-	})
 
 	fallible("version", "-> text", func(m *model.Model, _ []value) (value, error) {
 		version, err := m.Session.Setting("server_version")
@@ -88,8 +83,7 @@ func defineAbsent() {
 	constant("shobj_description", "oid, name -> text", types.Null)
 	constant("col_description", "oid, int4 -> text", types.Null)
 	constant("pg_get_constraintdef pg_get_triggerdef", "oid -> text; oid, bool -> text", types.Null)
-	constant("pg_get_partkeydef pg_get_partition_constraintdef pg_get_statisticsobjdef pg_get_statisticsobjdef_columns"+
-		" pg_get_functiondef pg_get_function_sqlbody", "oid -> text", types.Null)
+	constant("pg_get_partkeydef pg_get_partition_constraintdef pg_get_statisticsobjdef pg_get_statisticsobjdef_columns", "oid -> text", types.Null)
 	constant("pg_get_serial_sequence", "text, text -> text", types.Null)
 	constant("pg_relation_filepath", "regclass -> text", types.Null)
 	constant("pg_partition_root", "regclass -> regclass", types.Null)

@@ -129,8 +129,14 @@ func serveStatements() {
 
 func serveActivity() {
 	type activity = model.Activity
-	serve("pg_stat_activity", func(m *model.Model) []activity { return m.Session.Activity() }, model.Cells[activity]{
-		"datid":            func(activity) value { return oid(model.DatabaseOID) },
+	serve("pg_stat_activity", func(m *model.Model) []activity {
+		all := m.Session.Activity()
+		for i := range all {
+			all[i].DatabaseOID = m.DatabaseOID(all[i].Database)
+		}
+		return all
+	}, model.Cells[activity]{
+		"datid":            func(a activity) value { return oid(a.DatabaseOID) },
 		"datname":          func(a activity) value { return name(a.Database) },
 		"pid":              func(a activity) value { return model.Int(a.ProcessID) },
 		"usesysid":         func(activity) value { return oid(model.RoleOID) },

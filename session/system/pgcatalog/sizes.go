@@ -19,7 +19,7 @@ func init() {
 	ofRelation("pg_total_relation_size", "regclass -> int8", func(r relation, _ []value) value {
 		return model.Int(bytesOf(r) + bytesOf(r.Indexes...))
 	})
-	function("pg_database_size pg_tablespace_size", "oid -> int8; text -> int8", func(m *model.Model, _ []value) value {
+	function("pg_tablespace_size", "oid -> int8; text -> int8", func(m *model.Model, _ []value) value {
 		return model.Int(bytesOf(m.Relations()...))
 	})
 	function("pg_size_pretty", "int8 -> text; numeric -> text", func(_ *model.Model, args []value) value { return model.Text(prettySize(args[0])) })

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/dowser/dowser/catalog"
+	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
@@ -100,6 +101,9 @@ func (r *resolver) viewColumns(view *catalog.View) ([]plan.Output, error) {
 	stmt.FromClause = []*pg.Node{pg.MakeFullRangeVarNode(view.Schema, view.Name, view.Name, -1)}
 	env := r.session.bindEnv(r, nil)
 	env.Catalog = r.as(catalog.Administrator) // Whoever asks leaves out what its role may not see.
+	if named, _, err := env.Catalog.Relation(view.Schema, view.Name, format.At{}); err != nil || named.View == nil {
+		return nil, err
+	}
 	query, err := bind.Select(stmt, env)
 	if err != nil {
 		return nil, err
@@ -110,7 +114,15 @@ func (r *resolver) viewColumns(view *catalog.View) ([]plan.Output, error) {
 // checkReplacement lets a view gain columns at its end, and change in no other way.
 // A view that changes to the files have broken may be replaced by anything.
 func (s *Session) checkReplacement(ctx context.Context, view *catalog.View, outputs []plan.Output) error {
-	old, _ := s.newResolver(ctx).viewColumns(view)
+	names := s.newResolver(ctx)
+	g, err := names.guard()
+	if err != nil {
+		return err
+	}
+	if record := g.State.View(g.Database, view.FullName()); record == nil || !g.Rights.Owns(record) {
+		return nil // The Editor says why it cannot be replaced, and names no column.
+	}
+	old, _ := names.viewColumns(view)
 	if len(old) > len(outputs) {
 		return types.Errorf(types.InvalidTableDefinition, "cannot drop columns from view")
 	}

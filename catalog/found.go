@@ -8,8 +8,10 @@ const ServerName = "lake"
 // builtinSchema holds Dowser's own views, procedures and functions.
 const builtinSchema = "dowser"
 
-// systemSchemas are those that the server provides, and every role may use.
-var systemSchemas = []string{"pg_catalog", "information_schema", builtinSchema}
+// IsSystemSchema reports whether the server provides a schema. Every role may use those.
+func IsSystemSchema(name string) bool {
+	return name == "pg_catalog" || name == "information_schema" || name == builtinSchema
+}
 
 // harmless are the builtins that every role may call at first. Each obeys the caller's privileges on tables.
 var harmless = []string{
@@ -51,7 +53,7 @@ func (s *State) SchemaOrFound(database, name string) *Schema {
 		return schema
 	}
 	schema := &Schema{Database: database, Name: name}
-	if schema.Meta = s.foundMeta(schema.Key()); slices.Contains(systemSchemas, name) {
+	if schema.Meta = s.foundMeta(schema.Key()); IsSystemSchema(name) {
 		schema.Grants = []Grant{{Grantee: Public, Privilege: Usage}}
 	}
 	return schema

@@ -145,6 +145,9 @@ func (o onlooker) activity() []model.Activity {
 		p.mu.Lock()
 		a := p.activity
 		p.mu.Unlock()
+		if a.Query = redact(a.Query); r.sessions[id].client.RoleID != 0 {
+			a.User = cmp.Or(o.userOf(r.sessions[id]).Role(), a.User)
+		}
 		if id != o.id && !o.rights.Has(o.userOf(r.sessions[id]).Role()) {
 			a = model.Activity{Database: a.Database, User: a.User, Application: a.Application, Query: model.Withheld}
 		}

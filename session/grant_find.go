@@ -110,16 +110,12 @@ func (f grantFinder) allIn(name string, kind catalog.Kind) (targets []define.Gra
 func (f grantFinder) userSchema(name string) (*catalog.Schema, error) {
 	schema, err := f.model.FindSchema(name)
 	switch {
-	case err == nil && schema.IsSystem():
+	case err != nil:
+		return nil, cmp.Or(f.model.Err(), err)
+	case schema.IsSystem():
 		return nil, systemHasNoGrants()
-	case err == nil:
-		return schema.Object, nil
 	}
-	// It may be a folder that has gone.
-	if stored := f.model.State.Schema(f.model.Database, name); stored != nil && f.model.Rights.Sees(stored) {
-		return stored, nil
-	}
-	return nil, cmp.Or(f.model.Err(), err)
+	return schema.Object, nil
 }
 
 func systemHasNoGrants() error {

@@ -26,7 +26,7 @@ func (s *Session) listStatements() []model.Statement {
 	for _, name := range slices.Sorted(maps.Keys(s.statements)) {
 		if st := s.statements[name]; name != "" {
 			all = append(all, model.Statement{
-				Name: name, Text: st.Source, Params: st.Params, Results: fieldsOf(st.Columns), FromSQL: st.fromSQL, Prepared: st.created,
+				Name: name, Text: redact(st.Source), Params: st.Params, Results: fieldsOf(st.Columns), FromSQL: st.fromSQL, Prepared: st.created,
 			})
 		}
 	}

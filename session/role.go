@@ -28,6 +28,12 @@ func (s *Session) roleCommand(ctx context.Context, st *Statement) (*result, erro
 		return s.changeAccess("DROP ROLE", func() error { return s.dropRoles(ctx, node.DropRoleStmt) })
 	case *pg.Node_GrantRoleStmt:
 		return s.changeAccess(grantVerb(node.GrantRoleStmt.IsGrant)+" ROLE", func() error { return s.grantRoles(ctx, node.GrantRoleStmt) })
+	case *pg.Node_ReassignOwnedStmt:
+		stmt := node.ReassignOwnedStmt
+		return s.changeAccess("REASSIGN OWNED", func() error { return s.editor().ReassignOwned(ctx, s.roleNames(stmt.Roles), s.roleName(stmt.Newrole)) })
+	case *pg.Node_DropOwnedStmt:
+		roles, cascade := s.roleNames(node.DropOwnedStmt.Roles), node.DropOwnedStmt.Behavior == pg.DropBehavior_DROP_CASCADE
+		return s.changeAccess("DROP OWNED", func() error { return s.editor().DropOwned(ctx, roles, cascade) })
 	}
 	return nil, nil
 }

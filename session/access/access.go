@@ -11,9 +11,6 @@ import (
 	"github.com/dowser/dowser/lake"
 )
 
-// systemSchemas have relations that show each role only what it may see.
-var systemSchemas = []string{"pg_catalog", "information_schema", "dowser"}
-
 // Guard is one role's access to one database, in one State.
 type Guard struct {
 	State    *catalog.State
@@ -98,7 +95,7 @@ func (g Guard) ReadsSources(view *catalog.View) bool {
 		if inner := g.State.View(g.Database, source.Meant); inner != nil {
 			return !g.Reads(inner)
 		}
-		return !slices.Contains(systemSchemas, source.Meant.Schema) && !g.ReadsWholly(lake.TableName(source.Meant))
+		return !catalog.IsSystemSchema(source.Meant.Schema) && !g.ReadsWholly(lake.TableName(source.Meant))
 	})
 }
 

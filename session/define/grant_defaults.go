@@ -40,12 +40,12 @@ func (e Editor) ChangeDefaults(ctx context.Context, c DefaultsChange) error {
 		}
 		before := e.foundObjects(tx.State, found, c.Kind)
 		if len(c.Schemas) == 0 {
-			if err := c.store(tx, tx.Database(e.Database), c.Kind.InitialGrants()); err != nil {
+			if err := c.store(tx, tx.Database(e.Database)); err != nil {
 				return err
 			}
 		}
 		for _, name := range c.Schemas {
-			if err := c.store(tx, tx.SchemaOrFound(e.Database, name), nil); err != nil {
+			if err := c.store(tx, tx.SchemaOrFound(e.Database, name)); err != nil {
 				return err
 			}
 		}
@@ -77,10 +77,18 @@ func (e Editor) foundObjects(state *catalog.State, tables []lake.TableName, kind
 	return objects
 }
 
-// store changes the defaults that a database or schema holds. One that equals the initial grants is not kept.
-func (c DefaultsChange) store(tx *catalog.Tx, holder catalog.Object, initial []catalog.Grant) error {
+// baseGrants returns what a database or schema gives a new object without a Default. One that says the same is not kept.
+func baseGrants(holder catalog.Object, kind catalog.Kind) []catalog.Grant {
+	if holder.Key().Kind == catalog.DatabaseKind {
+		return kind.InitialGrants()
+	}
+	return nil
+}
+
+// store changes the defaults that a database or schema holds.
+func (c DefaultsChange) store(tx *catalog.Tx, holder catalog.Object) error {
 	holder = catalog.Clone(holder)
-	meta := holder.Common()
+	meta, initial := holder.Common(), baseGrants(holder, c.Kind)
 	for _, role := range c.Roles {
 		grants := slices.Clone(initial)
 		if i := meta.FindDefault(role, c.Kind); i >= 0 {

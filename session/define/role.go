@@ -178,13 +178,7 @@ func freeRoleName(tx *catalog.Tx, name string) error {
 	case tx.RequireRole(name) == nil:
 		return catalog.Taken(catalog.Key{Kind: catalog.RoleKind, Name: name})
 	}
-	return editAll(tx, tx.Objects(""), func(o catalog.Object) bool {
-		owned := o.Common().Owner == name
-		if owned {
-			o.Common().SetOwner(catalog.Administrator)
-		}
-		return stripRole(o.Common(), name) || owned
-	})
+	return editAll(tx, tx.Objects(""), func(o catalog.Object) bool { return expel(o, name) })
 }
 
 // requireManager fails unless the actor may alter, rename and drop a role.

@@ -70,16 +70,33 @@ func spellKey(key catalog.Key) string {
 	return string(key.Kind) + " " + strings.Join(parts, ".")
 }
 
-// stripRole takes away what a role holds, what it has passed on, and its part in default privileges. It reports whether there was any.
-func stripRole(meta *catalog.Meta, role string) bool {
-	held := func(g catalog.Grant) bool { return g.Grantee == role || g.Grantor == role }
-	changed := deleteFrom(&meta.Grants, held)
+// stripGrants takes away what a role holds, and what it has passed on. Like the next two, it reports whether there was any.
+func stripGrants(meta *catalog.Meta, role string) bool {
+	changed := deleteFrom(&meta.Grants, func(g catalog.Grant) bool { return g.Grantee == role })
 	meta.Grants = backedGrants(meta.Grants)
-	changed = deleteFrom(&meta.Defaults, func(d catalog.Default) bool { return d.Role == role }) || changed
-	for i := range meta.Defaults {
-		changed = deleteFrom(&meta.Defaults[i].Grants, held) || changed
-	}
 	return changed
+}
+
+// stripRole is stripGrants, and also takes a role out of the default privileges.
+func stripRole(o catalog.Object, role string) bool {
+	meta := o.Common()
+	changed := stripGrants(meta, role)
+	for i := range meta.Defaults {
+		changed = deleteFrom(&meta.Defaults[i].Grants, func(g catalog.Grant) bool { return g.Grantee == role }) || changed
+	}
+	return deleteFrom(&meta.Defaults, func(d catalog.Default) bool {
+		return d.Role == role || slices.Equal(d.Grants, baseGrants(o, d.Kind))
+	}) || changed
+}
+
+// expel is stripRole, and also gives what the role owns to the Administrator.
+func expel(o catalog.Object, role string) bool {
+	meta := o.Common()
+	owned := meta.Owner == role
+	if owned {
+		meta.SetOwner(catalog.Administrator)
+	}
+	return stripRole(o, role) || owned
 }
 
 // editAll gives edit a Clone of each object, and Puts those that it reports to have changed.

@@ -84,8 +84,15 @@ func (e Editor) withoutHeirs(ctx context.Context, state *catalog.State, indexes 
 	}
 	places, err := e.Lake.FoundPlaces(ctx)
 	return slices.DeleteFunc(indexes, func(ix index.Status) bool {
+		if isAmong(ix, d.asked) {
+			return false
+		}
 		return state.TableOrFound(e.Database, catalog.Name(ix.Table)).Found || slices.Contains(places[ix.Table], e.Lake.PlaceOf(ix.Location))
 	}), err
+}
+
+func isAmong(ix index.Status, objects []catalog.Object) bool {
+	return slices.ContainsFunc(objects, func(o catalog.Object) bool { return o.Key().Kind == catalog.IndexKind && o.Key().Variant == ix.ID })
 }
 
 func (e Editor) fallout(state *catalog.State, rights catalog.Rights, asked []catalog.Object, indexes []index.Status) (f fallout) {
@@ -116,11 +123,14 @@ func (e Editor) fallout(state *catalog.State, rights catalog.Rights, asked []cat
 		}
 	}
 	for _, ix := range indexes {
-		if !taken[catalog.Key{Kind: catalog.TableKind, Database: e.Database, Schema: ix.Table.Schema, Name: ix.Table.Name}] {
+		named := isAmong(ix, asked)
+		if !named && !taken[catalog.Key{Kind: catalog.TableKind, Database: e.Database, Schema: ix.Table.Schema, Name: ix.Table.Name}] {
 			continue
 		}
 		if f.indexes = append(f.indexes, ix); ix.Kind == index.View {
-			relations, f.cascaded = append(relations, nameOf(ix)), append(f.cascaded, describeIndex(ix))
+			if relations = append(relations, nameOf(ix)); !named {
+				f.cascaded = append(f.cascaded, describeIndex(ix))
+			}
 		}
 		take(state.IndexOrFound(e.Database, nameOf(ix), ix.ID), false)
 	}

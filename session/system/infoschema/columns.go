@@ -24,13 +24,6 @@ func columnCells(cells model.Cells[*model.Column]) model.Cells[*model.Column] {
 	return cells
 }
 
-var columnPrivileges = model.Declare(schema, "column_privileges", `
-	grantor name, grantee name, table_catalog name, table_schema name, table_name name, column_name name,
-	privilege_type varchar=SELECT, is_grantable varchar=NO`,
-	listColumns, columnCells(model.Cells[*model.Column]{
-		"grantor grantee": func(c *model.Column) types.Value { return model.Text(c.Relation.Model.Session.User) },
-	}))
-
 var columns = model.Declare(schema, "columns", `
 	table_catalog name, table_schema name, table_name name, column_name name, ordinal_position int4, column_default varchar,
 	is_nullable varchar=YES, data_type varchar, character_maximum_length int4, character_octet_length int4,

@@ -15,8 +15,7 @@ const schema = model.InformationSchema
 // Tables holds every view of the schema.
 var Tables = slices.Concat([]*model.Table{
 	catalogName, characterSets, schemata, tables, views, columns, routines, parameters,
-	tableGrants("table_privileges"), tableGrants("role_table_grants"), columnPrivileges,
-}, absent)
+}, privileges, roles, absent)
 
 func database(m *model.Model) types.Value { return model.Text(m.Session.Database) }
 
@@ -28,22 +27,11 @@ var characterSets = model.Declare(schema, "character_sets", `
 	form_of_use name=UTF8, default_collate_catalog name, default_collate_schema name=pg_catalog, default_collate_name name=C`,
 	model.Once, model.Cells[*model.Model]{"default_collate_catalog": database})
 
-// namedSchema is a row of schemata.
-type namedSchema struct {
-	model *model.Model
-	name  string
-}
-
 var schemata = model.Declare(schema, "schemata", `
 	catalog_name name, schema_name name, schema_owner name, default_character_set_catalog name,
 	default_character_set_schema name, default_character_set_name name, sql_path varchar`,
-	func(m *model.Model) (all []namedSchema) {
-		for _, s := range m.Schemas() {
-			all = append(all, namedSchema{m, s.Name})
-		}
-		return all
-	}, model.Cells[namedSchema]{
-		"catalog_name": func(s namedSchema) types.Value { return database(s.model) },
-		"schema_name":  func(s namedSchema) types.Value { return model.Text(s.name) },
-		"schema_owner": func(s namedSchema) types.Value { return model.Text(s.model.Session.User) },
+	(*model.Model).Schemas, model.Cells[*model.Schema]{
+		"catalog_name": func(s *model.Schema) types.Value { return database(s.Model) },
+		"schema_name":  func(s *model.Schema) types.Value { return model.Text(s.Name) },
+		"schema_owner": func(s *model.Schema) types.Value { return model.Text(s.Model.RoleName(s.Object.Owner)) },
 	})

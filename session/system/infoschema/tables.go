@@ -36,12 +36,3 @@ var views = model.Declare(schema, "views", `
 	is_trigger_deletable varchar=NO, is_trigger_insertable_into varchar=NO`,
 	func(m *model.Model) []*model.Relation { return m.RelationsOf(model.ViewKind) },
 	relationCells(model.Cells[*model.Relation]{"view_definition": (*model.Relation).ViewDefinition}))
-
-func tableGrants(name string) *model.Table {
-	return model.Declare(schema, name, `
-		grantor name, grantee name, table_catalog name, table_schema name, table_name name, privilege_type varchar=SELECT,
-		is_grantable varchar=NO, with_hierarchy varchar=YES`,
-		tablesAndViews, relationCells(model.Cells[*model.Relation]{
-			"grantor grantee": func(r *model.Relation) types.Value { return model.Text(r.Model.Session.User) },
-		}))
-}

@@ -2,6 +2,8 @@
 // relations, types, functions and sessions, each with its OID. The system's
 // tables (see Declare) and functions (see Function) are written over it.
 //
+// It has only what the statement's role may see, so whatever is written over it hides the rest.
+//
 // A Model reads nothing until it is asked, and nothing twice, so a statement
 // sees one catalog however often it looks. It is safe for concurrent use,
 // because the engine's threads call into it.
@@ -30,10 +32,11 @@ const (
 	Dowser            = "dowser"
 )
 
-// OIDs that are fixed. The one role has the name of the session's user, and owns everything.
+// OIDs that are fixed.
 const (
-	RoleOID            = 10
+	AdministratorOID   = 10
 	PGCatalogOID       = 11
+	ServerOID          = 13002
 	defaultDatabaseOID = firstNumbered - 1
 )
 
@@ -87,6 +90,8 @@ type Model struct {
 
 	functionsOnce sync.Once
 	functions     []Procedure
+	rolesOnce     sync.Once
+	roles         []*Role
 }
 
 type objects struct {
@@ -98,8 +103,9 @@ type objects struct {
 
 // Schema is a row of pg_namespace.
 type Schema struct {
-	OID  uint32
-	Name string
+	Model *Model
+	OID   uint32
+	Name  string
 	// Object has its owner and grants.
 	Object *catalog.Schema
 }
@@ -161,6 +167,9 @@ func (m *Model) load() *objects {
 		for _, name := range []string{PGCatalog, lake.DefaultSchema, InformationSchema, Dowser} {
 			m.schema(name)
 		}
+		for _, schema := range m.State.Schemas(m.Database) {
+			m.schema(schema.Name)
+		}
 		for _, t := range m.System.Tables {
 			m.add(t.Schema, &Relation{OID: t.Number(m.Numbering), Name: t.Name, Kind: t.Kind, fields: func() []types.Field { return t.Fields }})
 		}
@@ -171,10 +180,14 @@ func (m *Model) load() *objects {
 	return &m.objects
 }
 
+// schema lists a schema, unless it is listed. It returns nil for one that the role may not see.
 func (m *Model) schema(name string) *Schema {
 	s := first(m.objects.schemas, func(s *Schema) bool { return s.Name == name })
 	if s == nil {
-		if s = (&Schema{OID: schemaOIDs[name], Name: name, Object: m.State.SchemaOrFound(m.Database, name)}); s.OID == 0 {
+		if s = (&Schema{Model: m, OID: schemaOIDs[name], Name: name, Object: m.State.SchemaOrFound(m.Database, name)}); !m.Rights.Sees(s.Object) {
+			return nil
+		}
+		if s.OID == 0 {
 			s.OID = m.Numbering.number(object{schema: name})
 		}
 		m.objects.schemas = append(m.objects.schemas, s)
@@ -182,17 +195,23 @@ func (m *Model) schema(name string) *Schema {
 	return s
 }
 
-// add leaves out a table or view whose name is taken, since no query can reach it.
-func (m *Model) add(schema string, r *Relation) {
+// add reports whether it lists a relation. It leaves out one that the role may not see, and
+// a table or view whose name is taken, since no query can reach it.
+func (m *Model) add(schema string, r *Relation) bool {
+	if r.Model, r.Schema, r.Object = m, m.schema(schema), m.objectOf(schema, r); r.Schema == nil || !m.sees(r) {
+		return false
+	}
 	name := lake.TableName{Schema: schema, Name: r.Name}
 	if m.objects.byName[name] == nil {
 		m.objects.byName[name] = r
 	} else if r.Kind != IndexKind {
-		return
+		return false
 	}
-	r.Model, r.Schema = m, m.schema(schema)
-	r.Object = m.objectOf(r)
+	if r.Query != "" && !m.Rights.Owns(r.Object) {
+		r.Query = ""
+	}
 	m.objects.relations, m.objects.byOID[r.OID] = append(m.objects.relations, r), r
+	return true
 }
 
 // addTables gives a table that cannot be read no columns; dowser.problems says why.
@@ -242,8 +261,9 @@ func (m *Model) addIndexes() error {
 		} else if table := m.objects.byName[status.Table]; table != nil && table.Kind == TableKind && status.HoldsName {
 			oid := m.Numbering.number(object{schema: status.Table.Schema, name: status.Name, index: status.ID})
 			r := &Relation{OID: oid, Name: status.Name, Kind: IndexKind, Index: &statuses[i], Table: table}
-			r.fields, table.Indexes = r.indexFields, append(table.Indexes, r)
-			m.add(status.Table.Schema, r)
+			if r.fields = r.indexFields; m.add(status.Table.Schema, r) {
+				table.Indexes = append(table.Indexes, r)
+			}
 		}
 	}
 	return err

@@ -3,6 +3,7 @@ package model
 import (
 	"hash/fnv"
 	"math"
+	"strings"
 	"sync"
 )
 
@@ -25,6 +26,11 @@ type object struct{ schema, name, index string }
 // Relation returns the OID of a table or view.
 func (n *Numbering) Relation(schema, name string) uint32 {
 	return n.number(object{schema: schema, name: name})
+}
+
+// Row returns the OID of a row of a catalog table, given what tells it from the others.
+func (n *Numbering) Row(table string, key ...string) uint32 {
+	return n.number(object{name: table, index: strings.Join(key, "\x00")})
 }
 
 func (n *Numbering) number(o object) uint32 {

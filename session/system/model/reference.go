@@ -37,8 +37,8 @@ func (m *Model) nameOf(k types.Kind, oid uint32) string {
 		return TypeOf(oid).SQLName
 	case k == types.Regnamespace && m.Schema(oid) != nil:
 		return parser.Quote(m.Schema(oid).Name)
-	case k == types.Regrole && oid == RoleOID:
-		return parser.Quote(m.Session.User)
+	case k == types.Regrole && m.Role(oid) != nil:
+		return parser.Quote(m.Role(oid).Shown)
 	case k == types.Regproc && m.Procedure(oid) != nil:
 		return m.Procedure(oid).ShortestName()
 	case k == types.Regprocedure && m.Procedure(oid) != nil:
@@ -78,10 +78,12 @@ func (m *Model) Lookup(k types.Kind, text string) (uint32, error) {
 	switch {
 	case err != nil || len(parts) > 1:
 		return 0, types.Errorf(types.InvalidName, "invalid name syntax")
-	case k == types.Regrole && parts[0] == m.Session.User:
-		return RoleOID, nil
 	case k == types.Regrole:
-		return 0, types.Errorf(types.UndefinedObject, `role "%s" does not exist`, parts[0])
+		role, err := m.FindRole(parts[0])
+		if err != nil {
+			return 0, err
+		}
+		return role.OID, nil
 	}
 	s, err := m.FindSchema(parts[0])
 	if err != nil {

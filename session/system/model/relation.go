@@ -34,7 +34,7 @@ type Relation struct {
 	Object catalog.Object
 	// Indexes are a table's.
 	Indexes []*Relation
-	// Query is the SELECT of a user's view.
+	// Query is the SELECT of a view that the role owns.
 	Query string
 	// Index is set for an index or a materialized view, and Table for an index.
 	Index *index.Status
@@ -44,6 +44,8 @@ type Relation struct {
 	fields   func() []types.Field
 	once     sync.Once
 	columns  []*Column
+	follow   sync.Once
+	granted  catalog.Object
 }
 
 // Column is a row of pg_attribute.
@@ -54,15 +56,13 @@ type Column struct {
 	Name   string
 	// Type is as clients see it.
 	Type types.Type
+	// ordinal is its place among all the columns, hidden ones too.
+	ordinal int
 }
 
-// Columns returns the relation's columns, or none if it cannot be read.
+// Columns returns those that the role may read, or none if the relation cannot be read.
 func (r *Relation) Columns() []*Column {
-	r.once.Do(func() {
-		for i, f := range r.fields() {
-			r.columns = append(r.columns, &Column{Relation: r, Number: i + 1, Name: f.Name, Type: f.Type.Shown()})
-		}
-	})
+	r.once.Do(func() { r.columns = r.listColumns(r.fields()) })
 	return r.columns
 }
 
@@ -74,8 +74,11 @@ func (r *Relation) Snapshot() *lake.Snapshot {
 	return r.snapshot()
 }
 
-// Size returns the rows and bytes in the files of a table or index.
+// Size returns the rows and bytes in the files of a table or index. It takes some column to learn the rows, and all to learn the bytes.
 func (r *Relation) Size() (rows, bytes int64) {
+	if !r.readable() && len(r.Columns()) == 0 {
+		return 0, 0
+	}
 	if table := r.Snapshot(); table != nil {
 		for _, f := range table.Files {
 			rows, bytes = rows+f.Live(), bytes+f.Size
@@ -86,6 +89,9 @@ func (r *Relation) Size() (rows, bytes int64) {
 			rows, bytes = rows+f.Rows, bytes+f.Bytes
 		}
 	}
+	if !r.readable() {
+		return rows, 0
+	}
 	return rows, bytes
 }
 
@@ -95,7 +101,7 @@ func (r *Relation) TableColumns() []int {
 	numbers := make([]int, len(columns))
 	if table := r.Table.Snapshot(); table != nil {
 		for i, c := range columns {
-			numbers[i] = c.Successor(table) + 1
+			numbers[i] = r.Table.numberOf(c.Successor(table))
 		}
 	}
 	return numbers

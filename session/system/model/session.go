@@ -62,7 +62,7 @@ const Withheld = "<insufficient privilege>"
 
 // Activity is a row of pg_stat_activity. A time is zero when there is none.
 type Activity struct {
-	ProcessID                                 uint32
+	ProcessID, UserOID                        uint32
 	Database, User, Application, State, Query string
 	DatabaseOID                               uint32
 

@@ -12,6 +12,8 @@ type database = *model.Database
 func init() {
 	serve("pg_database", (*model.Model).Databases, model.Cells[database]{
 		"oid":     func(d database) value { return oid(d.OID) },
+		"datdba":  func(d database) value { return oid(d.Model.RoleOID(d.Object.Owner)) },
+		"datacl":  func(d database) value { return d.Model.ACL(d.Object) },
 		"datname": func(d database) value { return name(d.Name) },
 	})
 	unchecked := func(m *model.Model) []database {

@@ -66,6 +66,8 @@ func init() {
 		"prolang":         func(p procedure) value { return oid(languageOIDs[recordOf(&p).Language]) },
 		"proisstrict":     func(p procedure) value { return types.NewBool(recordOf(&p).Strict) },
 		"pronargdefaults": func(p procedure) value { return model.Int(len(recordOf(&p).Defaults)) },
+		"proowner":        procedureOwner,
+		"proacl":          procedureACL,
 		"proargnames":     parameterNames,
 		"prosrc": func(p procedure) value {
 			if recordOf(&p).Form != "" {

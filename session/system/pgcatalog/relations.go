@@ -28,13 +28,17 @@ type (
 
 func init() {
 	serve("pg_namespace", (*model.Model).Schemas, model.Cells[*model.Schema]{
-		"oid":     func(s *model.Schema) value { return oid(s.OID) },
-		"nspname": func(s *model.Schema) value { return name(s.Name) },
+		"oid":      func(s *model.Schema) value { return oid(s.OID) },
+		"nspname":  func(s *model.Schema) value { return name(s.Name) },
+		"nspowner": func(s *model.Schema) value { return oid(s.Model.RoleOID(s.Object.Owner)) },
+		"nspacl":   func(s *model.Schema) value { return s.Model.ACL(s.Object) },
 	})
 	serve("pg_class", (*model.Model).Relations, model.Cells[relation]{
 		"oid":          func(r relation) value { return oid(r.OID) },
 		"relname":      func(r relation) value { return name(r.Name) },
 		"relnamespace": func(r relation) value { return oid(r.Schema.OID) },
+		"relowner":     func(r relation) value { return oid(r.Model.RoleOID(r.Owner())) },
+		"relacl":       func(r relation) value { return r.Model.ACL(r.Object) },
 		"relkind":      func(r relation) value { return model.Text(r.Kind) },
 		"relam":        func(r relation) value { return oid(byKind(r, heapOID, 0, methodOf(r))) },
 		"relfilenode":  func(r relation) value { return oid(byKind(r, r.OID, 0, r.OID)) },
@@ -48,6 +52,7 @@ func init() {
 	})
 	serve("pg_attribute", (*model.Model).Columns, model.Cells[column]{
 		"attrelid":     func(c column) value { return oid(c.Relation.OID) },
+		"attacl":       columnACL,
 		"attname":      func(c column) value { return name(c.Name) },
 		"attnum":       func(c column) value { return model.Int(c.Number) },
 		"atttypid":     func(c column) value { return oid(c.Type.OID()) },

@@ -3,68 +3,98 @@ package pgcatalog
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/dowser/dowser/parser"
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 )
 
+type role = *model.Role
+
+// membership is a row of pg_auth_members.
+type membership struct {
+	catalog.Membership
+	oid, role, member, grantor uint32
+}
+
+// group is a row of pg_group.
+type group struct {
+	*model.Role
+	members []uint32
+}
+
 func init() {
-	role := func(*model.Model) value { return oid(model.RoleOID) }
-	user := func(m *model.Model) value { return name(m.Session.User) }
-	serve("pg_roles", model.Once, model.Cells[*model.Model]{"oid": role, "rolname": user})
-	serve("pg_authid", model.Once, model.Cells[*model.Model]{"oid": role, "rolname": user})
-	serve("pg_user", model.Once, model.Cells[*model.Model]{"usesysid": role, "usename": user})
+	// No relation has a verifier, so pg_authid needs no protection.
+	cells := model.Cells[role]{
+		"oid":           func(r role) value { return oid(r.OID) },
+		"rolname":       func(r role) value { return name(r.Shown) },
+		"rolsuper":      func(r role) value { return types.NewBool(r.Superuser) },
+		"rolinherit":    func(r role) value { return types.NewBool(!r.NoInherit) },
+		"rolcreaterole": func(r role) value { return types.NewBool(r.CreateRole) },
+		"rolcreatedb":   func(r role) value { return types.NewBool(r.CreateDB) },
+		"rolcanlogin":   func(r role) value { return types.NewBool(r.Login) },
+		"rolvaliduntil": func(r role) value { return model.Time(r.ValidUntil) },
+		"rolconnlimit": func(r role) value {
+			if r.ConnectionLimit == nil {
+				return model.Int(-1)
+			}
+			return model.Int(*r.ConnectionLimit)
+		},
+	}
+	serve("pg_roles", (*model.Model).Roles, cells)
+	serve("pg_authid", (*model.Model).Roles, cells)
+	serve("pg_user", func(m *model.Model) []role {
+		return slices.DeleteFunc(slices.Clone(m.Roles()), func(r role) bool { return !r.Login })
+	}, model.Cells[role]{
+		"usesysid": cells["oid"], "usename": cells["rolname"], "usecreatedb": cells["rolcreatedb"],
+		"usesuper": cells["rolsuper"], "valuntil": cells["rolvaliduntil"],
+	})
+	serve("pg_group", groups, model.Cells[group]{
+		"groname":  func(g group) value { return name(g.Shown) },
+		"grosysid": func(g group) value { return oid(g.OID) },
+		"grolist":  func(g group) value { return model.List(g.members, oid) },
+	})
+	serve("pg_auth_members", memberships, model.Cells[membership]{
+		"oid":            func(m membership) value { return oid(m.oid) },
+		"roleid":         func(m membership) value { return oid(m.role) },
+		"member":         func(m membership) value { return oid(m.member) },
+		"grantor":        func(m membership) value { return oid(m.grantor) },
+		"admin_option":   func(m membership) value { return types.NewBool(m.Admin) },
+		"inherit_option": func(m membership) value { return types.NewBool(m.Inherits()) },
+		"set_option":     func(m membership) value { return types.NewBool(m.Sets()) },
+	})
 
 	function("session_user", "-> name", func(m *model.Model, _ []value) value { return name(m.Session.Login) })
-	function("current_user current_role user getpgusername", "-> name", func(m *model.Model, _ []value) value { return user(m) })
+	function("current_user current_role user getpgusername", "-> name", func(m *model.Model, _ []value) value { return name(m.Session.User) })
 	function("pg_get_userbyid", "oid -> name", func(m *model.Model, args []value) value {
-		if oidOf(args[0]) == model.RoleOID {
-			return user(m)
+		if r := m.Role(oidOf(args[0])); r != nil {
+			return name(r.Shown)
 		}
 		return name(fmt.Sprintf("unknown (OID=%d)", oidOf(args[0])))
 	})
-
-	const object, columnOfObject = "any, text -> bool; any, any, text -> bool", "any, any, text -> bool; any, any, any, text -> bool"
-	const changes = "insert update references"
-	privilege("has_table_privilege", object, types.Regclass, 1, "select maintain", changes+" delete truncate trigger")
-	privilege("has_any_column_privilege", object, types.Regclass, 1, "select", changes)
-	privilege("has_column_privilege", columnOfObject, types.Regclass, 2, "select", changes)
-	privilege("has_schema_privilege", object, types.Regnamespace, 1, "usage create", "")
-	privilege("has_type_privilege", object, types.Regtype, 1, "usage", "")
-	privilege("has_function_privilege", object, types.Regprocedure, 1, "execute", "")
-	privilege("has_database_privilege", object, types.Unknown, 1, "connect", "create temporary temp")
-	privilege("has_tablespace_privilege", object, types.Unknown, 1, "", "create")
-	privilege("has_language_privilege has_server_privilege has_foreign_data_wrapper_privilege", object, types.Unknown, 1, "", "usage")
-	privilege("has_sequence_privilege", object, types.Regclass, 1, "", "usage select update")
-	privilege("pg_has_role", object, types.Unknown, 1, "member usage set", "")
 }
 
-// privilege adds functions that tell whether any of a list of privileges is
-// granted, which is the same for every user. The object is the argument so
-// many before the list, and is checked unless its kind is Unknown.
-func privilege(names, signatures string, object types.Kind, before int, granted, denied string) {
-	fallible(names, signatures, func(m *model.Model, args []value) (value, error) {
-		last, holds := len(args)-1, false
-		for word := range strings.SplitSeq(args[last].Str(), ",") {
-			wanted, passesOn := strings.CutSuffix(strings.ToLower(strings.TrimSpace(word)), " with grant option")
-			if !slices.Contains(strings.Fields(granted+" "+denied), wanted) {
-				return types.Null, types.Errorf(types.InvalidParameterValue, `unrecognized privilege type: "%s"`, strings.TrimSpace(word))
-			}
-			holds = holds || !passesOn && slices.Contains(strings.Fields(granted), wanted)
+func memberships(m *model.Model) (all []membership) {
+	for _, member := range m.Roles() {
+		for _, of := range member.MemberOf {
+			all = append(all, membership{
+				Membership: of, oid: m.Numbering.Row("pg_auth_members", member.Name, of.Role, of.Grantor),
+				role: m.RoleOID(of.Role), member: member.OID, grantor: m.RoleOID(of.Grantor),
+			})
 		}
-		target := args[last-before]
-		if object == types.Unknown {
-			return types.NewBool(holds), nil
+	}
+	return all
+}
+
+func groups(m *model.Model) (all []group) {
+	members := map[uint32][]uint32{}
+	for _, of := range memberships(m) {
+		members[of.role] = append(members[of.role], of.member)
+	}
+	for _, r := range m.Roles() {
+		if !r.Login {
+			all = append(all, group{r, members[r.OID]})
 		}
-		if object == types.Regnamespace && target.Kind().IsString() {
-			target = model.Text(parser.Quote(target.Str()))
-		}
-		found, err := toReference(m, object, target)
-		if err != nil || !m.Exists(object, oidOf(found)) {
-			return types.Null, err
-		}
-		return types.NewBool(holds), nil
-	})
+	}
+	return all
 }

@@ -98,7 +98,6 @@ func defineAbsent() {
 	none := func([]value) []value { return nil }
 	setOf("pg_available_extensions", "", "name name, default_version text, comment text", none)
 	setOf("pg_partition_tree", "regclass", "relid regclass, parentrelid regclass, isleaf bool, level int4", none)
-	setOf("aclexplode", "aclitem[]", "grantor oid, grantee oid, privilege_type text, is_grantable bool", none)
 	define(builtin.SetReturning, "pg_partition_ancestors", "regclass -> regclass[]", model.Function{
 		Call: func(*model.Model, []value) (value, error) { return types.NewNested(types.Array, nil), nil },
 	})

@@ -127,19 +127,21 @@ func serveStatements() {
 	})
 }
 
+func listActivity(m *model.Model) []model.Activity {
+	all := m.Session.Activity()
+	for i := range all {
+		all[i].DatabaseOID, all[i].UserOID = m.DatabaseOID(all[i].Database), m.RoleOID(all[i].User)
+	}
+	return all
+}
+
 func serveActivity() {
 	type activity = model.Activity
-	serve("pg_stat_activity", func(m *model.Model) []activity {
-		all := m.Session.Activity()
-		for i := range all {
-			all[i].DatabaseOID = m.DatabaseOID(all[i].Database)
-		}
-		return all
-	}, model.Cells[activity]{
+	serve("pg_stat_activity", listActivity, model.Cells[activity]{
 		"datid":            func(a activity) value { return oid(a.DatabaseOID) },
 		"datname":          func(a activity) value { return name(a.Database) },
 		"pid":              func(a activity) value { return model.Int(a.ProcessID) },
-		"usesysid":         func(activity) value { return oid(model.RoleOID) },
+		"usesysid":         func(a activity) value { return oid(a.UserOID) },
 		"usename":          func(a activity) value { return name(a.User) },
 		"application_name": func(a activity) value { return model.Text(a.Application) },
 		"backend_start":    func(a activity) value { return model.Time(a.Connected) },

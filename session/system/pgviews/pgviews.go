@@ -19,7 +19,7 @@ func ofKind(k model.Kind) func(*model.Model) []*model.Relation {
 
 func name(r *model.Relation) types.Value       { return model.Text(r.Name) }
 func schemaName(r *model.Relation) types.Value { return model.Text(r.Schema.Name) }
-func owner(r *model.Relation) types.Value      { return model.Text(r.Model.Session.User) }
+func owner(r *model.Relation) types.Value      { return model.Text(r.Model.RoleName(r.Owner())) }
 
 var tables = model.Declare(schema, "pg_tables", `
 	schemaname name, tablename name, tableowner name, tablespace name, hasindexes bool, hasrules bool=f, hastriggers bool=f,

@@ -18,35 +18,52 @@ type Tx struct {
 	// Now is the time of all that it does.
 	Now time.Time
 
-	sql     *sql.Tx
-	changed bool
+	sql *sql.Tx
+	// changed is set once the State differs, and abandoned once the sweeper has work.
+	changed, abandoned bool
 }
 
 // Change does work in a Tx, all of it or none. The work must not use the Store, and should not wait for storage.
 func (s *Store) Change(ctx context.Context, actor Actor, work func(*Tx) error) error {
+	tx := &Tx{Actor: actor}
 	err := s.transact(ctx, func(inner *sql.Tx) error {
-		before, err := s.latest.Load().advance(inner)
+		before, err := s.latest.Load().advance(inner, s.dialect)
 		if err != nil {
 			return err
 		}
-		tx := &Tx{State: before.clone(), Actor: actor, Now: time.Now().UTC().Truncate(time.Microsecond), sql: inner}
+		tx.State, tx.Now, tx.sql = before.clone(), time.Now().UTC().Truncate(time.Microsecond), inner
 		tx.Revision++
 		if err := work(tx); err != nil || !tx.changed {
 			return err
 		}
-		_, err = inner.Exec("UPDATE revision SET number = $1", tx.Revision)
+		if _, err = inner.Exec("UPDATE revision SET number = $1, last_id = $2", tx.Revision, tx.lastID); err == nil {
+			s.backend.announce(tx.Revision)
+		}
 		return err
 	})
-	if err == nil {
-		_, err = s.State(context.WithoutCancel(ctx))
+	if err != nil {
+		return err
 	}
+	// Work that found nothing to do may rest on another's change, which must hold everywhere as well.
+	if s.backend.settle(); tx.abandoned {
+		s.wakeSweeper()
+	}
+	_, err = s.State(context.WithoutCancel(ctx))
 	return err
+}
+
+func (tx *Tx) newID() int64 {
+	tx.lastID++
+	return tx.lastID
 }
 
 // Put stores an object, which must not be changed afterwards. One with an ID
 // replaces the object of that ID, and may rename it. Any other is new.
 func (tx *Tx) Put(o Object) error {
 	key, meta := o.Key(), o.Common()
+	if err := checkText(o); err != nil {
+		return err
+	}
 	before := tx.ByID(meta.ID)
 	if before == nil && meta.ID != 0 {
 		return types.Errorf(types.SerializationFailure, `%s "%s" was dropped meanwhile`, key.Kind, key.OwnName())
@@ -59,17 +76,28 @@ func (tx *Tx) Put(o Object) error {
 	}
 	change := Change{Key: key, Action: Created, After: encode(o)}
 	if before == nil {
-		if err := tx.sql.QueryRow("SELECT max(id) + 1 FROM objects").Scan(&meta.ID); err != nil {
-			return err
-		}
+		meta.ID = tx.newID()
 	} else if change.Action, change.Before = Altered, encode(before); bytes.Equal(change.Before, change.After) {
 		return nil
+	}
+	if table, ok := before.(*Table); ok {
+		if err := tx.rekey(table, o.(*Table)); err != nil {
+			return err
+		}
 	}
 	return tx.write(meta.ID, o, change)
 }
 
-// Remove drops a stored object. What depends on it is the caller's concern.
+// Remove drops a stored object, and a table's partitions. What else depends on it is the caller's concern.
 func (tx *Tx) Remove(o Object) error {
+	if table, ok := o.(*Table); ok && tx.PartitionsRevision(table) != 0 {
+		if err := tx.abandon(table); err != nil {
+			return err
+		}
+	}
+	if _, err := tx.sql.Exec("DELETE FROM objects WHERE body IS NULL AND revision <= $1", tx.Revision-tombstoneLife); err != nil {
+		return err
+	}
 	return tx.write(o.Common().ID, nil, Change{Key: o.Key(), Action: Dropped, Before: encode(o)})
 }
 
@@ -87,11 +115,11 @@ func (tx *Tx) write(id int64, o Object, change Change) error {
 
 // rival returns the object that holds a name. Tables and views share theirs.
 func (s *State) rival(key Key) Object {
-	if o := s.objects[key]; o != nil {
+	if o := s.Object(key); o != nil {
 		return o
 	}
 	key.Kind = map[Kind]Kind{TableKind: ViewKind, ViewKind: TableKind}[key.Kind]
-	return s.objects[key]
+	return s.Object(key)
 }
 
 // Taken returns the error for a name that is in use.

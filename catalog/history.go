@@ -1,7 +1,12 @@
 package catalog
 
 import (
+	"context"
+	"database/sql"
 	"encoding/json"
+	"fmt"
+	"iter"
+	"slices"
 	"time"
 )
 
@@ -33,9 +38,83 @@ type Change struct {
 
 // Record adds to the history, and fills in who made the change and when. Put and Remove call it themselves.
 func (tx *Tx) Record(c Change) error {
+	if err := checkText([]string{tx.Actor.Role, c.Database, c.Schema, c.Name, c.Variant, string(c.Before), string(c.After)}); err != nil {
+		return err
+	}
 	_, err := tx.sql.Exec(`INSERT INTO history (at, role_name, door, action, kind, database_name, schema_name, name, variant, object_id, before, after)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
 		tx.Now.UnixMicro(), tx.Actor.Role, tx.Actor.Door, c.Action, c.Kind, c.Database, c.Schema, c.Name, c.Variant, c.ObjectID,
 		textOrNull(c.Before), textOrNull(c.After))
 	return err
+}
+
+// historyPage is small, since an entry may hold a wide table twice.
+const historyPage = 200
+
+// HistoryFilter chooses entries of the history. A zero field chooses all.
+type HistoryFilter struct {
+	Kind                   Kind
+	Database, Schema, Name string
+	ObjectID               int64
+	// After and Before are IDs, which are left out.
+	After, Before int64
+	// Since and Until are included.
+	Since, Until time.Time
+}
+
+// conditions returns SQL that follows another condition, and its arguments.
+func (f HistoryFilter) conditions() (where string, args []any) {
+	add := func(given bool, condition string, value any) {
+		if given {
+			args = append(args, value)
+			where += fmt.Sprintf(" AND %s $%d", condition, len(args))
+		}
+	}
+	add(true, "id >", f.After)
+	add(f.Before != 0, "id <", f.Before)
+	add(f.Kind != "", "kind =", f.Kind)
+	add(f.Database != "", "database_name =", f.Database)
+	add(f.Schema != "", "schema_name =", f.Schema)
+	add(f.Name != "", "name =", f.Name)
+	add(f.ObjectID != 0, "object_id =", f.ObjectID)
+	add(!f.Since.IsZero(), "at >=", f.Since.UnixMicro())
+	add(!f.Until.IsZero(), "at <=", f.Until.UnixMicro())
+	return where, args
+}
+
+// History lists the entries that a filter chooses, oldest first. No connection is held while the caller has one.
+func (s *Store) History(ctx context.Context, filter HistoryFilter) iter.Seq2[Change, error] {
+	return func(yield func(Change, error) bool) {
+		for rest := filter; checkText(rest) == nil; {
+			var page []Change
+			err := s.read(ctx, func(tx *sql.Tx) (err error) {
+				page, err = readHistory(tx, rest)
+				return err
+			})
+			if err != nil {
+				yield(Change{}, err)
+				return
+			}
+			if slices.ContainsFunc(page, func(c Change) bool { return !yield(c, nil) }) || len(page) < historyPage {
+				return
+			}
+			rest.After = page[len(page)-1].ID
+		}
+	}
+}
+
+func readHistory(tx *sql.Tx, filter HistoryFilter) (page []Change, err error) {
+	where, args := filter.conditions()
+	var c Change
+	var at int64
+	var before, after []byte
+	err = eachRow(tx, fmt.Sprintf(`SELECT id, at, role_name, door, action, kind, database_name, schema_name, name, variant, object_id, before, after
+		FROM history WHERE TRUE%s ORDER BY id LIMIT %d`, where, historyPage), args,
+		[]any{&c.ID, &at, &c.Role, &c.Door, &c.Action, &c.Kind, &c.Database, &c.Schema, &c.Name, &c.Variant, &c.ObjectID, &before, &after},
+		func() error {
+			c.At, c.Before, c.After = time.UnixMicro(at).UTC(), before, after
+			page = append(page, c)
+			return nil
+		})
+	return page, err
 }

@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"time"
 )
 
@@ -32,9 +31,8 @@ func (tx *Tx) RemoveRole(role *Role) error {
 
 // Verifier returns what checks the password of the role with an ID, or nothing if it has none.
 func (s *Store) Verifier(ctx context.Context, roleID int64) (verifier string, err error) {
-	err = s.db.QueryRowContext(context.WithoutCancel(ctx), "SELECT verifier FROM passwords WHERE role_id = $1", roleID).Scan(&verifier)
-	if errors.Is(err, sql.ErrNoRows) {
-		return "", nil
-	}
-	return verifier, storeError(err)
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		return tx.QueryRow("SELECT coalesce(max(verifier), '') FROM passwords WHERE role_id = $1", roleID).Scan(&verifier)
+	})
+	return verifier, err
 }

@@ -3,6 +3,7 @@
 //
 //	Store ─State─▶ State ─Rights─▶ Rights      what there is, and who may use it
 //	Store ─Change─▶ Tx ─▶ objects + history    one writer at a time
+//	Store ─Partitions, History─▶ pages         what is too large for a State
 //
 // Any number of processes may share a Store. Readers use a State in memory,
 // because names and grants are looked up on every query's path.
@@ -12,193 +13,184 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
-
-	_ "github.com/mattn/go-sqlite3" // the driver
 
 	"github.com/dowser/dowser/types"
 )
 
-// fileName is the database's name in the state folder.
-const fileName = "catalog.db"
+// maxReaders is how many pages of listings are read at once.
+const maxReaders = 4
 
-// migrations[n] takes the database from format n to n+1. Add to the end, and never edit one.
-var migrations = []string{
-	`CREATE TABLE revision (number INTEGER NOT NULL);
-	INSERT INTO revision VALUES (0);
-	CREATE TABLE views (
-		schema_name TEXT NOT NULL,
-		name        TEXT NOT NULL,
-		owner       TEXT NOT NULL,
-		definition  TEXT NOT NULL,
-		columns     TEXT NOT NULL, -- JSON
-		sources     TEXT NOT NULL, -- JSON
-		PRIMARY KEY (schema_name, name)
-	)`,
-	`CREATE TABLE foreign_tables (
-		schema_name TEXT NOT NULL,
-		name        TEXT NOT NULL,
-		owner       TEXT NOT NULL,
-		columns     TEXT NOT NULL, -- JSON
-		options     TEXT NOT NULL, -- JSON
-		PRIMARY KEY (schema_name, name)
-	)`,
-	`CREATE TABLE objects (
-		id       INTEGER PRIMARY KEY,
-		kind     TEXT NOT NULL,
-		revision INTEGER NOT NULL,
-		body     TEXT -- JSON, or NULL once dropped
-	);
-	CREATE INDEX objects_by_revision ON objects (revision);
-	CREATE TABLE history (
-		id INTEGER PRIMARY KEY, at INTEGER NOT NULL, role_name TEXT NOT NULL, door TEXT NOT NULL, action TEXT NOT NULL,
-		kind TEXT NOT NULL, database_name TEXT NOT NULL, schema_name TEXT NOT NULL, name TEXT NOT NULL, variant TEXT NOT NULL,
-		object_id INTEGER NOT NULL, before TEXT, after TEXT
-	);
-	UPDATE revision SET number = number + 1;
-	INSERT INTO objects (kind, revision, body) VALUES
-		('database', 1, '{"name":"lake","owner":"dowser","grants":[{"grantee":"public","privilege":"CONNECT"}]}'),
-		('schema', 1, '{"database":"lake","name":"public","owner":"dowser","grants":[{"grantee":"public","privilege":"USAGE"}]}');
-	INSERT INTO objects (kind, revision, body) SELECT 'view', 1, json_object('database', 'lake', 'schema', schema_name, 'name', name,
-		'owner', owner, 'definition', definition, 'columns', json(columns), 'sources', json(sources)) FROM views;
-	INSERT INTO objects (kind, revision, body) SELECT 'table', 1, json_object('database', 'lake', 'schema', schema_name, 'name', name,
-		'owner', owner, 'columns', json(columns), 'options', json(options)) FROM foreign_tables;
-	DROP TABLE views;
-	DROP TABLE foreign_tables`,
-	`CREATE TABLE passwords (role_id BIGINT PRIMARY KEY, verifier TEXT NOT NULL)`,
+// backend is the database under a Store: SQLite or PostgreSQL.
+type backend interface {
+	// connect returns a new pool.
+	connect(writable bool) (*sql.DB, error)
+	// beginRead starts a transaction that sees one moment, and waits for no writer.
+	beginRead(context.Context, *sql.DB) (*sql.Tx, error)
+	// beginWrite waits until no other process writes.
+	beginWrite(context.Context, *sql.DB) (*sql.Tx, error)
+
+	// current reports, without asking the database, that no change after a revision has been acknowledged.
+	current(revision int64) bool
+	// poll calls refresh, which brings the Store's State up to date.
+	poll(refresh func() error) error
+	// announce is called before a revision is committed, and settle after. Then current is false for earlier ones in every process.
+	announce(revision int64)
+	settle()
+
+	close() error
 }
 
 // Store is an open catalog. It is safe for concurrent use.
 type Store struct {
-	db     *sql.DB
+	backend backend
+	dialect *dialect
+	// db serves listings. State and changes have a connection each, so that none of the three waits for another.
+	db, watcher, writer *sql.DB
+	// writing and refreshing are locks that a context can give up on.
+	writing, refreshing chan struct{}
+
 	latest atomic.Pointer[State]
-	// followers are used only in a transaction, of which there is one at a time.
-	followers []func(*State)
+	// followers are guarded by refreshing.
+	followers []follower
+
+	// litter wakes the sweeper.
+	litter chan struct{}
+	close  func() error
 }
 
-// Open opens the catalog in a folder, and creates both if need be. With no folder it lives in memory.
-func Open(ctx context.Context, folder string) (*Store, error) {
-	source := ":memory:"
-	if folder != "" {
-		path, err := createPrivately(folder)
-		if err != nil {
-			return nil, fmt.Errorf("cannot write to the state folder: %w", err)
+type follower struct {
+	ended func() error
+	apply func(*State)
+}
+
+// start migrates the catalog and reads it. It closes the backend if it fails.
+func start(ctx context.Context, b backend, d *dialect) (*Store, error) {
+	s := &Store{backend: b, dialect: d, writing: make(chan struct{}, 1), refreshing: make(chan struct{}, 1), litter: make(chan struct{}, 1)}
+	s.latest.Store(&State{})
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var sweeper sync.WaitGroup
+	var pools []*sql.DB
+	s.close = sync.OnceValue(func() (err error) {
+		stop()
+		sweeper.Wait()
+		for _, pool := range pools {
+			err = errors.Join(err, pool.Close())
 		}
-		source = (&url.URL{Scheme: "file", Path: path}).String()
+		return errors.Join(err, b.close())
+	})
+	for i, size := range []int{maxReaders, 1, 1} {
+		pool, err := b.connect(i == 2)
+		if err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+		pool.SetMaxOpenConns(size)
+		pool.SetMaxIdleConns(size)
+		pools = append(pools, pool)
 	}
-	db, err := sql.Open("sqlite3", source+"?_txlock=immediate&_busy_timeout=10000&_synchronous=FULL")
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(1) // A database in memory belongs to its connection.
-	s := &Store{db: db}
-	s.latest.Store(&State{objects: map[Key]Object{}, keys: map[int64]Key{}})
-	if err = s.transact(ctx, migrate); err == nil {
+	s.db, s.watcher, s.writer = pools[0], pools[1], pools[2]
+	err := s.transact(ctx, func(tx *sql.Tx) error {
+		if err := d.migrate(tx); err != nil {
+			return err
+		}
+		var revision, abandoned int64
+		if err := tx.QueryRow("SELECT number, (SELECT count(*) FROM abandoned_sets) FROM revision").Scan(&revision, &abandoned); err != nil {
+			return err
+		}
+		if b.announce(revision); abandoned > 0 {
+			s.wakeSweeper()
+		}
+		return nil
+	})
+	if err == nil {
 		_, err = s.State(ctx)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", filepath.Join(folder, fileName), err), db.Close())
+		return nil, errors.Join(err, s.Close())
 	}
+	sweeper.Go(func() { s.sweep(background) })
 	return s, nil
 }
 
-// State returns the catalog with every change that any process had made before the call.
+// State returns the catalog with every change that any process had acknowledged before the call.
+// Unless there has been one it seldom asks the database, and it never waits for a writer or a listing.
 func (s *Store) State(ctx context.Context) (*State, error) {
-	known := s.latest.Load()
-	var revision int64
-	if err := s.db.QueryRowContext(context.WithoutCancel(ctx), "SELECT number FROM revision").Scan(&revision); err != nil {
-		return nil, storeError(err)
+	if known := s.latest.Load(); s.backend.current(known.Revision) {
+		// A refresh that has just ended may be what made the answer true.
+		return s.latest.Load(), nil
 	}
-	if revision == known.Revision {
+	if err := acquire(ctx, s.refreshing); err != nil {
+		return nil, err
+	}
+	defer func() { <-s.refreshing }()
+	if known := s.latest.Load(); s.backend.current(known.Revision) {
 		return known, nil
 	}
-	err := s.transact(ctx, func(tx *sql.Tx) (err error) {
-		if known, err = s.latest.Load().advance(tx); err == nil && known != s.latest.Load() {
-			for _, follow := range s.followers {
-				follow(known)
-			}
-			s.latest.Store(known)
-		}
-		return err
-	})
-	return known, err
+	if err := s.backend.poll(func() error { return s.refresh(ctx) }); err != nil {
+		return nil, storeError(err)
+	}
+	return s.latest.Load(), nil
 }
 
 // Known returns the latest state that this process has seen.
 func (s *Store) Known() *State { return s.latest.Load() }
 
-// Follow gives apply the present state, and each later one before State returns it. Calls never overlap, and must not use the Store.
-func (s *Store) Follow(ctx context.Context, apply func(*State)) error {
-	return s.transact(ctx, func(*sql.Tx) error {
-		s.followers = append(s.followers, apply)
-		apply(s.latest.Load())
+// refresh is for the holder of refreshing.
+func (s *Store) refresh(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	known := s.latest.Load()
+	var revision int64
+	// If this fails the transaction tries again, on a new connection.
+	if err := s.watcher.QueryRowContext(ctx, "SELECT number FROM revision").Scan(&revision); err == nil && revision == known.Revision {
 		return nil
-	})
-}
-
-// Close releases the database.
-func (s *Store) Close() error { return s.db.Close() }
-
-// createPrivately makes the file before SQLite does, which would let everyone read it.
-func createPrivately(folder string) (string, error) {
-	path, err := filepath.Abs(filepath.Join(folder, fileName))
-	if err != nil {
-		return "", err
 	}
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return "", err
-	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, os.ErrExist) {
-		return path, nil
-	}
-	if err != nil {
-		return "", err
-	}
-	return path, file.Close()
-}
-
-func migrate(tx *sql.Tx) error {
-	format, err := readFormat(tx)
+	tx, err := s.backend.beginRead(ctx, s.watcher)
 	if err != nil {
 		return err
 	}
-	for ; format < len(migrations); format++ {
-		if _, err := tx.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", migrations[format], format+1)); err != nil {
-			return err
-		}
+	next, err := known.advance(tx, s.dialect)
+	if err = finish(tx, err); err != nil || next == known {
+		return err
 	}
+	s.followers = slices.DeleteFunc(s.followers, func(f follower) bool { return f.ended() != nil })
+	for _, f := range s.followers {
+		f.apply(next)
+	}
+	s.latest.Store(next)
 	return nil
 }
 
-func readFormat(tx *sql.Tx) (int, error) {
-	var format int
-	if err := tx.QueryRow("PRAGMA user_version").Scan(&format); err != nil {
-		return 0, err
+// Follow gives apply the present state, and until ctx ends each later one before State returns it. Calls never overlap, and must not use the Store.
+func (s *Store) Follow(ctx context.Context, apply func(*State)) error {
+	if err := acquire(ctx, s.refreshing); err != nil {
+		return err
 	}
-	if format < 0 || format > len(migrations) {
-		return 0, types.Errorf(types.FeatureNotSupported,
-			"the catalog has format %d, and this version of Dowser reads up to %d: use a newer version", format, len(migrations))
-	}
-	return format, nil
+	defer func() { <-s.refreshing }()
+	s.followers = append(s.followers, follower{ctx.Err, apply})
+	apply(s.latest.Load())
+	return nil
 }
 
-// transact does work while no other process writes. Once begun it is not
-// interrupted, which would cost the connection.
-func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
-	tx, err := s.db.BeginTx(context.WithoutCancel(ctx), nil)
-	if err != nil {
-		return storeError(err)
-	}
-	if err := work(tx); err != nil {
-		return errors.Join(storeError(err), tx.Rollback())
-	}
-	return storeError(tx.Commit())
+// Serve notes where the catalog's lake is. It returns the place noted before, if that was another.
+func (s *Store) Serve(ctx context.Context, lake string) (former string, err error) {
+	lake = strings.ToValidUTF8(lake, "?")
+	err = s.transact(ctx, func(tx *sql.Tx) error {
+		if err := tx.QueryRow("SELECT lake FROM revision").Scan(&former); err != nil || former == lake {
+			former = ""
+			return err
+		}
+		_, err := tx.Exec("UPDATE revision SET lake = $1", lake)
+		return err
+	})
+	return former, err
 }
+
+// Close releases the database. It may be called twice.
+func (s *Store) Close() error { return s.close() }
 
 // storeError gives a SQLSTATE to an error that has none.
 func storeError(err error) error {

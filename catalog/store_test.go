@@ -47,7 +47,7 @@ func TestViewsAreSharedAndKept(t *testing.T) {
 
 func TestNewerFormatIsRefused(t *testing.T) {
 	folder := t.TempDir()
-	if _, err := open(t, folder).db.Exec("PRAGMA user_version = 99"); err != nil {
+	if _, err := open(t, folder).writer.Exec("PRAGMA user_version = 99"); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := Open(t.Context(), folder); err == nil || !strings.Contains(err.Error(), "format 99") {

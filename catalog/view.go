@@ -63,7 +63,7 @@ func (s Source) Present(column string) string { return cmp.Or(s.Renamed[column],
 
 // View returns the view of exactly this name, or nil.
 func (s *State) View(database string, name Name) *View {
-	o, _ := s.objects[Key{Kind: ViewKind, Database: database, Schema: name.Schema, Name: name.Name}].(*View)
+	o, _ := s.Object(Key{Kind: ViewKind, Database: database, Schema: name.Schema, Name: name.Name}).(*View)
 	return o
 }
 

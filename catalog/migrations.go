@@ -1,0 +1,73 @@
+package catalog
+
+import (
+	"database/sql"
+	"strings"
+
+	"github.com/dowser/dowser/types"
+)
+
+// baseFormat is the first format that both databases have. Only SQLite has earlier ones.
+const baseFormat = 3
+
+// migrations[n] takes either database from format baseFormat+n to the next. Add to the end, and never edit one that was released.
+//
+// Each backend spells TEXT, BLOB and WITHOUT ROWID in its own way. Integers should be BIGINT.
+// Queries must use their parameters first in the order $1, $2, $3, which is how SQLite numbers them.
+var migrations = []string{
+	`ALTER TABLE revision ADD COLUMN last_id BIGINT NOT NULL DEFAULT 0;
+	ALTER TABLE revision ADD COLUMN lake TEXT NOT NULL DEFAULT '';
+	UPDATE revision SET last_id = (SELECT max(id) FROM objects);
+	CREATE INDEX objects_dropped ON objects (revision) WHERE body IS NULL;
+	CREATE INDEX history_by_name ON history (name, id);
+	CREATE INDEX history_by_object ON history (object_id, id);
+	CREATE INDEX history_by_time ON history (at);
+	CREATE TABLE passwords (role_id BIGINT PRIMARY KEY, verifier TEXT NOT NULL);
+	CREATE TABLE partition_sets (
+		table_id BIGINT PRIMARY KEY, set_id BIGINT NOT NULL, key_types TEXT NOT NULL, size BIGINT NOT NULL, revision BIGINT NOT NULL
+	);
+	CREATE INDEX partition_sets_by_revision ON partition_sets (revision);
+	CREATE TABLE abandoned_sets (set_id BIGINT PRIMARY KEY);
+	CREATE TABLE partitions (set_id BIGINT NOT NULL, key BLOB NOT NULL, body BLOB NOT NULL, PRIMARY KEY (set_id, key)) WITHOUT ROWID;
+	CREATE TABLE partition_values (set_id BIGINT NOT NULL, entry BLOB NOT NULL, key_start INTEGER NOT NULL, PRIMARY KEY (set_id, entry)) WITHOUT ROWID`,
+}
+
+// dialect is the SQL that differs between the databases.
+type dialect struct {
+	// base returns the statements that take a catalog from an earlier format to baseFormat. Format 0 is none.
+	base        func(format int) []string
+	spelling    *strings.Replacer
+	readFormat  func(*sql.Tx) (int, error)
+	writeFormat func(*sql.Tx, int) error
+}
+
+func newestFormat() int { return baseFormat + len(migrations) }
+
+// format refuses one that is too new.
+func (d *dialect) format(tx *sql.Tx) (int, error) {
+	format, err := d.readFormat(tx)
+	if err == nil && (format < 0 || format > newestFormat()) {
+		err = types.Errorf(types.FeatureNotSupported,
+			"the catalog has format %d, and this version of Dowser reads up to %d: use a newer version", format, newestFormat())
+	}
+	return format, err
+}
+
+// migrate counts as a change, so that running servers of an older version look at the format again.
+func (d *dialect) migrate(tx *sql.Tx) error {
+	format, err := d.format(tx)
+	if err != nil || format == newestFormat() {
+		return err
+	}
+	var steps []string
+	if format < baseFormat {
+		steps, format = d.base(format), baseFormat
+	}
+	steps = append(steps, migrations[format-baseFormat:]...)
+	for _, step := range append(steps, "UPDATE revision SET number = number + 1") {
+		if _, err := tx.Exec(d.spelling.Replace(step)); err != nil {
+			return err
+		}
+	}
+	return d.writeFormat(tx, newestFormat())
+}

@@ -32,7 +32,7 @@ func (tx *Tx) Repoint(database string, from, to Name, renamed map[string]string)
 	if from == to && len(renamed) == 0 {
 		return nil
 	}
-	return tx.editSources(database, func(source *Source) {
+	return tx.EditSources(database, func(source *Source) {
 		if source.Meant != from {
 			return
 		}
@@ -48,7 +48,8 @@ func (tx *Tx) Repoint(database string, from, to Name, renamed map[string]string)
 	})
 }
 
-func (tx *Tx) editSources(database string, edit func(*Source)) error {
+// EditSources lets edit change what each name means in a database's views and functions.
+func (tx *Tx) EditSources(database string, edit func(*Source)) error {
 	for _, o := range tx.Objects(database) {
 		if sources, _ := Needs(o); len(sources) == 0 {
 			continue
@@ -86,7 +87,7 @@ func (tx *Tx) MoveMembers(database, from, to string) error {
 			return err
 		}
 	}
-	return tx.editSources(database, func(source *Source) {
+	return tx.EditSources(database, func(source *Source) {
 		if source.Meant.Schema == from {
 			source.Meant.Schema = to
 		}

@@ -17,6 +17,7 @@ func IsSystemSchema(name string) bool {
 var harmless = []string{
 	"cancel_index", "optimize_index", "purge_index", "refresh_index", "restore_index", "vacuum_index", "verify_index",
 	"recommend", "search", "what_if", "what_if_reset",
+	"add_partition", "add_partitions", "alter_partition", "drop_partitions", "partitions", "set_property", "set_schema_location",
 }
 
 // Server is the foreign server, which all databases share. USAGE on it is the privilege to register locations.

@@ -20,8 +20,11 @@ func (ix *Index) ColumnComment(column string) string { return ix.ColumnComments[
 
 // SetColumnComment implements Relation.
 func (ix *Index) SetColumnComment(column, comment string) {
-	ix.ColumnComments = WithEntry(ix.ColumnComments, column, comment)
+	ix.ColumnComments = withEntry(ix.ColumnComments, column, comment)
 }
+
+// HasColumnComments implements Relation.
+func (ix *Index) HasColumnComments() bool { return len(ix.ColumnComments) > 0 }
 
 // Index returns the record of an index, or nil.
 func (s *State) Index(database string, name Name, id string) *Index {

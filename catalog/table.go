@@ -58,6 +58,7 @@ type Relation interface {
 	// ColumnComment returns the comment on a column, which is empty if it has none.
 	ColumnComment(column string) string
 	SetColumnComment(column, comment string)
+	HasColumnComments() bool
 }
 
 // ColumnComment implements Relation.
@@ -73,12 +74,17 @@ func (t *Table) SetColumnComment(column, comment string) {
 	if c := t.Column(column); c != nil {
 		c.Comment = comment
 	} else {
-		t.ColumnComments = WithEntry(t.ColumnComments, column, comment)
+		t.ColumnComments = withEntry(t.ColumnComments, column, comment)
 	}
 }
 
-// WithEntry sets a key of a map that may be nil, or deletes it if the value is empty.
-func WithEntry(m map[string]string, key, value string) map[string]string {
+// HasColumnComments implements Relation.
+func (t *Table) HasColumnComments() bool {
+	return len(t.ColumnComments) > 0 || slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Comment != "" })
+}
+
+// withEntry sets a key of a map that may be nil, or deletes it if the value is empty.
+func withEntry(m map[string]string, key, value string) map[string]string {
 	if value == "" {
 		delete(m, key)
 		return m

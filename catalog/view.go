@@ -39,8 +39,11 @@ func (v *View) ColumnComment(column string) string { return v.ColumnComments[col
 
 // SetColumnComment implements Relation.
 func (v *View) SetColumnComment(column, comment string) {
-	v.ColumnComments = WithEntry(v.ColumnComments, column, comment)
+	v.ColumnComments = withEntry(v.ColumnComments, column, comment)
 }
+
+// HasColumnComments implements Relation.
+func (v *View) HasColumnComments() bool { return len(v.ColumnComments) > 0 }
 
 // Source fixes what a name in a view's query meant when the view was created.
 type Source struct {

@@ -58,12 +58,6 @@ func (s *Session) run(ctx context.Context, st *Statement, params []types.Value) 
 		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_INDEX {
 			return &result{tag: "DROP INDEX"}, s.dropIndexes(ctx, node.DropStmt)
 		}
-		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_VIEW {
-			return &result{tag: "DROP VIEW"}, s.dropViews(ctx, node.DropStmt)
-		}
-		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_FOREIGN_TABLE {
-			return &result{tag: "DROP FOREIGN TABLE"}, s.dropForeignTables(ctx, node.DropStmt)
-		}
 		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_MATVIEW {
 			return &result{tag: "DROP MATERIALIZED VIEW"}, s.dropMaterializedViews(ctx, node.DropStmt)
 		}
@@ -71,8 +65,6 @@ func (s *Session) run(ctx context.Context, st *Statement, params []types.Value) 
 		return s.createMaterializedView(ctx, st, node.CreateTableAsStmt)
 	case *pg.Node_RefreshMatViewStmt:
 		return &result{tag: "REFRESH MATERIALIZED VIEW"}, s.refreshMaterializedView(ctx, node.RefreshMatViewStmt)
-	case *pg.Node_CreateForeignTableStmt:
-		return &result{tag: "CREATE FOREIGN TABLE"}, s.createForeignTable(ctx, node.CreateForeignTableStmt)
 	case *pg.Node_ViewStmt:
 		return &result{tag: "CREATE VIEW"}, s.createView(ctx, st, node.ViewStmt)
 	case *pg.Node_DeclareCursorStmt:
@@ -137,6 +129,10 @@ func refuseWrite(st *Statement) error {
 	if command == "" {
 		return nil
 	}
+	return readOnlyTables(command)
+}
+
+func readOnlyTables(command string) error {
 	return types.Errorf(types.ReadOnlySQLTransaction, "cannot execute %s: tables are read-only", command).
 		WithHint("Dowser never changes a table. Add, replace or remove its files, and the next query sees them.")
 }
@@ -156,12 +152,9 @@ func tableWrite(tree *pg.Node) string {
 		return "TRUNCATE TABLE"
 	case tree.GetCopyStmt().GetIsFrom():
 		return "COPY FROM"
-	case tree.GetCreateStmt() != nil, tree.GetCreateTableAsStmt().GetObjtype() == pg.ObjectType_OBJECT_TABLE:
+	case tree.GetCreateStmt() != nil && tree.GetCreateStmt().Partspec == nil && tree.GetCreateStmt().Partbound == nil,
+		tree.GetCreateTableAsStmt().GetObjtype() == pg.ObjectType_OBJECT_TABLE:
 		return "CREATE TABLE"
-	case tree.GetAlterTableStmt().GetObjtype() == pg.ObjectType_OBJECT_TABLE:
-		return "ALTER TABLE"
-	case tree.GetDropStmt().GetRemoveType() == pg.ObjectType_OBJECT_TABLE:
-		return "DROP TABLE"
 	case tree.GetExplainStmt() != nil:
 		return tableWrite(tree.GetExplainStmt().Query)
 	case tree.GetSelectStmt().GetIntoClause() != nil:

@@ -10,7 +10,6 @@ import (
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
-	"github.com/dowser/dowser/session/system"
 	"github.com/dowser/dowser/session/system/model"
 	"github.com/dowser/dowser/types"
 )
@@ -136,7 +135,7 @@ func (s *Session) requireDefined(ctx context.Context, written *pg.RangeVar, miss
 	case missingOK:
 		s.notice(`relation "%s" does not exist, skipping`, written.Relname)
 		return found, nil
-	case written.Schemaname != "" && !isSystemSchema(written.Schemaname):
+	case written.Schemaname != "" && !catalog.IsSystemSchema(written.Schemaname):
 		if _, err := s.editor().Schema(ctx, written.Schemaname); err != nil {
 			return found, err
 		}
@@ -144,16 +143,12 @@ func (s *Session) requireDefined(ctx context.Context, written *pg.RangeVar, miss
 	return found, types.Errorf(types.UndefinedTable, `relation "%s" does not exist`, qualified(written.Schemaname, written.Relname))
 }
 
-func isSystemSchema(name string) bool {
-	return name == system.Schema || name == model.PGCatalog || name == "information_schema"
-}
-
 // creationSchema returns the schema that a new relation goes in.
 func (s *Session) creationSchema(ctx context.Context, name *pg.RangeVar) (string, error) {
 	if err := s.checkDatabase(name.Catalogname); err != nil {
 		return "", err
 	}
-	if isSystemSchema(name.Schemaname) {
+	if catalog.IsSystemSchema(name.Schemaname) {
 		return "", types.Errorf(types.InsufficientPrivilege, `permission denied to create "%s.%s"`, name.Schemaname, name.Relname)
 	}
 	for _, schema := range s.schemas(name.Schemaname) {

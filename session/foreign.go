@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -11,22 +10,43 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// foreignServer is the one server that a foreign table may name.
-const foreignServer = "lake"
-
 func (s *Session) createForeignTable(ctx context.Context, stmt *pg.CreateForeignTableStmt) error {
-	if err := s.beginChange("CREATE FOREIGN TABLE"); err != nil {
-		return err
+	if stmt.Servername != catalog.ServerName {
+		return types.Errorf(types.UndefinedObject, `server "%s" does not exist`, stmt.Servername).WithHint("Write SERVER " + catalog.ServerName + ".")
 	}
-	table, err := foreignTableOf(stmt)
-	if err != nil {
-		return err
-	}
-	return s.createTable(ctx, stmt.BaseStmt, table)
+	return s.createTable(ctx, stmt.BaseStmt, stmt.Options)
 }
 
-func (s *Session) createTable(ctx context.Context, stmt *pg.CreateStmt, table *catalog.Table) (err error) {
+// createPartitioned runs a CREATE TABLE that has PARTITION BY or PARTITION OF. Its parameters are a foreign table's options.
+func (s *Session) createPartitioned(ctx context.Context, stmt *pg.CreateStmt) error {
+	if stmt.Relation.Relpersistence != "p" || stmt.Tablespacename != "" || stmt.AccessMethod != "" || stmt.OfTypename != nil {
+		return types.Errorf(types.FeatureNotSupported, "a partitioned table cannot have TEMPORARY, UNLOGGED, OF, TABLESPACE or USING")
+	}
+	return s.createTable(ctx, stmt, stmt.Options)
+}
+
+func (s *Session) createTable(ctx context.Context, stmt *pg.CreateStmt, options []*pg.Node) (err error) {
+	table := &catalog.Table{Name: stmt.Relation.Relname}
+	if table.Options, err = optionsOf(options); err != nil {
+		return err
+	}
 	if table.Schema, err = s.creationSchema(ctx, stmt.Relation); err != nil {
+		return err
+	}
+	if stmt.Partbound != nil {
+		return s.unlessTaken(stmt.IfNotExists, s.createPartition(ctx, stmt, table))
+	}
+	if len(stmt.InhRelations) > 0 {
+		return types.Errorf(types.FeatureNotSupported, "a foreign table cannot inherit")
+	}
+	for _, element := range stmt.TableElts {
+		column, err := declaredColumn(element.GetColumnDef())
+		if err != nil {
+			return err
+		}
+		table.Columns = append(table.Columns, column)
+	}
+	if table.PartitionBy, err = partitionKey(stmt.Partspec); err != nil {
 		return err
 	}
 	return s.unlessTaken(stmt.IfNotExists, s.editor().CreateTable(ctx, table))
@@ -34,41 +54,31 @@ func (s *Session) createTable(ctx context.Context, stmt *pg.CreateStmt, table *c
 
 // unlessTaken turns the error for a name in use into the notice of IF NOT EXISTS.
 func (s *Session) unlessTaken(ifNotExists bool, err error) error {
-	if code := types.CodeOf(err); ifNotExists && (code == types.DuplicateTable || code == types.DuplicateSchema || code == types.DuplicateColumn) {
+	if code := types.CodeOf(err); ifNotExists && (code == types.DuplicateTable || code == types.DuplicateSchema) {
 		s.notify(Notice, types.Errorf(code, "%s, skipping", types.AsError(err).Message))
 		return nil
 	}
 	return err
 }
 
-// foreignTableOf returns what a statement says of a table, but for its schema.
-func foreignTableOf(stmt *pg.CreateForeignTableStmt) (*catalog.Table, error) {
-	base := stmt.BaseStmt
-	switch {
-	case stmt.Servername != foreignServer:
-		return nil, types.Errorf(types.UndefinedObject, `server "%s" does not exist`, stmt.Servername).WithHint("Write SERVER " + foreignServer + ".")
-	case len(base.InhRelations) > 0:
-		return nil, types.Errorf(types.FeatureNotSupported, "a foreign table cannot inherit, or be a partition")
-	}
-	table := &catalog.Table{Name: base.Relation.Relname, Options: map[string]string{}}
-	for _, element := range base.TableElts {
-		column, err := declaredColumn(element.GetColumnDef())
-		if err != nil {
-			return nil, err
-		}
-		if slices.ContainsFunc(table.Columns, func(c catalog.Column) bool { return c.Name == column.Name }) {
-			return nil, types.Errorf(types.DuplicateColumn, `column "%s" specified more than once`, column.Name)
-		}
-		table.Columns = append(table.Columns, column)
-	}
-	for _, node := range stmt.Options {
+// optionsOf reads a list of options or parameters. As in Postgres, a name alone means true.
+func optionsOf(list []*pg.Node) (map[string]string, error) {
+	options := map[string]string{}
+	for _, node := range list {
 		option := node.GetDefElem()
-		if _, repeated := table.Options[option.Defname]; repeated {
-			return nil, types.Errorf(types.InvalidParameterValue, `option "%s" provided more than once`, option.Defname)
+		name := qualified(option.Defnamespace, option.Defname)
+		if _, repeated := options[name]; repeated {
+			return nil, repeatedOption(name)
 		}
-		table.Options[option.Defname] = constantText(option.Arg)
+		if options[name] = constantText(option.Arg); option.Arg == nil {
+			options[name] = "true"
+		}
 	}
-	return table, nil
+	return options, nil
+}
+
+func repeatedOption(name string) error {
+	return types.Errorf(types.DuplicateObject, `option "%s" provided more than once`, name)
 }
 
 // declaredColumn refuses constraints, since nothing would hold the files to them.
@@ -77,13 +87,14 @@ func declaredColumn(def *pg.ColumnDef) (catalog.Column, error) {
 		return catalog.Column{}, types.Errorf(types.FeatureNotSupported, "the columns of a foreign table can have only a name and a type")
 	}
 	columnType, err := bind.Type(def.TypeName)
-	return catalog.Column{Name: def.Colname, Type: columnType.String()}, err
+	if err != nil {
+		return catalog.Column{}, err
+	}
+	return catalog.Column{Name: def.Colname, Type: bind.Spelling(columnType)}, nil
 }
 
-func (s *Session) dropForeignTables(ctx context.Context, stmt *pg.DropStmt) error {
-	if err := s.beginChange("DROP FOREIGN TABLE"); err != nil {
-		return err
-	}
+// dropRelations drops tables or views. It finds them all before it drops any.
+func (s *Session) dropRelations(ctx context.Context, kind relationKind, stmt *pg.DropStmt) error {
 	var names []catalog.Name
 	for _, object := range stmt.Objects {
 		name, err := s.droppedName(object)
@@ -93,15 +104,23 @@ func (s *Session) dropForeignTables(ctx context.Context, stmt *pg.DropStmt) erro
 		switch found, err := s.findDefined(ctx, name); {
 		case err != nil:
 			return err
-		case found.kind == foreignRelation:
+		case found.kind == foundRelation && kind == foundRelation:
+			return readOnlyTables("DROP TABLE")
+		case found.is(kind):
 			names = append(names, found.name)
 		case found.kind != noRelation:
-			return found.dropRefusal(foreignRelation)
+			return found.dropRefusal(kind)
 		case stmt.MissingOk:
-			s.notice(`foreign table "%s" does not exist, skipping`, name.Relname)
+			s.notice(`%s "%s" does not exist, skipping`, kind, name.Relname)
+		case kind == foreignRelation:
+			return types.Errorf(types.UndefinedObject, `%s "%s" does not exist`, kind, name.Relname)
 		default:
-			return types.Errorf(types.UndefinedObject, `foreign table "%s" does not exist`, name.Relname)
+			return types.Errorf(types.UndefinedTable, `%s "%s" does not exist`, kind, name.Relname)
 		}
 	}
-	return s.editor().DropTables(ctx, names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
+	cascade := stmt.Behavior == pg.DropBehavior_DROP_CASCADE
+	if kind == viewRelation {
+		return s.editor().DropViews(ctx, names, cascade)
+	}
+	return s.editor().DropTables(ctx, names, cascade)
 }

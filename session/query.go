@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -169,6 +170,9 @@ func (r *queryRun) plan(ctx context.Context) error {
 		return err
 	}
 	r.decision.Plan.Lend = pgfunc.Lender(ctx)
+	r.decision.Plan.LendStream = func(columns []types.Type, batches iter.Seq2[types.Batch, error]) string {
+		return duckdb.Stream(ctx, columns, batches)
+	}
 	r.stage = stage.New(s.services.Indexes, r.decision)
 	if r.sql, r.sought = "", nil; len(r.decision.Seeks) == 0 && !r.stage.Needed() {
 		err = r.print(ctx)

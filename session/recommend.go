@@ -32,7 +32,7 @@ var (
 )
 
 func init() {
-	tableFunctions["recommend"] = tableFunction{recommendParams, recommendFields, func(s *Session, ctx context.Context, args []types.Value) (types.Table, error) {
+	tableFunctions["recommend"] = tableFunction{params: recommendParams, fields: recommendFields, rows: func(s *Session, ctx context.Context, args []types.Value) (types.Table, error) {
 		return s.recommend(ctx, args[0], args[1])
 	}}
 }

@@ -24,7 +24,7 @@ func (s *Session) newSystem(ctx context.Context) system.Catalog {
 		}
 		others := onlooker{&services.server().registry, state, state.Rights(s.actor()), s.process.id}
 		return model.Sources{
-			Database: services.Database, State: state, Rights: state.Rights(s.actor()), Failure: err,
+			Database: services.Database, State: state, Rights: state.Rights(s.actor()), Failure: err, Editor: services.Editor(s.actor()),
 			Lake: services.Lake, Indexes: services.Indexes, Jobs: services.Jobs, Workload: services.Workload, Numbering: &services.oids,
 			Views: s.modelViews(ctx), Materialized: func(def *index.Definition) model.View { return describe(asPlainView(def)) },
 			Session: model.Session{

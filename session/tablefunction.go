@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"sync"
 
@@ -14,6 +15,8 @@ import (
 type tableFunction struct {
 	params, fields []types.Field
 	rows           func(s *Session, ctx context.Context, args []types.Value) (types.Table, error)
+	// stream takes the place of rows where those may be too many to hold. Its result is read on another goroutine.
+	stream func(s *Session, ctx context.Context, args []types.Value) (iter.Seq2[types.Batch, error], error)
 }
 
 // tableFunctions are by name. Each is added by the file that has it.
@@ -24,6 +27,15 @@ func (r *resolver) tableFunction(schema, name string) *plan.SystemTable {
 	f, known := tableFunctions[name]
 	if !known || !slices.Contains(r.session.schemas(schema), system.Schema) {
 		return nil
+	}
+	if f.stream != nil {
+		stream := func(request plan.StreamRequest) (iter.Seq2[types.Batch, error], error) {
+			if err := r.requireExecute(name); err != nil {
+				return nil, err
+			}
+			return f.stream(r.session, r.ctx, request.Args)
+		}
+		return &plan.SystemTable{Schema: system.Schema, Name: name, Fields: f.fields, Params: f.params, Stream: stream}
 	}
 	var once sync.Once // A plan may be printed more than once.
 	var rows types.Table

@@ -95,16 +95,21 @@ func definitionText(text string, query *pg.Node) (string, error) {
 	return pg.Deparse(&pg.ParseResult{Version: scanned.Version, Stmts: []*pg.RawStmt{{Stmt: query}}})
 }
 
-// viewColumns returns the columns that a view has over the tables as they now are.
-func (r *resolver) viewColumns(view *catalog.View) ([]plan.Output, error) {
+// bindView binds a query for all of a view.
+func (r *resolver) bindView(view *catalog.View) (*plan.Query, error) {
 	stmt := selectOf(pg.MakeColumnRefNode([]*pg.Node{pg.MakeAStarNode()}, -1))
 	stmt.FromClause = []*pg.Node{pg.MakeFullRangeVarNode(view.Schema, view.Name, view.Name, -1)}
 	env := r.session.bindEnv(r, nil)
 	env.Catalog = r.as(catalog.Administrator) // Whoever asks leaves out what its role may not see.
-	if named, _, err := env.Catalog.Relation(view.Schema, view.Name, format.At{}); err != nil || named.View == nil {
+	return bind.Select(stmt, env)
+}
+
+// viewColumns returns the columns that a view has over the tables as they now are.
+func (r *resolver) viewColumns(view *catalog.View) ([]plan.Output, error) {
+	if named, _, err := r.as(catalog.Administrator).Relation(view.Schema, view.Name, format.At{}); err != nil || named.View == nil {
 		return nil, err
 	}
-	query, err := bind.Select(stmt, env)
+	query, err := r.bindView(view)
 	if err != nil {
 		return nil, err
 	}
@@ -135,32 +140,6 @@ func (s *Session) checkReplacement(ctx context.Context, view *catalog.View, outp
 		}
 	}
 	return nil
-}
-
-func (s *Session) dropViews(ctx context.Context, stmt *pg.DropStmt) error {
-	if err := s.beginChange("DROP VIEW"); err != nil {
-		return err
-	}
-	var names []catalog.Name
-	for _, object := range stmt.Objects {
-		name, err := s.droppedName(object)
-		if err != nil {
-			return err
-		}
-		switch found, err := s.findDefined(ctx, name); {
-		case err != nil:
-			return err
-		case found.kind == viewRelation:
-			names = append(names, found.name)
-		case found.kind != noRelation:
-			return found.dropRefusal(viewRelation)
-		case stmt.MissingOk:
-			s.notice(`view "%s" does not exist, skipping`, name.Relname)
-		default:
-			return types.Errorf(types.UndefinedTable, `view "%s" does not exist`, name.Relname)
-		}
-	}
-	return s.editor().DropViews(ctx, names, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
 }
 
 // droppedName reads one of the names of a DROP.

@@ -35,6 +35,8 @@ type lentTable struct {
 	batches []types.Batch
 	// claimed are further rows that the engine is told to expect.
 	claimed int
+	// start, if it is set, takes the place of batches. Its result yields those of one scan, and then nil.
+	start func() func() (types.Batch, error)
 }
 
 // tableScan is one pass over a lentTable, which several threads share.
@@ -43,6 +45,8 @@ type tableScan struct {
 	// wanted are the columns that the engine needs.
 	wanted []int
 	next   atomic.Int64
+	// pull is set once the scan of a stream has begun, which has one thread.
+	pull func() (types.Batch, error)
 }
 
 var (
@@ -145,12 +149,11 @@ func dowserReadTable(infoPointer, output unsafe.Pointer) {
 
 // read fills a chunk with the next batch, or leaves it empty at the end.
 func (s *tableScan) read(chunk capi.DataChunk) error {
-	next := int(s.next.Add(1)) - 1
-	if next >= len(s.batches) {
+	batch, err := s.take()
+	if batch == nil {
 		capi.DataChunkSetSize(chunk, 0)
-		return nil
+		return err
 	}
-	batch := s.batches[next]
 	for i, column := range s.wanted {
 		if column < 0 || column >= len(s.columns) { // The engine only counts the rows.
 			continue
@@ -165,6 +168,19 @@ func (s *tableScan) read(chunk capi.DataChunk) error {
 	}
 	capi.DataChunkSetSize(chunk, capi.IdxT(batch.Len()))
 	return nil
+}
+
+func (s *tableScan) take() (types.Batch, error) {
+	if s.start != nil {
+		if s.pull == nil {
+			s.pull = s.start()
+		}
+		return s.pull()
+	}
+	if next := int(s.next.Add(1)) - 1; next < len(s.batches) {
+		return s.batches[next], nil
+	}
+	return nil, nil
 }
 
 // setExact is set for a value that has the writer's own type, so that a number needs no check.

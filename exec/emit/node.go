@@ -30,7 +30,7 @@ func (p *printer) node(n plan.Node) *block {
 	case *plan.OuterJoin:
 		return p.outerJoin(n)
 	case *plan.Filter:
-		b := p.node(n.Input).upTo(whereStage)
+		b := p.filtered(n).upTo(whereStage)
 		b.stage, b.where = whereStage, append(b.where, p.conditions(n.Conds))
 		return b
 	case *plan.Project:

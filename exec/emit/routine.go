@@ -41,6 +41,9 @@ func (p *printer) routine(r *plan.Routine, args []string, argTypes []types.Type,
 // systemScan counts the table's rows and asks the server for each value. So the
 // engine knows the table's size, and computes most columns only for rows that pass a filter.
 func (p *printer) systemScan(n *plan.SystemScan) *block {
+	if n.Table.Stream != nil {
+		return p.streamScan(n, nil)
+	}
 	rows, err := p.systemRows(n)
 	if err != nil {
 		return closed(p.fail(err), n.Cols)

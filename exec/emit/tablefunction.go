@@ -11,6 +11,14 @@ func (p *printer) systemRows(n *plan.SystemScan) (types.Batch, error) {
 	if n.Table.Call == nil {
 		return n.Table.Rows()
 	}
+	values, err := p.systemArguments(n)
+	if err != nil {
+		return nil, err
+	}
+	return n.Table.Call(values)
+}
+
+func (p *printer) systemArguments(n *plan.SystemScan) ([]types.Value, error) {
 	values := make([]types.Value, len(n.Args))
 	for i, arg := range n.Args {
 		if arg == nil {
@@ -21,5 +29,5 @@ func (p *printer) systemRows(n *plan.SystemScan) (types.Batch, error) {
 			return nil, types.Errorf(types.FeatureNotSupported, "argument %q of %s.%s must be a constant or a parameter", n.Table.Params[i].Name, n.Table.Schema, n.Table.Name)
 		}
 	}
-	return n.Table.Call(values)
+	return values, nil
 }

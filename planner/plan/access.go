@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/dowser/dowser/index"
@@ -20,6 +21,8 @@ type Plan struct {
 	BucketJoins map[*Product][]*BucketJoin
 	// Lend must be set before a plan with a Routine or a SystemScan is printed.
 	Lend Lender
+	// LendStream returns the engine's name for the rows of a SystemTable's Stream.
+	LendStream func([]types.Type, iter.Seq2[types.Batch, error]) string
 }
 
 // Access is one way to get a Scan's rows: those of Index, if any, and those of Files.

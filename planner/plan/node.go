@@ -9,6 +9,8 @@
 package plan
 
 import (
+	"iter"
+
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 )
@@ -93,6 +95,15 @@ type SystemTable struct {
 	// Call takes the place of Rows in a table that has Params. An argument that was left out is NULL.
 	Params []types.Field
 	Call   func(args []types.Value) (types.Batch, error)
+	// Stream takes the place of either where the rows may be too many to hold. No batch is empty, or larger than the engine's.
+	Stream func(StreamRequest) (iter.Seq2[types.Batch, error], error)
+}
+
+// StreamRequest says which rows of a SystemTable are needed.
+type StreamRequest struct {
+	Args []types.Value
+	// Among has, by a field's place, values of which it must equal one. A stream may yield other rows too.
+	Among map[int][]types.Value
 }
 
 // SystemScan reads a SystemTable. Cols and Ordinals are as in Scan.

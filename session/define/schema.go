@@ -11,9 +11,6 @@ import (
 	"github.com/dowser/dowser/types"
 )
 
-// systemSchemas are those that the server provides.
-var systemSchemas = []string{"dowser", "information_schema", "pg_catalog"}
-
 // Schemas lists by name the schemas that the actor may know of. They must not be changed.
 func (e Editor) Schemas(ctx context.Context) ([]*catalog.Schema, error) {
 	state, err := e.Catalog.State(ctx)
@@ -46,10 +43,7 @@ func (e Editor) schemaNames(ctx context.Context, state *catalog.State) ([]string
 			names[key.Schema] = true
 		}
 	}
-	for _, name := range systemSchemas {
-		delete(names, name)
-	}
-	return slices.Sorted(maps.Keys(names)), nil
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(names)), catalog.IsSystemSchema), nil
 }
 
 // isDefined reports whether a record makes a member of a schema, and does not just speak of one.
@@ -82,7 +76,7 @@ func (e Editor) schema(ctx context.Context, state *catalog.State, name string) (
 		}
 		exists = slices.Contains(names, name)
 	}
-	if !exists || slices.Contains(systemSchemas, name) || !state.Rights(e.Actor).Sees(schema) {
+	if !exists || catalog.IsSystemSchema(name) || !state.Rights(e.Actor).Sees(schema) {
 		return nil, types.Errorf(types.InvalidSchemaName, `schema "%s" does not exist`, name)
 	}
 	return schema, nil
@@ -90,7 +84,7 @@ func (e Editor) schema(ctx context.Context, state *catalog.State, name string) (
 
 // ownSchema returns a schema that the actor may alter.
 func (e Editor) ownSchema(ctx context.Context, state *catalog.State, name string) (*catalog.Schema, error) {
-	if slices.Contains(systemSchemas, name) {
+	if catalog.IsSystemSchema(name) {
 		return nil, types.Errorf(types.InsufficientPrivilege, `permission denied: "%s" is a system schema`, name)
 	}
 	schema, err := e.schema(ctx, state, name)
@@ -139,7 +133,7 @@ func (e Editor) checkSchemaName(ctx context.Context, state *catalog.State, schem
 	case strings.HasPrefix(schema.Name, "pg_"):
 		return types.Errorf(types.ReservedName, `unacceptable schema name "%s"`, schema.Name).
 			WithDetail(`The prefix "pg_" is reserved for system schemas.`)
-	case slices.Contains(names, schema.Name) || slices.Contains(systemSchemas, schema.Name):
+	case slices.Contains(names, schema.Name) || catalog.IsSystemSchema(schema.Name):
 		return catalog.Taken(schema.Key())
 	}
 	return nil

@@ -221,7 +221,7 @@ func (e Editor) claimName(ctx context.Context, state *catalog.State, name catalo
 
 // creationSchema returns the schema of a name, if the actor may create there.
 func (e Editor) creationSchema(ctx context.Context, state *catalog.State, name catalog.Name) (*catalog.Schema, error) {
-	if slices.Contains(systemSchemas, name.Schema) {
+	if catalog.IsSystemSchema(name.Schema) {
 		return nil, types.Errorf(types.InsufficientPrivilege, `permission denied to create "%s.%s"`, name.Schema, name.Name)
 	}
 	schema, err := e.schema(ctx, state, name.Schema)

@@ -108,7 +108,7 @@ func isStatistic(key, _ string) bool {
 
 // prepareRedefinition checks new columns and options, and returns the indexes that lose a column.
 func (e Editor) prepareRedefinition(ctx context.Context, a *alteration, options []Option) ([]index.Status, error) {
-	if err := e.checkPartitionKey(ctx, a); err != nil {
+	if err := e.checkPartitionKey(a); err != nil {
 		return nil, err
 	}
 	if err := checkColumns(a.table); err != nil {
@@ -146,7 +146,7 @@ func (a *alteration) loss(ix index.Status) (column string, renamed bool) {
 	for _, input := range ix.Inputs() {
 		if name, kept := a.successor(input.Name); name != input.Name {
 			return input.Name, true
-		} else if !kept && a.old.Column(name) != nil {
+		} else if !kept && !slices.ContainsFunc(a.table.Columns, func(c catalog.Column) bool { return strings.EqualFold(c.Name, name) }) {
 			column = name
 		}
 	}
@@ -188,7 +188,9 @@ func (a *alteration) apply(tx *catalog.Tx, rights catalog.Rights, claim *nameCla
 	if err := unchanged(tx, a.old); err != nil {
 		return err
 	}
-	//PARTREV
+	if a.redefines() && tx.PartitionsRevision(a.old) != a.state.PartitionsRevision(a.old) {
+		return errOvertaken
+	}
 	if err := a.permit(rights); err != nil {
 		return err
 	}
@@ -221,26 +223,32 @@ func (a *alteration) apply(tx *catalog.Tx, rights catalog.Rights, claim *nameCla
 			}
 		}
 	}
-	return tx.Repoint(a.old.Database, a.old.FullName(), a.table.FullName(), a.renamed) //REFRESH
+	if err := tx.Repoint(a.old.Database, a.old.FullName(), a.table.FullName(), a.renamed); err != nil {
+		return err
+	}
+	return refreshNamedPartitions(tx, a.table, a.renamed)
 }
 
-// checkPartitionKey keeps the key that registered partitions are sorted by.
-func (e Editor) checkPartitionKey(ctx context.Context, a *alteration) error {
-	refusal := error(nil)
-	if len(a.old.PartitionBy) != len(a.table.PartitionBy) {
-		refusal = types.Errorf(types.InvalidTableDefinition, `cannot change the partition key of relation "%s"`, a.old.Name)
+// checkPartitionKey keeps the columns that partitions have values of. Only Hive lets their types change.
+func (e Editor) checkPartitionKey(a *alteration) error {
+	refuse := func(verb, column string) error {
+		return types.Errorf(types.InvalidTableDefinition, `cannot %s column "%s" because it is part of the partition key of relation "%s"`, verb, column, a.old.Name)
+	}
+	occupied := a.state.PartitionCount(a.old) > 0
+	if occupied && len(a.old.PartitionBy) != len(a.table.PartitionBy) {
+		return types.Errorf(types.InvalidTableDefinition, `cannot change the partition key of relation "%s" while it has partitions`, a.old.Name)
 	}
 	for i, column := range a.old.PartitionBy {
-		name, kept := a.successor(column)
+		name, _ := a.successor(column)
 		switch now := a.table.Column(name); {
-		case !kept || now == nil:
-			return types.Errorf(types.InvalidTableDefinition, `cannot drop column "%s" because it is part of the partition key of relation "%s"`, column, a.old.Name)
-		case refusal == nil && (a.table.PartitionBy[i] != name || now.Type != a.old.Column(column).Type):
-			refusal = types.Errorf(types.InvalidTableDefinition, `cannot alter column "%s" because it is part of the partition key of relation "%s"`, column, a.old.Name)
+		case occupied && a.table.PartitionBy[i] != name:
+			return refuse("alter", column)
+		case !slices.Contains(a.table.PartitionBy, name):
+		case now == nil:
+			return refuse("drop", column)
+		case e.Actor.Door == catalog.SQLDoor && now.Type != a.old.Column(column).Type:
+			return refuse("alter", column)
 		}
 	}
-	if refusal == nil || len(a.old.PartitionBy) == 0 {
-		return nil
-	}
-	return refusal //PARTLIST
+	return nil
 }

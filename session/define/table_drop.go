@@ -17,6 +17,10 @@ func (e Editor) DropTables(ctx context.Context, names []catalog.Name, cascade bo
 	return e.persist(ctx, func(state *catalog.State) error {
 		d := drop{cascade: cascade}
 		for _, name := range names {
+			if view, err := e.view(state, name); err == nil && view.Partition != nil {
+				d.asked = append(d.asked, view)
+				continue
+			}
 			table, err := e.table(ctx, state, name)
 			if err != nil {
 				return err
@@ -50,7 +54,7 @@ func (e Editor) drop(ctx context.Context, state *catalog.State, d drop) error {
 	if err != nil {
 		return err
 	}
-	if indexes, err = e.withoutHeirs(ctx, state, indexes, d); err != nil {
+	if indexes, err = e.withoutHeirs(ctx, state, indexes, d.asked); err != nil {
 		return err
 	}
 	var f fallout
@@ -68,6 +72,13 @@ func (e Editor) drop(ctx context.Context, state *catalog.State, d drop) error {
 				return err
 			}
 		}
+		for _, o := range f.records {
+			if view, ok := o.(*catalog.View); ok && view.Partition != nil {
+				if err := dropNamed(tx, rights, view); err != nil {
+					return err
+				}
+			}
+		}
 		return nil
 	})
 	if err != nil {
@@ -78,13 +89,13 @@ func (e Editor) drop(ctx context.Context, state *catalog.State, d drop) error {
 }
 
 // withoutHeirs leaves out the indexes that a found table will take over, since it has their table's name and place.
-func (e Editor) withoutHeirs(ctx context.Context, state *catalog.State, indexes []index.Status, d drop) ([]index.Status, error) {
-	if e.Database != catalog.DefaultDatabase || len(indexes) == 0 || len(d.asked) == 0 || d.asked[0].Key().Kind == catalog.ViewKind {
+func (e Editor) withoutHeirs(ctx context.Context, state *catalog.State, indexes []index.Status, asked []catalog.Object) ([]index.Status, error) {
+	if e.Database != catalog.DefaultDatabase || len(indexes) == 0 {
 		return indexes, nil
 	}
 	places, err := e.Lake.FoundPlaces(ctx)
 	return slices.DeleteFunc(indexes, func(ix index.Status) bool {
-		if isAmong(ix, d.asked) {
+		if isAmong(ix, asked) {
 			return false
 		}
 		return state.TableOrFound(e.Database, catalog.Name(ix.Table)).Found || slices.Contains(places[ix.Table], e.Lake.PlaceOf(ix.Location))
@@ -109,7 +120,7 @@ func (e Editor) fallout(state *catalog.State, rights catalog.Rights, asked []cat
 		if key.Kind == catalog.TableKind || key.Kind == catalog.ViewKind {
 			relations = append(relations, catalog.Name{Schema: key.Schema, Name: key.Name})
 		}
-		if view, ok := o.(*catalog.View); cascades && (!ok || view.Partition == nil) {
+		if view, ok := o.(*catalog.View); cascades && (!ok || view.Partition == nil || !slices.Contains(relations, view.Sources[0].Meant)) {
 			f.cascaded = append(f.cascaded, describeSeen(rights, o))
 		}
 	}

@@ -10,6 +10,7 @@ package system
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"sync"
 
@@ -32,6 +33,7 @@ var provided = sync.OnceValue(func() *model.System {
 	own := []*model.Table{
 		indexLogView.table("index_log"), indexesView.table("indexes"), jobsView.table("jobs"),
 		problemsView.table("problems"), queriesView.table("queries"), tablesView.table("tables"),
+		partitionsTable, propertiesTable,
 	}
 	return &model.System{
 		Tables:     slices.Concat(pgcatalog.Tables(), pgviews.Tables, infoschema.Tables, own),
@@ -69,6 +71,11 @@ func (c Catalog) Find(schema, name string) (bind.Relation, bool) {
 	}
 	m := c.model()
 	table := &plan.SystemTable{Schema: schema, Name: name, Fields: t.Fields, Rows: func() (types.Batch, error) { return t.Rows(m) }}
+	if t.Stream != nil {
+		table.Stream = func(request plan.StreamRequest) (iter.Seq2[types.Batch, error], error) {
+			return t.Stream(m, request), nil
+		}
+	}
 	return bind.Relation{Schema: schema, Name: name, System: table, OID: t.Number(m.Numbering)}, true
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/session/define"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/jobs"
 	"github.com/dowser/dowser/upkeep/workload"
@@ -50,6 +51,9 @@ type Sources struct {
 	Rights   catalog.Rights
 	// Failure is why the State could not be read. It is then empty.
 	Failure error
+
+	// Editor reads definitions as the role.
+	Editor define.Editor
 
 	Lake     *lake.Lake
 	Indexes  *index.Repository

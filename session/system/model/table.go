@@ -1,10 +1,12 @@
 package model
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/types"
 )
 
@@ -17,6 +19,8 @@ type Table struct {
 	Fields []types.Field
 	// Rows is called while a statement is planned. The batch's values may be read later, and concurrently.
 	Rows func(*Model) (types.Batch, error)
+	// Stream takes the place of Rows if they may be too many to hold.
+	Stream func(*Model, plan.StreamRequest) iter.Seq2[types.Batch, error]
 }
 
 // Number returns the table's OID.

@@ -79,9 +79,6 @@ func init() {
 
 // defineAbsent adds the functions that describe objects of which Dowser has none.
 func defineAbsent() {
-	constant("obj_description", "oid -> text; oid, name -> text", types.Null)
-	constant("shobj_description", "oid, name -> text", types.Null)
-	constant("col_description", "oid, int4 -> text", types.Null)
 	constant("pg_get_constraintdef pg_get_triggerdef", "oid -> text; oid, bool -> text", types.Null)
 	constant("pg_get_partkeydef pg_get_partition_constraintdef pg_get_statisticsobjdef pg_get_statisticsobjdef_columns", "oid -> text", types.Null)
 	constant("pg_get_serial_sequence", "text, text -> text", types.Null)

@@ -1,0 +1,75 @@
+package emit
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dowser/dowser/planner/eval"
+	"github.com/dowser/dowser/planner/plan"
+	"github.com/dowser/dowser/types"
+)
+
+// filtered prints the input of a filter. A stream is told which values the conditions ask for.
+func (p *printer) filtered(n *plan.Filter) *block {
+	if scan, ok := n.Input.(*plan.SystemScan); ok && scan.Table.Stream != nil {
+		return p.streamScan(scan, n.Conds)
+	}
+	return p.node(n.Input)
+}
+
+func (p *printer) streamScan(n *plan.SystemScan, conds []plan.Expr) *block {
+	args, err := p.systemArguments(n)
+	if err != nil {
+		return closed(p.fail(err), n.Cols)
+	}
+	request := plan.StreamRequest{Args: args, Among: map[int][]types.Value{}}
+	for _, cond := range conds {
+		if col, values := p.among(cond); slices.Contains(n.Cols, col) {
+			request.Among[n.Ordinals[slices.Index(n.Cols, col)]] = values
+		}
+	}
+	batches, err := n.Table.Stream(request)
+	if err != nil {
+		return closed(p.fail(err), n.Cols)
+	}
+	columns := make([]types.Type, len(n.Table.Fields))
+	for i, f := range n.Table.Fields {
+		columns[i] = f.Type
+	}
+	from := p.plan.LendStream(columns, batches)
+	if len(n.Cols) == 0 {
+		return reading(aliased(from, nil), nil)
+	}
+	b := &block{stage: selectStage, from: from}
+	for i, col := range n.Cols {
+		b.outputs = append(b.outputs, output{col: col, sql: castTo(fmt.Sprint("v", n.Ordinals[i]), col.Type)})
+	}
+	return closed(b.String(), n.Cols)
+}
+
+// among returns a column that a condition holds to some known values, or nil.
+func (p *printer) among(cond plan.Expr) (*plan.Column, []types.Value) {
+	var arg plan.Expr
+	var list []plan.Expr
+	switch c := cond.(type) {
+	case *plan.In:
+		arg, list = c.Arg, c.List
+	case *plan.Compare:
+		if c.Op != plan.Eq {
+			return nil, nil
+		}
+		arg, list = c.Left, []plan.Expr{c.Right}
+		if _, flipped := c.Right.(*plan.ColumnRef); flipped {
+			arg, list[0] = c.Right, c.Left
+		}
+	}
+	ref, known := arg.(*plan.ColumnRef)
+	values := make([]types.Value, len(list))
+	for i := 0; known && i < len(list); i++ {
+		values[i], known = eval.Value(list[i], p.plan.Params)
+	}
+	if !known {
+		return nil, nil
+	}
+	return ref.Col, values
+}

@@ -190,7 +190,7 @@ func lacksVersion(at format.At, failure error) bool {
 func (r *resolver) viewFor(g access.Guard, view *catalog.View, record catalog.Object) bind.Relation {
 	return bind.Relation{
 		Schema: view.Schema, Name: view.Name, View: view, OID: r.session.services.oids.Relation(view.Schema, view.Name),
-		Owner: record.Common().Owner, Record: record.Common().ID, Limits: viewLimits(g, view, record),
+		Owner: record.Common().Owner, Record: record.Common().ID, Limits: r.viewLimits(g, view, record),
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/build"
 	"github.com/dowser/dowser/upkeep/jobs"
@@ -40,6 +41,11 @@ func (s *Session) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
 	asked, err := s.askedIndex(ctx, stmt, table)
 	if err != nil {
 		return err
+	}
+	if table.Limits != (bind.Limits{}) { // The role is not told why a build fails.
+		if _, err := build.Define(asked, table.Table); err != nil {
+			return err
+		}
 	}
 	for attempt := 0; ; attempt++ {
 		if stmt.Idxname == "" {

@@ -78,7 +78,7 @@ func (r *resolver) tableLimits(g access.Guard, table *lake.Snapshot) (bind.Limit
 }
 
 // viewLimits says what of a view is kept from a role that sees it. record has the view's owner and grants.
-func viewLimits(g access.Guard, view *catalog.View, record catalog.Object) (limits bind.Limits) {
+func (r *resolver) viewLimits(g access.Guard, view *catalog.View, record catalog.Object) (limits bind.Limits) {
 	if !g.Rights.Can(catalog.Select, record) {
 		hidden := make([]bool, len(view.Columns))
 		for i, name := range view.Columns {
@@ -87,7 +87,10 @@ func viewLimits(g access.Guard, view *catalog.View, record catalog.Object) (limi
 		limits = bind.Hiding(hidden)
 		limits.Opaque = true
 	}
-	limits.Opaque = limits.Opaque || !g.Rights.Owns(record) && !g.ReadsSources(view)
+	// A view within another must also be kept from the session's role, whose conditions reach it through the outer one.
+	for _, reader := range [...]access.Guard{g, r.own} {
+		limits.Opaque = limits.Opaque || !reader.Rights.Owns(record) && !reader.ReadsSources(view)
+	}
 	return limits
 }
 
@@ -139,7 +142,7 @@ func (r *resolver) recheck(was *grounds) error {
 				return err
 			}
 		} else if record = state.ByID(name.relation.Record); record != nil {
-			limits = viewLimits(g, name.relation.View, record)
+			limits = r.viewLimits(g, name.relation.View, record)
 		}
 		if record == nil || !g.Rights.Sees(record) || !limits.Within(name.relation.Limits) {
 			return was.names[0].relation.Denial().WithDetail("A privilege that the query needs was revoked after it began.")

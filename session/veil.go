@@ -41,7 +41,7 @@ var (
 
 // veiled returns a failure of the run as its role may know it.
 func (r *queryRun) veiled(failure error) error {
-	if failure == nil || r.query == nil || !r.query.Veil.Columns {
+	if failure == nil || r.began.IsZero() || r.query == nil || !r.query.Veil.Columns {
 		return failure
 	}
 	code := types.CodeOf(failure)

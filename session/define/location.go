@@ -3,6 +3,7 @@ package define
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/lake"
@@ -111,7 +112,8 @@ func (e Editor) closedGround(ctx context.Context, state *catalog.State, rights c
 	for _, t := range state.Tables("") {
 		switch location := t.Options["location"]; {
 		case t.Found:
-		case own != nil && t.Key() == own.Key() || readsWholly(state, rights, t):
+		// Declared columns may be only some of those in the files, and only the owner can declare more.
+		case own != nil && t.Key() == own.Key() || readsWholly(state, rights, t) && (len(t.Columns) == 0 || rights.Owns(t)):
 			if location != "" {
 				claimed = append(claimed, e.Lake.PlaceOf(location))
 			}
@@ -149,6 +151,18 @@ func (e Editor) closedGround(ctx context.Context, state *catalog.State, rights c
 }
 
 func (e Editor) addOutlying(ctx context.Context, g ground, t *catalog.Table) error {
+	if len(t.PartitionBy) > 0 { // Its snapshot would list every partition's folder.
+		for p, err := range e.Catalog.Partitions(ctx, t, nil) {
+			if err != nil {
+				return err
+			}
+			if p.Location == "" || strings.HasPrefix(p.Location, t.Options["location"]+"/") && !strings.Contains(p.Location, "..") {
+				continue
+			}
+			g.add(e.Lake.PlaceOf(p.Location))
+		}
+		return nil
+	}
 	home, err := e.Server.EditorOf(ctx, t.Database, e.Actor)
 	if err != nil {
 		return err

@@ -5,7 +5,7 @@ import "context"
 // Apart returns a lake with the same folder and allowed roots, in which no table is found: it has only those that are declared in it.
 func (l *Lake) Apart() *Lake {
 	apart := &Lake{top: l.top, options: l.options, now: l.now, roots: l.roots, assembler: l.assembler, home: l}
-	apart.tracker = unchanging{&survey{root: &entry{kind: folder, path: ".", abs: l.top}}}
+	apart.tracker = unchanging{&survey{root: &entry{kind: folder, path: ".", abs: l.top}, tables: map[TableName]*table{}}}
 	apart.declarations.Store(&map[TableName]*declared{})
 	return apart
 }

@@ -167,7 +167,11 @@ func (r Rights) RequireOwner(o Object) error {
 	if r.Owns(o) {
 		return nil
 	}
-	return types.Errorf(types.InsufficientPrivilege, "must be owner of %s %s", o.Key().Kind, o.Key().OwnName())
+	return notOwner(o.Key())
+}
+
+func notOwner(key Key) error {
+	return types.Errorf(types.InsufficientPrivilege, "must be owner of %s %s", key.Kind, key.OwnName())
 }
 
 // Denied returns the error for a missing privilege.
@@ -191,6 +195,8 @@ func (r Rights) HandOver(o Object, role string) error {
 	}
 	switch key := o.Key(); {
 	case r.superuser || role == o.Common().Owner:
+	case !r.Has(o.Common().Owner): // The gift would outlast a time without checks.
+		return notOwner(key)
 	case !r.CanBecome(role):
 		return types.Errorf(types.InsufficientPrivilege, `must be able to SET ROLE "%s"`, role)
 	case key.Kind == DatabaseKind && !r.CanCreateDatabase():

@@ -82,6 +82,8 @@ func grammarError(sql string, err error) error {
 		return tooDeep()
 	case strings.HasPrefix(message, "invalid byte sequence"):
 		code = types.CharacterNotInRepertoire
+	case strings.HasPrefix(message, "role name "), strings.HasSuffix(message, "cannot be used as a role name here"):
+		code = types.ReservedName
 	}
 	failure := types.Errorf(code, "%s", strings.ToValidUTF8(refusal.Message, "?"))
 	failure.Position = bytePosition(sql, refusal.Cursorpos)

@@ -54,6 +54,11 @@ func (r *resolver) state() (_ *catalog.State, err error) {
 		if gone := r.session.services.gone(); gone != nil {
 			r.defined, err = nil, gone
 		}
+		if err == nil {
+			if err = r.session.checkStanding(r.defined); err != nil {
+				r.defined = nil
+			}
+		}
 	}
 	return r.defined, err
 }

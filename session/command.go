@@ -22,6 +22,9 @@ func (s *Session) run(ctx context.Context, st *Statement, params []types.Value) 
 	if query := st.syntax.Tree.GetSelectStmt(); query != nil {
 		return s.query(ctx, st, query, params)
 	}
+	if err := s.admitCommand(ctx, st); err != nil {
+		return nil, err
+	}
 	for _, commands := range commandSets {
 		if res, err := commands(s, ctx, st); res != nil || err != nil {
 			return res, err

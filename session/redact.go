@@ -7,7 +7,7 @@ import (
 )
 
 // beforePassword matches SQL up to where a role's password may begin. The SQL may be cut short, or not parse.
-var beforePassword = regexp.MustCompile(`(?is)^.*?\b(?:create|alter)\b.*?\b(?:role|user|group)\b.*?\bpassword\b`)
+var beforePassword = regexp.MustCompile(`(?is)^.*?\b(?:create|alter)(?:\s|--[^\r\n]*|/\*.*\*/)+(?:role|user|group)\b.*?\bpassword\b`)
 
 // redact leaves out a role's password, and all that follows it.
 func redact(sql string) string {

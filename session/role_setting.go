@@ -3,6 +3,8 @@ package session
 import (
 	"context"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/types"
 )
@@ -98,4 +100,37 @@ func (s *Session) checkConnectionLimit() error {
 		return types.Errorf(types.TooManyConnections, `too many connections for role "%s"`, role.Name)
 	}
 	return nil
+}
+
+// checkStanding fails once what let the session in, or let it take its role, has been taken away.
+func (s *Session) checkStanding(state *catalog.State) error {
+	if s.client.RoleID == 0 && !s.settings.login.Trusted {
+		return nil
+	}
+	login, current := s.settings.login, s.settings.current
+	switch rights, database := state.Rights(login), state.Database(s.services.Database); {
+	case rights.Role() == "" && login.Trusted:
+		return types.Errorf(types.InvalidAuthorization, "the catalog now has roles, so a server without a password trusts nobody").
+			WithHint("Start it again with DOWSER_PASSWORD set.")
+	case rights.Role() == "":
+		return types.Errorf(types.InvalidAuthorization, `role "%s" has been dropped`, login.Role)
+	case database != nil && !rights.Can(catalog.Connect, database):
+		return catalog.Denied(database.Key()).WithDetail("User no longer has CONNECT privilege.")
+	case current != login && state.Rights(current).Role() == "":
+		return types.Errorf(types.InsufficientPrivilege, `permission denied to act as role "%s"`, current.Role).WithHint("Use RESET ROLE.")
+	}
+	return nil
+}
+
+// admitCommand is checkStanding for a statement that is no query. Those that touch only the session are always allowed.
+func (s *Session) admitCommand(ctx context.Context, st *Statement) error {
+	switch st.syntax.Tree.GetNode().(type) {
+	case nil, *pg.Node_TransactionStmt, *pg.Node_VariableSetStmt, *pg.Node_VariableShowStmt, *pg.Node_DiscardStmt, *pg.Node_DeallocateStmt, *pg.Node_ClosePortalStmt:
+		return nil
+	}
+	state, err := s.services.Catalog.State(ctx)
+	if err != nil {
+		return err
+	}
+	return s.checkStanding(state)
 }

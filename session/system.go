@@ -19,6 +19,9 @@ func (s *Session) newSystem(ctx context.Context) system.Catalog {
 		services, seen := s.services, &statementSettings{settings: s.settings, process: &s.process}
 		describe := s.viewDescriber(ctx)
 		state, err := services.Catalog.State(ctx)
+		if err == nil {
+			err = s.checkStanding(state)
+		}
 		if err != nil {
 			state = &catalog.State{}
 		}
@@ -27,6 +30,7 @@ func (s *Session) newSystem(ctx context.Context) system.Catalog {
 			Database: services.Database, State: state, Rights: state.Rights(s.actor()), Failure: err, Editor: services.Editor(s.actor()),
 			Lake: services.Lake, Indexes: services.Indexes, Jobs: services.Jobs, Workload: services.Workload, Numbering: &services.oids,
 			Views: s.modelViews(ctx), Materialized: func(def *index.Definition) model.View { return describe(asPlainView(def)) },
+			Builtins: func() []*catalog.Function { return builtinRoutines(state, services.Database) },
 			Session: model.Session{
 				Database: s.databaseName(), User: s.actor().Role, Login: s.login().Role, ProcessID: s.ProcessID(), Path: s.schemas(""),
 				Setting: seen.show, Configure: seen.configure, Signal: others.signal,

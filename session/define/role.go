@@ -116,6 +116,7 @@ func (e Editor) DropRoles(ctx context.Context, names []string, ifExists bool) er
 		if !rights.CanCreateRole() {
 			return roleDenied("drop", "Only roles with the CREATEROLE attribute may drop roles.")
 		}
+		var dropped []string
 		for _, name := range names {
 			role, err := storedRole(tx.State, name)
 			switch {
@@ -133,14 +134,15 @@ func (e Editor) DropRoles(ctx context.Context, names []string, ifExists bool) er
 			if err := tx.RemoveRole(role); err != nil {
 				return err
 			}
+			dropped = append(dropped, name)
 		}
 		err := editAll(tx, tx.Roles(), func(member *catalog.Role) bool {
-			return deleteFrom(&member.MemberOf, func(m catalog.Membership) bool { return slices.Contains(names, m.Role) })
+			return deleteFrom(&member.MemberOf, func(m catalog.Membership) bool { return slices.Contains(dropped, m.Role) })
 		})
 		if err != nil {
 			return err
 		}
-		return requireUnused(tx.State, rights, names)
+		return requireUnused(tx.State, rights, dropped)
 	})
 }
 

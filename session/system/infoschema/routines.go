@@ -13,7 +13,7 @@ type routine = model.Procedure
 
 var routines = model.Declare(schema, "routines", `
 	specific_catalog name, specific_schema name, specific_name name, routine_catalog name, routine_schema name,
-	routine_name name, routine_type varchar=FUNCTION, module_catalog name, module_schema name, module_name name, udt_catalog name,
+	routine_name name, routine_type varchar, module_catalog name, module_schema name, module_name name, udt_catalog name,
 	udt_schema name, udt_name name, data_type varchar, character_maximum_length int4, character_octet_length int4,
 	character_set_catalog name, character_set_schema name, character_set_name name, collation_catalog name,
 	collation_schema name, collation_name name, numeric_precision int4, numeric_precision_radix int4, numeric_scale int4,
@@ -40,6 +40,12 @@ var routines = model.Declare(schema, "routines", `
 		"routine_name":                                      func(r routine) types.Value { return model.Text(r.Name) },
 		"data_type":                                         func(r routine) types.Value { return routineType(r.Result) },
 		"type_udt_name":                                     func(r routine) types.Value { return model.Text(r.Result.Name) },
+		"routine_type": func(r routine) types.Value {
+			if r.Called {
+				return model.Text("PROCEDURE")
+			}
+			return model.Text("FUNCTION")
+		},
 		"routine_body": func(r routine) types.Value {
 			if r.Function.Language == catalog.SQL {
 				return model.Text("SQL")

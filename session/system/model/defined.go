@@ -8,7 +8,7 @@ import (
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/planner/bind"
-	"github.com/dowser/dowser/session/access"
+	"github.com/dowser/dowser/planner/builtin"
 )
 
 // Database is a row of pg_database.
@@ -43,22 +43,27 @@ func (m *Model) DatabaseOID(name string) uint32 {
 // Procedures returns the system's functions, and then those of users that the role may see.
 func (m *Model) Procedures() []Procedure { return slices.Concat(m.System.Procedures(), m.Functions()) }
 
-// Functions returns the functions that users have defined and the role may see.
+// Functions returns the functions that users have defined and the role may see, and then the routines of the schema dowser.
 func (m *Model) Functions() []Procedure {
 	m.functionsOnce.Do(func() {
-		guard := access.Guard{State: m.State, Rights: m.Rights, Database: m.Database}
-		for _, f := range m.State.Functions(m.Database) {
-			if f.Builtin || !m.Rights.Sees(f) {
-				continue
-			}
-			p := Procedure{
-				OID: m.Numbering.number(object{index: strconv.FormatInt(f.ID, 10)}), Name: f.Name, Result: spelledType(f.Result),
-				Function: f, Model: m, Veiled: !guard.ReadsBody(f),
-			}
+		add := func(f *catalog.Function, p Procedure) {
+			p.Name, p.Function, p.Model = f.Name, f, m
 			for _, parameter := range f.Parameters {
 				p.Params = append(p.Params, spelledType(parameter.Type))
 			}
 			m.functions = append(m.functions, p)
+		}
+		for _, f := range m.State.Functions(m.Database) {
+			if !f.Builtin && m.Rights.Sees(f) {
+				add(f, Procedure{OID: m.Numbering.Row("pg_proc", strconv.FormatInt(f.ID, 10)), Result: spelledType(f.Result), Veiled: !m.guard().ReadsBody(f)})
+			}
+		}
+		for _, f := range m.Builtins() {
+			p := Procedure{OID: m.Numbering.Row("pg_proc", Dowser, f.Name), Result: TypeNamed(cmp.Or(f.Result, "void")), Called: f.Result == ""}
+			if !p.Called {
+				p.Class = builtin.SetReturning
+			}
+			add(f, p)
 		}
 	})
 	return m.functions

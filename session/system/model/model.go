@@ -63,8 +63,10 @@ type Sources struct {
 	Views func() ([]View, error)
 	// Materialized describes an index that is a materialized view.
 	Materialized func(*index.Definition) View
-	Numbering    *Numbering
-	Session      Session
+	// Builtins describes the routines of the schema dowser, which every role may know of.
+	Builtins  func() []*catalog.Function
+	Numbering *Numbering
+	Session   Session
 }
 
 // View is a view that a user has made.

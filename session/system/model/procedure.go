@@ -29,6 +29,8 @@ type Procedure struct {
 	Class  builtin.Class
 	Params []*Type
 	Result *Type
+	// Called is set for one that only CALL runs.
+	Called bool
 
 	// Function and Model are nil for the system's, which are in pg_catalog.
 	Function *catalog.Function

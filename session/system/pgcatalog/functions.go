@@ -70,7 +70,7 @@ func inlineBody(p *procedure) string {
 // functionDefinition lays the statement out as Postgres does, since psql looks for the line where the body begins.
 func functionDefinition(p *procedure) string {
 	f := p.Function
-	if f == nil || p.Veiled {
+	if f == nil || f.Builtin || p.Veiled {
 		return ""
 	}
 	text := "CREATE OR REPLACE FUNCTION " + p.QualifiedName() + "(" + parameterList(p, true) + ")\n RETURNS " + p.Result.SQLName + "\n LANGUAGE " + f.Language + "\n"

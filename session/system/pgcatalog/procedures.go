@@ -75,7 +75,7 @@ func init() {
 			}
 			return model.Text(p.Body())
 		},
-		"prokind":     func(p procedure) value { return model.Text(cmp.Or(procedureKinds[p.Class], "f")) },
+		"prokind":     procedureKind,
 		"proretset":   func(p procedure) value { return types.NewBool(p.Class == builtin.SetReturning) },
 		"pronargs":    func(p procedure) value { return model.Int(len(p.Params)) },
 		"prorettype":  func(p procedure) value { return oid(p.Result.OID) },
@@ -89,11 +89,21 @@ func init() {
 	})
 	ofProcedure("pg_function_is_visible", "oid -> bool", func(p *procedure) value { return types.NewBool(p.Visible()) })
 	ofProcedure("pg_get_function_result", "oid -> text", func(p *procedure) value {
+		if p.Called {
+			return types.Null
+		}
 		if p.Class == builtin.SetReturning {
 			return model.Text("SETOF " + p.Result.SQLName)
 		}
 		return model.Text(p.Result.SQLName)
 	})
+}
+
+func procedureKind(p procedure) value {
+	if p.Called {
+		return model.Text("p")
+	}
+	return model.Text(cmp.Or(procedureKinds[p.Class], "f"))
 }
 
 func ofProcedure(names, signatures string, call func(*procedure) value) {

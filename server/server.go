@@ -41,8 +41,10 @@ type Config struct {
 	// TLSCert and TLSKey name PEM files. With neither, there is no TLS.
 	TLSCert, TLSKey string
 	// State is a private folder, for the catalog, the workload, the disk cache and work that outgrows Memory.
-	// Empty keeps the catalog in memory, and spills to the system's temporary folder.
+	// Empty keeps the catalog only while the server runs, and spills to the system's temporary folder.
 	State string
+	// Catalog is the URL of a PostgreSQL database that holds the catalog. Empty keeps it in State.
+	Catalog string
 	// Indexes is the folder that holds indexes. Empty is _indexes in the lake.
 	Indexes string
 	// Allow names further folders that tables may lie in.
@@ -159,7 +161,7 @@ func (s *Server) open(cfg Config) error {
 	}
 	s.closers = append(s.closers, tables.Close)
 
-	views, err := catalog.Open(context.Background(), cfg.State)
+	views, err := cfg.openCatalog(context.Background(), root)
 	if err != nil {
 		return err
 	}

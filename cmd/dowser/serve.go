@@ -27,6 +27,7 @@ type serveCommand struct {
 	Lake    string   `arg:"" help:"A folder of tables, or one table: a path, or s3://bucket/prefix."`
 	Listen  string   `default:"127.0.0.1:5433" help:"The address to listen on. Any but a loopback one needs DOWSER_PASSWORD."`
 	State   string   `placeholder:"DIR" help:"A private working folder. The default is under XDG_STATE_HOME."`
+	Catalog string   `placeholder:"URL" help:"A postgres:// database that holds the catalog, for servers on several machines. The default is SQLite in the state folder."`
 	Indexes string   `placeholder:"DIR|URL" help:"Where indexes are kept. The default is _indexes in the lake."`
 	Allow   []string `placeholder:"DIR|URL" help:"Further folders and prefixes that tables may lie in."`
 	Memory  byteSize `placeholder:"SIZE" help:"The engine's memory limit, such as 4GB. The default is 80% of the machine's."`
@@ -88,7 +89,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	// The password has no flag, because any user can read a command line.
 	password := os.Getenv("DOWSER_PASSWORD")
 	srv, err := server.Start(server.Config{
-		Lake: c.Lake, Listen: c.Listen, State: c.State, Indexes: c.Indexes, Allow: c.Allow,
+		Lake: c.Lake, Listen: c.Listen, State: c.State, Catalog: c.Catalog, Indexes: c.Indexes, Allow: c.Allow,
 		Memory: int64(c.Memory), Threads: int(c.Threads), HeavyQueries: int(c.HeavyQueries),
 		CacheSize: int64(c.CacheSize), LookupMemory: int64(c.LookupMemory),
 		Password: password, TLSCert: c.TLSCert, TLSKey: c.TLSKey,

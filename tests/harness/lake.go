@@ -46,6 +46,7 @@ func NewLakeAt(t testing.TB, site *Site, cfg server.Config) *Lake {
 	l.Check(err)
 	t.Cleanup(l.Writer.Close)
 	cfg.Lake, cfg.State = l.Root, t.TempDir()
+	cfg.Catalog = Catalog(t, cfg.State)
 	l.Server, err = server.Start(cfg)
 	l.Check(err)
 	t.Cleanup(func() { l.Check(l.Server.Close()) })

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -58,6 +59,11 @@ func Serve(t testing.TB, lake string, flags ...string) *Process {
 	p.Cmd = exec.Command(path, append([]string{"serve", lake, "--listen", "127.0.0.1:0"}, flags...)...)
 	p.Env, p.Stderr = []string{"DOWSER_PASSWORD=" + p.Password, "XDG_STATE_HOME=" + t.TempDir()}, t.Output()
 	p.Env = append(p.Env, s3test.Settings()...)
+	state := t.TempDir()
+	if i := slices.Index(flags, "--state"); i >= 0 {
+		state = flags[i+1]
+	}
+	p.Env = append(p.Env, "DOWSER_CATALOG="+Catalog(t, state))
 	greeting, err := p.StdoutPipe()
 	check(t, err)
 	check(t, p.Start())

@@ -26,7 +26,7 @@ func (s *Session) runJob(ctx context.Context, ix index.Status, task jobs.Task, w
 			s.notice("%s", message)
 		}
 	}
-	err = s.services.Jobs.Do(ctx, jobs.Command{Task: task, Index: ix, User: s.actor().Role, Progress: progress, Work: work})
+	err = s.editor().RunJob(ctx, jobs.Command{Task: task, Index: ix, User: s.actor().Role, Progress: progress, Work: work})
 	return veiledUnless(whole || slices.Contains(ownFailures, types.CodeOf(err)), err)
 }
 

@@ -22,10 +22,13 @@ func (p *printer) streamScan(n *plan.SystemScan, conds []plan.Expr) *block {
 	if err != nil {
 		return closed(p.fail(err), n.Cols)
 	}
-	request := plan.StreamRequest{Args: args, Among: map[int][]types.Value{}}
+	request := plan.StreamRequest{Args: args, Among: map[int][]types.Value{}, From: map[int]types.Value{}, To: map[int]types.Value{}}
 	for _, cond := range conds {
 		if col, values := p.among(cond); slices.Contains(n.Cols, col) {
 			request.Among[n.Ordinals[slices.Index(n.Cols, col)]] = values
+		}
+		if c, ok := cond.(*plan.Compare); ok {
+			p.bound(n, request, c)
 		}
 	}
 	batches, err := n.Table.Stream(request)
@@ -45,6 +48,24 @@ func (p *printer) streamScan(n *plan.SystemScan, conds []plan.Expr) *block {
 		b.outputs = append(b.outputs, output{col: col, sql: castTo(fmt.Sprint("v", n.Ordinals[i]), col.Type)})
 	}
 	return closed(b.String(), n.Cols)
+}
+
+// bound adds to a request the limit that a comparison puts on a column, if it does.
+func (p *printer) bound(n *plan.SystemScan, request plan.StreamRequest, c *plan.Compare) {
+	low, high := c.Left, c.Right
+	if c.Op == plan.Gt || c.Op == plan.Ge {
+		low, high = high, low
+	} else if c.Op != plan.Lt && c.Op != plan.Le {
+		return
+	}
+	limit := func(limits map[int]types.Value, column, by plan.Expr) {
+		ref, plain := column.(*plan.ColumnRef)
+		if value, known := eval.Value(by, p.plan.Params); plain && known && slices.Contains(n.Cols, ref.Col) {
+			limits[n.Ordinals[slices.Index(n.Cols, ref.Col)]] = value
+		}
+	}
+	limit(request.To, low, high)
+	limit(request.From, high, low)
 }
 
 // among returns a column that a condition holds to some known values, or nil.

@@ -104,6 +104,8 @@ type StreamRequest struct {
 	Args []types.Value
 	// Among has, by a field's place, values of which it must equal one. A stream may yield other rows too.
 	Among map[int][]types.Value
+	// From and To have, likewise, values that it is not below and not above.
+	From, To map[int]types.Value
 }
 
 // SystemScan reads a SystemTable. Cols and Ordinals are as in Scan.

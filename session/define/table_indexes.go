@@ -37,7 +37,7 @@ func describeIndex(ix index.Status) string {
 
 // workOn has background work on an index give way to an action.
 func (e Editor) workOn(ctx context.Context, ix index.Status, action jobs.Action, work func(ctx context.Context, user string) error) error {
-	return e.Jobs.Do(ctx, jobs.Command{
+	return e.RunJob(ctx, jobs.Command{
 		Task: jobs.Task{Action: action}, Index: ix, User: e.Actor.Role, Progress: func(string) {},
 		Work: func(ctx context.Context, _ index.Status, job build.Job) error { return work(ctx, job.User) },
 	})

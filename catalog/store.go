@@ -54,8 +54,11 @@ type Store struct {
 	writing, refreshing chan struct{}
 
 	latest atomic.Pointer[State]
-	// followers are guarded by refreshing.
+	// polls counts the refreshes that have begun. Those who wait for their turn share the outcome of one that began after they came.
+	polls atomic.Int64
+	// followers, and the error of the last refresh, are guarded by refreshing.
 	followers []follower
+	failure   error
 
 	// litter wakes the sweeper.
 	litter chan struct{}
@@ -122,6 +125,7 @@ func (s *Store) State(ctx context.Context) (*State, error) {
 		// A refresh that has just ended may be what made the answer true.
 		return s.latest.Load(), nil
 	}
+	arrival := s.polls.Load()
 	if err := acquire(ctx, s.refreshing); err != nil {
 		return nil, err
 	}
@@ -129,8 +133,11 @@ func (s *Store) State(ctx context.Context) (*State, error) {
 	if known := s.latest.Load(); s.backend.current(known.Revision) {
 		return known, nil
 	}
-	if err := s.backend.poll(func() error { return s.refresh(ctx) }); err != nil {
-		return nil, storeError(err)
+	if s.polls.CompareAndSwap(arrival, arrival+1) {
+		s.failure = storeError(s.backend.poll(func() error { return s.refresh(context.WithoutCancel(ctx)) }))
+	}
+	if s.failure != nil {
+		return nil, s.failure
 	}
 	return s.latest.Load(), nil
 }

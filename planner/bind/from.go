@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -86,6 +87,9 @@ func (b *binder) relation(s *scope, n *pg.RangeVar, at format.At) source {
 	node := b.scan(rel, n.Alias.GetAliasname())
 	b.locate(rel.Limits.shown(node.Columns()), rel.OID)
 	it := &item{schema: rel.Schema, name: rel.Name}
+	if b.view.source(n, past).Meant.Name != "" && (!strings.EqualFold(n.Relname, rel.Name) || n.Schemaname != "" && !strings.EqualFold(n.Schemaname, rel.Schema)) {
+		it.schema, it.name = cmp.Or(n.Schemaname, rel.Schema), n.Relname // The relation has been renamed since the view was written.
+	}
 	it.cols, it.denial = b.visibleColumns(n, past, rel, node)
 	return b.aliased(b.withSystemColumns(node, it, rel), it, n.Alias)
 }

@@ -91,7 +91,9 @@ func (r Reshaping) Add(column catalog.Column) error {
 // Rename gives a column another name. Its grants and the views that read it follow.
 func (r Reshaping) Rename(from, to string) error {
 	column, err := r.Column(from)
-	if err != nil {
+	if types.CodeOf(err) == types.UndefinedColumn {
+		return types.Errorf(types.UndefinedColumn, `column "%s" does not exist`, from)
+	} else if err != nil {
 		return err
 	}
 	if err := r.requireFree(to); err != nil {
@@ -134,17 +136,27 @@ func (r Reshaping) Drop(name string, readers []catalog.Name, cascade bool) error
 
 // tryAlteration reads the table as it would be, and checks that each column that stays would hold the same data.
 func (e Editor) tryAlteration(ctx context.Context, a *alteration) error {
-	snapshot, err := e.tryTable(ctx, a.state, a.table)
-	if err != nil || len(a.old.Columns) == 0 && a.renamed == nil || len(a.table.Columns) == 0 || len(snapshot.Files) == 0 {
+	if err := e.checkRenames(ctx, a); err != nil {
 		return err
 	}
-	if snapshot.Format == "csv" {
-		return e.checkPlaces(ctx, a)
+	snapshot, err := e.tryTable(ctx, a.state, a.table)
+	if err != nil || snapshot.Format != csvFormat || len(a.old.Columns) == 0 && a.renamed == nil || len(a.table.Columns) == 0 || len(snapshot.Files) == 0 {
+		return err
 	}
+	return e.checkPlaces(ctx, a)
+}
+
+// csvFormat is the only one whose columns may be found by their order.
+const csvFormat = "csv"
+
+func (e Editor) checkRenames(ctx context.Context, a *alteration) error {
 	for from, to := range a.renamed {
-		if !slices.Contains(a.table.PartitionBy, to) && !strings.EqualFold(from, to) {
-			return types.Errorf(types.FeatureNotSupported, `cannot rename column "%s", because the table's files know it by that name`, from).
-				WithHint("A view can give it another name.")
+		if slices.Contains(a.table.PartitionBy, to) || strings.EqualFold(from, to) {
+			continue
+		}
+		if present, err := e.Lake.Snapshot(ctx, lake.TableName(a.old.FullName())); err != nil || present.Format != csvFormat && len(present.Files) > 0 {
+			return orElse(err, types.Errorf(types.FeatureNotSupported, `cannot rename column "%s", because the table's files know it by that name`, from).
+				WithHint("A view can give it another name."))
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -136,11 +137,21 @@ func TestAlteredTablesKeepTheirAnswers(t *testing.T) {
 	runScript(t, l.Conn, "testdata/alter.sql", *rewrite)
 }
 
+const deltaLog = `{"protocol":{"minReaderVersion":1,"minWriterVersion":2}}
+{"metaData":{"id":"1","format":{"provider":"parquet"},"partitionColumns":["open"],"configuration":{},"schemaString":` +
+	`"{\"type\":\"struct\",\"fields\":[{\"name\":\"n\",\"type\":\"integer\",\"nullable\":true},{\"name\":\"open\",\"type\":\"boolean\",\"nullable\":true}]}"}}
+{"add":{"path":"a.parquet","partitionValues":{"open":"true"},"size":%d,"modificationTime":1,"dataChange":true}}
+`
+
 func TestPartitionsAreRegisteredAndListed(t *testing.T) {
 	l := scriptLake(t)
 	l.Write("_sales/day=2024-01-02/shop=9/1.parquet", "SELECT 7 AS id")
 	for _, folder := range []string{"month=9/kind=a%2Fb", "month=10/kind=c", "month=10/kind=__HIVE_DEFAULT_PARTITION__"} {
 		l.Write("visits/"+folder+"/1.parquet", "SELECT 1 AS n")
 	}
+	l.Write("logged/a.parquet", "SELECT 1 AS n")
+	file, err := os.Stat(filepath.Join(l.Root, "logged/a.parquet"))
+	l.Check(err)
+	l.Put("logged/_delta_log/00000000000000000000.json", fmt.Appendf(nil, deltaLog, file.Size()))
 	runScript(t, l.Conn, "testdata/partitions.sql", *rewrite)
 }

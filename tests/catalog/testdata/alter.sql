@@ -2,7 +2,7 @@ SET dowser.indexes = force
 CREATE SCHEMA s
 CREATE FOREIGN TABLE t () SERVER lake OPTIONS (location '_raw/a')
 CREATE INDEX t_by_id ON t (id) INCLUDE (name)
-CREATE MATERIALIZED VIEW total AS SELECT name, sum(id) FROM t GROUP BY name
+CREATE MATERIALIZED VIEW total AS SELECT t.name, sum(t.id) FROM public.t GROUP BY name
 CREATE VIEW v AS SELECT t.id, name FROM public.t WHERE id < 2
 CREATE VIEW over_total AS SELECT count(*) FROM total
 COMMENT ON INDEX t_by_id IS 'an index'
@@ -20,6 +20,8 @@ plan t_by_id SELECT name FROM u WHERE id = 1
 ALTER TABLE u SET SCHEMA s
 ALTER SCHEMA s RENAME TO z
 REINDEX INDEX z.t_by_id
+REFRESH MATERIALIZED VIEW z.total
+plan total SELECT name, sum(id) FROM z.u GROUP BY 1
 SELECT schema_name, name, table_name, state FROM dowser.indexes ORDER BY name
 plan t_by_id SELECT name FROM z.u WHERE id = 1
 SELECT (SELECT count(*) FROM v), (SELECT sum(sum) FROM z.total), * FROM over_total
@@ -42,7 +44,9 @@ plan t_by_id SELECT name FROM z.u WHERE id = 101
 -- Columns.
 ALTER TABLE z.u RENAME secret TO hidden
 ALTER TABLE z.u ALTER secret TYPE date
-ALTER TABLE z.u ADD later text
+ALTER TABLE z.u DROP secret
+SELECT * FROM z.u WHERE id = 100
+ALTER TABLE z.u ADD secret numeric(20)
 SELECT * FROM z.u WHERE id = 100
 SELECT col_description('z.u'::regclass, 2)
 ALTER TABLE z.u DROP name
@@ -81,6 +85,7 @@ RESET ROLE
 
 -- No column comes to be read from another field.
 CREATE FOREIGN TABLE named (b int, a int) SERVER lake OPTIONS (location '_raw/named.csv', header 'true')
+ALTER TABLE named RENAME a TO c
 ALTER TABLE named ADD other int
 ALTER TABLE named ADD c int
 ALTER TABLE named RENAME c TO d

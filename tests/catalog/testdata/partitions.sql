@@ -79,6 +79,8 @@ CALL dowser.drop_partitions('sales', $$day < '2024-01-01'$$)
 SELECT name, keys, location, registered FROM dowser.partitions('visits')
 SELECT name FROM dowser.partitions('visits', $$month > 9 AND kind IS NULL OR kind LIKE 'a_b'$$)
 SELECT * FROM dowser.partitions('visits', 'kind > 9')
+SELECT name, keys, location FROM dowser.partitions('logged', 'open')
+SELECT count(*) FROM dowser.partitions('logged', 'NOT open')
 
 -- Privileges.
 CREATE ROLE ann

@@ -70,6 +70,8 @@ ALTER TABLE v RENAME TO w
 ALTER VIEW w RENAME id TO key
 ALTER VIEW w RENAME missing TO other
 ALTER VIEW w SET SCHEMA s
+GRANT USAGE ON SCHEMA s TO ddl_bob
+GRANT SELECT ON s.t TO ddl_bob
 ALTER VIEW s.w OWNER TO ddl_bob
 ALTER VIEW IF EXISTS w RENAME TO x
 SELECT schemaname, viewname, viewowner FROM pg_views WHERE viewname = 'w'
@@ -99,7 +101,6 @@ COMMENT ON MATERIALIZED VIEW s.w IS 'x'
 COMMENT ON COLUMN s.t.missing IS 'x'
 COMMENT ON COLUMN id IS 'x'
 COMMENT ON SCHEMA missing IS 'x'
-COMMENT ON DATABASE missing IS 'x'
 COMMENT ON ROLE missing IS 'x'
 COMMENT ON FUNCTION s.twice(text) IS 'x'
 

@@ -60,7 +60,7 @@ func TestForeignTableRefusals(t *testing.T) {
 		"g (a nothing)" + numbers:      "42704",
 		"g (a int NOT NULL)" + numbers: "0A000",
 		"g () SERVER other":            "42704",
-		"g () SERVER lake OPTIONS (location 'numbers', location 'numbers')": "22023",
+		"g () SERVER lake OPTIONS (location 'numbers', location 'numbers')": "42710",
 		"g () SERVER lake OPTIONS (location 'numbers', colour 'red')":       "22023",
 		"g () SERVER lake OPTIONS (location 'numbers', format 'dbase')":     "0A000",
 		"g () SERVER lake OPTIONS (location '..')":                          "42501",

@@ -81,6 +81,9 @@ func (tx *Tx) Put(o Object) error {
 		return nil
 	}
 	if table, ok := before.(*Table); ok {
+		if err := tx.forgetStatistics(table, o.(*Table)); err != nil {
+			return err
+		}
 		if err := tx.rekey(table, o.(*Table)); err != nil {
 			return err
 		}
@@ -94,6 +97,9 @@ func (tx *Tx) Remove(o Object) error {
 		if err := tx.abandon(table); err != nil {
 			return err
 		}
+	}
+	if _, err := tx.sql.Exec("DELETE FROM engine_statistics WHERE set_id = $1", o.Common().ID); err != nil {
+		return err
 	}
 	if _, err := tx.sql.Exec("DELETE FROM objects WHERE body IS NULL AND revision <= $1", tx.Revision-tombstoneLife); err != nil {
 		return err

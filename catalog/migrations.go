@@ -30,6 +30,12 @@ var migrations = []string{
 	CREATE TABLE abandoned_sets (set_id BIGINT PRIMARY KEY);
 	CREATE TABLE partitions (set_id BIGINT NOT NULL, key BLOB NOT NULL, body BLOB NOT NULL, PRIMARY KEY (set_id, key)) WITHOUT ROWID;
 	CREATE TABLE partition_values (set_id BIGINT NOT NULL, entry BLOB NOT NULL, key_start INTEGER NOT NULL, PRIMARY KEY (set_id, entry)) WITHOUT ROWID`,
+	`CREATE TABLE engine_statistics (
+		set_id BIGINT NOT NULL, key BLOB NOT NULL, name TEXT NOT NULL, body BLOB NOT NULL, PRIMARY KEY (set_id, key, name)
+	) WITHOUT ROWID;
+	CREATE TABLE locks (id BIGINT PRIMARY KEY, heartbeat BIGINT NOT NULL, expires BIGINT NOT NULL, body TEXT NOT NULL);
+	CREATE TABLE lock_counter (last_id BIGINT NOT NULL);
+	INSERT INTO lock_counter VALUES (0)`,
 }
 
 // dialect is the SQL that differs between the databases.

@@ -100,6 +100,9 @@ func (tx *Tx) ReplacePartition(t *Table, oldValues []string, p Partition) error 
 	if len(known) > 0 {
 		return partitionTaken(t, p.Values)
 	}
+	if err := tx.moveStatistics(set, set.types.key(oldValues), row.key); err != nil {
+		return err
+	}
 	return tx.notePartitions(t, set, Altered, &partitionRecord{Count: 1, Partitions: []Partition{*old}}, &partitionRecord{Count: 1, Partitions: []Partition{p}})
 }
 
@@ -123,6 +126,9 @@ func (tx *Tx) DropPartitions(t *Table, filter *PartitionFilter) (int64, error) {
 		set.id = tx.newID()
 	} else if err := listing.eachPage(tx.sql, func(page []keyed) error {
 		record.add(page)
+		if err := tx.dropStatistics(set, page); err != nil {
+			return err
+		}
 		return tx.deletePartitions(set, page)
 	}); err != nil || record.Count == 0 {
 		return 0, err

@@ -57,7 +57,7 @@ func sweepOnce(tx *sql.Tx) (bool, error) {
 		return false, err
 	}
 	var deleted int64
-	for table, key := range map[string]string{"partitions": "key", "partition_values": "entry"} {
+	for table, key := range map[string]string{"partitions": "key", "partition_values": "entry", "engine_statistics": "key"} {
 		first := "SELECT " + key + " FROM " + table + " WHERE set_id = $1 ORDER BY " + key + " LIMIT $2"
 		result, err := tx.Exec("DELETE FROM "+table+" WHERE set_id = $1 AND "+key+" <= (SELECT "+key+" FROM ("+first+") AS head ORDER BY 1 DESC LIMIT 1)", set, sweepSize)
 		if err != nil {
@@ -69,7 +69,7 @@ func sweepOnce(tx *sql.Tx) (bool, error) {
 		}
 		deleted = max(deleted, n)
 	}
-	if deleted == sweepSize {
+	if deleted >= sweepSize {
 		return true, nil
 	}
 	_, err := tx.Exec("DELETE FROM abandoned_sets WHERE set_id = $1", set)

@@ -27,6 +27,8 @@ type alteration struct {
 	renamed map[string]string
 	// doomed are the views that go with a column.
 	doomed []catalog.Name
+	// rewrite, if set, is done to each partition.
+	rewrite Rewrite
 }
 
 // successor returns the new name of a column, and whether it is kept.
@@ -215,6 +217,11 @@ func (a *alteration) apply(tx *catalog.Tx, rights catalog.Rights, claim *nameCla
 	a.table.Grants = grants
 	if err := tx.Put(a.table); err != nil {
 		return err
+	}
+	if a.rewrite != nil {
+		if err := tx.RewritePartitions(a.table, a.rewrite); err != nil {
+			return err
+		}
 	}
 	for _, name := range a.doomed {
 		if view := tx.View(a.old.Database, name); view != nil {

@@ -1,11 +1,13 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"time"
 )
@@ -77,18 +79,42 @@ func (f HistoryFilter) conditions() (where string, args []any) {
 	add(f.Schema != "", "schema_name =", f.Schema)
 	add(f.Name != "", "name =", f.Name)
 	add(f.ObjectID != 0, "object_id =", f.ObjectID)
-	add(!f.Since.IsZero(), "at >=", f.Since.UnixMicro())
-	add(!f.Until.IsZero(), "at <=", f.Until.UnixMicro())
+	// The sums keep the index on times from being chosen: its entries would be sorted again for each page.
+	add(!f.Since.IsZero(), "at + 0 >=", f.Since.UnixMicro())
+	add(!f.Until.IsZero(), "at + 0 <=", f.Until.UnixMicro())
 	return where, args
+}
+
+// narrow has the IDs of a filter enclose its times. The two need not be in one order, since the clocks of servers differ.
+func (f *HistoryFilter) narrow(tx *sql.Tx) error {
+	if f.Since.IsZero() && f.Until.IsZero() || f.Name != "" || f.ObjectID != 0 {
+		return nil
+	}
+	since, until := int64(math.MinInt64), int64(math.MaxInt64)
+	if !f.Since.IsZero() {
+		since = f.Since.UnixMicro()
+	}
+	if !f.Until.IsZero() {
+		until = f.Until.UnixMicro()
+	}
+	var first, last int64
+	err := tx.QueryRow("SELECT coalesce(min(id + 0), 0), coalesce(max(id + 0), 0) FROM history WHERE at BETWEEN $1 AND $2", since, until).Scan(&first, &last)
+	f.After, f.Before = max(f.After, first-1), min(cmp.Or(f.Before, math.MaxInt64), last+1)
+	return err
 }
 
 // History lists the entries that a filter chooses, oldest first. No connection is held while the caller has one.
 func (s *Store) History(ctx context.Context, filter HistoryFilter) iter.Seq2[Change, error] {
 	return func(yield func(Change, error) bool) {
-		for rest := filter; checkText(rest) == nil; {
+		for rest, begun := filter, false; checkText(rest) == nil; begun = true {
 			var page []Change
 			err := s.read(ctx, func(tx *sql.Tx) (err error) {
-				page, err = readHistory(tx, rest)
+				if !begun {
+					err = rest.narrow(tx)
+				}
+				if err == nil {
+					page, err = readHistory(tx, rest)
+				}
 				return err
 			})
 			if err != nil {

@@ -150,7 +150,7 @@ func TestAnotherProcessFollowsTheDatabases(t *testing.T) {
 	l, state := harness.NewLake(t), t.TempDir()
 	l.Write("_t/1.parquet", "SELECT 1 AS id")
 	serve := func(settle time.Duration) func(database string) *harness.Lake {
-		s, err := server.Start(server.Config{Lake: l.Root, State: state, Settle: settle})
+		s, err := server.Start(server.Config{Lake: l.Root, State: state, Catalog: harness.Catalog(t, state), Settle: settle})
 		l.Check(err)
 		t.Cleanup(func() { l.Check(s.Close()) })
 		other := *l

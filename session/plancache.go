@@ -34,8 +34,10 @@ type bindingKey struct {
 	// params tells most lists of parameter types apart.
 	params uint64
 	zone   string
-	// user and path only keep sessions whose names differ in meaning from replacing each other's entries.
-	user, path string
+	// role is the one that the workload counts it for.
+	role int64
+	// path only keeps sessions whose names differ in meaning from replacing each other's entries.
+	path string
 }
 
 // boundQuery is a query as it was bound, with the grounds for it. Sessions share it.
@@ -73,14 +75,10 @@ func (c *planCache) parse(sql string) ([]parser.Statement, error) {
 // bindCached binds a query of st, unless an earlier binding still holds. Either way tables pins what it reads.
 func (s *Session) bindCached(tables *resolver, st *Statement, stmt *pg.SelectStmt, params []types.Type) (*boundQuery, error) {
 	s.now() // The transaction's time is fixed by its first query.
-	g, err := tables.guard()
-	if err != nil {
-		return nil, err
-	}
-	role := g.Rights.Role()
+	role := s.actor().ID
 	key := bindingKey{
 		stmt: stmt, params: fingerprint(params), zone: s.Zone().String(),
-		user: role, path: s.settings.text["search_path"],
+		role: role, path: s.settings.text["search_path"],
 	}
 	cache := &s.services.plans.bound
 	if known := cache.get(key); known != nil && slices.EqualFunc(known.declared, params, types.Type.Equal) && known.holds(tables) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/parser"
@@ -35,9 +36,14 @@ var queriesView = view{
 		var rows types.Table
 		for _, fingerprint := range counted.ByTime() {
 			q := counted.Queries[fingerprint]
-			bytes := bigint(q.Bytes)
+			user, bytes := catalog.Administrator, bigint(q.Bytes)
+			if role := from.State.ByID(q.Role); role != nil {
+				user = role.Key().Name
+			} else if q.Role != 0 {
+				user = ""
+			}
 			if !g.Unlimited() {
-				if !g.Rights.Has(q.Role) {
+				if !g.Rights.Has(user) {
 					continue
 				}
 				if slices.ContainsFunc(q.Tables, func(table lake.TableName) bool { return !g.ReadsWholly(table) }) {
@@ -52,7 +58,7 @@ var queriesView = view{
 				types.NewText(fingerprint), types.NewText(q.Text), bigint(q.Calls), bigint(q.Errors),
 				milliseconds(q.Time), milliseconds(q.Time / time.Duration(max(q.Calls, 1))), milliseconds(q.MaxTime),
 				bigint(q.Rows), bytes, model.List(q.Tables, tableName), model.List(q.Indexes, types.NewText),
-				model.Time(q.First), model.Time(q.Last), textOrNull(q.Role),
+				model.Time(q.First), model.Time(q.Last), textOrNull(user),
 			})
 		}
 		return rows, nil

@@ -18,11 +18,14 @@ import (
 // maxTextBytes is how much of a query's text is kept.
 const maxTextBytes = 16 << 10
 
-// fingerprint tells queries apart by their normalized text, and by what its names meant.
+// fingerprint tells queries apart by their normalized text, their role, and what their names meant.
 //
 // pg_query has a Fingerprint, but it takes events_2024 for events_2025 and GROUP BY 1 for GROUP BY 2.
 // Its Normalize leaves comments in.
-func fingerprint(text string, tables []lake.TableName) string {
+func fingerprint(text string, role int64, tables []lake.TableName) string {
+	if role != 0 {
+		text += "\x01" + strconv.FormatInt(role, 10)
+	}
 	for _, table := range tables {
 		text += "\x00" + table.Schema + "\x00" + table.Name
 	}

@@ -32,8 +32,8 @@ type Statement struct {
 	Path []string
 	// Length is that of its SQL.
 	Length int
-	// Role is the one that runs it.
-	Role string
+	// Role is as in Query.
+	Role int64
 
 	// unsettled is guarded by Log.recording, and the rest by Log.mu.
 	unsettled   tally
@@ -147,7 +147,7 @@ func (l *Log) settleOne(s *Statement, calls tally) {
 			return
 		}
 		s.named = Query{Text: shortened(text), Tables: tablesOf(s.Query), Role: s.Role}
-		s.fingerprint = fingerprint(s.Role+"\x00"+text, s.named.Tables)
+		s.fingerprint = fingerprint(text, s.Role, s.named.Tables)
 	}
 	q := s.named
 	q.Totals, q.Indexes = calls.Totals, slices.Compact(slices.Sorted(slices.Values(names)))

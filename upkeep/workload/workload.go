@@ -46,8 +46,8 @@ type Workload struct {
 type Query struct {
 	// Text has a parameter in the place of each value.
 	Text string `json:"text"`
-	// Role is the one that ran it. The same text has another fingerprint for each.
-	Role string `json:"role,omitempty"`
+	// Role is the ID of the one that ran it, or 0 for the administrator.
+	Role int64 `json:"role,omitempty"`
 	// Tables are those of the lake that it reads, through views too.
 	Tables []lake.TableName `json:"tables"`
 	// Indexes names those that any of its calls has used.

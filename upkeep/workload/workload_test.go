@@ -99,7 +99,7 @@ func TestServersShareAFolder(t *testing.T) {
 	l := Open(folder)
 	defer l.Close()
 	w := read(t, l)
-	q := w.Queries[fingerprint("SELECT $1", nil)]
+	q := w.Queries[fingerprint("SELECT $1", 0, nil)]
 	if len(w.Queries) != 1 || q.Calls != servers*calls || q.Rows != 2*q.Calls || q.MaxTime != calls || q.Time != servers*calls*(calls+1)/2 ||
 		w.Uses["id"].Count != q.Calls || !w.Uses["id"].Last.Equal(q.Last) || w.Since.After(q.Last) {
 		t.Errorf("got %+v", w)
@@ -136,7 +136,7 @@ func TestPendingStatementsAreBounded(t *testing.T) {
 			t.Fatalf("%d statements are pending", len(l.pending))
 		}
 	}
-	if got := read(t, l).Queries[fingerprint("SELECT $1", nil)].Calls; got != 100 {
+	if got := read(t, l).Queries[fingerprint("SELECT $1", 0, nil)].Calls; got != 100 {
 		t.Errorf("got %d calls", got)
 	}
 }

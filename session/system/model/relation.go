@@ -76,7 +76,8 @@ func (r *Relation) Snapshot() *lake.Snapshot {
 
 // Size returns the rows and bytes in the files of a table or index. It takes some column to learn the rows, and all to learn the bytes.
 func (r *Relation) Size() (rows, bytes int64) {
-	if !r.readable() && len(r.Columns()) == 0 {
+	// The files of an index follow those of its table, and a materialized view's hold groups that it may not show.
+	if !r.readable() && len(r.Columns()) == 0 || r.Index != nil && !r.Model.guard().ReadsWholly(r.Index.Table) {
 		return 0, 0
 	}
 	if table := r.Snapshot(); table != nil {

@@ -33,7 +33,7 @@ type Function struct {
 	Result string `json:"result,omitempty"`
 	// Body is SQL, or the name of a Java class.
 	Body string `json:"body,omitempty"`
-	// Form is empty if the Body was a string, whose names are looked up at each call. Otherwise they keep the meanings in Sources and Calls.
+	// Form is empty if the Body was a string, whose names are looked up at each call. Otherwise those of relations and functions keep the meanings in Sources and Calls.
 	Form    Form     `json:"form,omitempty"`
 	Sources []Source `json:"sources,omitempty"`
 	Calls   []Call   `json:"calls,omitempty"`

@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // benchmark is a case: one measurement that fills some rows of the table.
 type benchmark struct {
@@ -70,10 +73,21 @@ var cases = []benchmark{
 	{"advice-tpcds", adviceRows("TPC-DS"), adviceDS},
 }
 
-func caseNames() []string {
-	names := make([]string, len(cases))
-	for i, c := range cases {
-		names[i] = c.name
+// catalogCases need no TPC data, and have a table of their own.
+var catalogCases = []benchmark{
+	{"partitions", slices.Concat(partitionRows("SQL"), partitionRows("Thrift")), manyPartitions},
+	{"hive", []row{
+		{"Filter on both columns", hiveMetastore, faster(10)},
+		{"Range of 1% of the days", hiveMetastore, faster(10)},
+		{"Range of 1% of the shops", hiveMetastore, faster(10)},
+	}, filtersAgainstHive},
+}
+
+func allCases() []benchmark { return slices.Concat(cases, catalogCases) }
+
+func caseNames() (names []string) {
+	for _, c := range allCases() {
+		names = append(names, c.name)
 	}
 	return names
 }

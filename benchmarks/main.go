@@ -26,7 +26,7 @@ type options struct {
 	scale                float64
 	runs                 int
 	only, postgres, docs string
-	given                string
+	given, tools         string
 	prepare, reuse, keep bool
 }
 
@@ -36,6 +36,7 @@ func main() {
 	flag.IntVar(&o.runs, "runs", 5, "how many interleaved runs a figure is the median of")
 	flag.StringVar(&o.only, "only", ".*", "a regular expression for the whole names of the cases to run: "+strings.Join(caseNames(), ", "))
 	flag.StringVar(&o.postgres, "postgres", "", "PostgreSQL's bin `folder`, in place of the newest one found")
+	flag.StringVar(&o.tools, "tools", "", "the `folder` that holds spark, whose jars have the Hive metastore")
 	flag.StringVar(&o.given, "dowser", "", "measure this `binary`, in place of one built from the source")
 	flag.StringVar(&o.docs, "docs", "", "write the table and chart into this `folder`'s benchmarks.md as cases finish")
 	flag.BoolVar(&o.prepare, "prepare", false, "make the cases' data and indexes, and measure nothing")
@@ -56,7 +57,7 @@ func run(ctx context.Context, o options) error {
 		return err
 	}
 	var todo []benchmark
-	for _, c := range cases {
+	for _, c := range allCases() {
 		if chosen.MatchString(c.name) {
 			todo = append(todo, c)
 		}

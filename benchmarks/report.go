@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -65,8 +66,8 @@ type line struct {
 	missing string
 }
 
-func (r *report) lines() (all []line) {
-	for _, c := range cases {
+func (r *report) lines(s section) (all []line) {
+	for _, c := range s.cases {
 		all = append(all, r.linesOf(c)...)
 	}
 	return all
@@ -113,40 +114,81 @@ func (l line) markdown() string {
 		show(l.Dowser.Warm), show(l.Peer.Warm), l.target.ratio(l.Dowser.Warm/l.Peer.Warm), l.target, verdict, cold, l.runs)
 }
 
+// section is a table of the page. A run that has none of its cases leaves it as it is.
+type section struct {
+	// name is in the marks that it lies between.
+	name    string
+	cases   []benchmark
+	scale   string
+	charted bool
+}
+
+func (s section) marks() (begin, end string) {
+	return "<!-- begin " + s.name + " -->\n", "<!-- end " + s.name + " -->\n"
+}
+
+func (r *report) sections() []section {
+	return []section{
+		{"results", cases, fmt.Sprintf("TPC-H scale %g and TPC-DS scale %g", r.scale, r.scaleDS()), true},
+		{"catalog results", catalogCases, fmt.Sprintf("Scale %g", r.scale), false},
+	}
+}
+
+func (r *report) tried(s section) bool {
+	return slices.ContainsFunc(s.cases, func(c benchmark) bool { _, tried := r.results[c.name]; return tried })
+}
+
 func (r *report) markdown() string {
+	var tables []string
+	for _, s := range r.sections() {
+		if r.tried(s) {
+			tables = append(tables, r.table(s))
+		}
+	}
+	return strings.Join(tables, "\n")
+}
+
+func (r *report) table(s section) string {
 	var table, notes strings.Builder
-	for _, l := range r.lines() {
+	for _, l := range r.lines(s) {
 		fmt.Fprintln(&table, l.markdown())
 		if l.Note != "" {
 			fmt.Fprintf(&notes, "- %s: %s\n", l.work, l.Note)
 		}
 	}
-	return fmt.Sprintf("TPC-H scale %g and TPC-DS scale %g, on %s. The targets are for scale 10.\n\n"+
+	return fmt.Sprintf("%s, on %s. The targets are for scale 10.\n\n"+
 		"| Case | Work | Against | Dowser | Other | Ratio | Target | Result | Cold: Dowser / other | Runs |\n"+
-		"|---|---|---|--:|--:|--:|--:|---|--:|--:|\n%s\n%s", r.scale, r.scaleDS(), r.machine, &table, &notes)
+		"|---|---|---|--:|--:|--:|--:|---|--:|--:|\n%s\n%s", s.scale, r.machine, &table, &notes)
 }
-
-// The page's generated part lies between these.
-const beginMark, endMark = "<!-- begin results -->\n", "<!-- end results -->\n"
 
 func (r *report) publish() error {
 	if r.docs == "" || r.prepare {
 		return nil
 	}
 	path := filepath.Join(r.docs, "benchmarks.md")
-	page, err := os.ReadFile(path)
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	before, rest, _ := strings.Cut(string(page), beginMark)
-	_, after, found := strings.Cut(rest, endMark)
-	if !found {
-		return fmt.Errorf("%s lacks the lines %q and %q", path, beginMark, endMark)
+	page := string(text)
+	for _, s := range r.sections() {
+		begin, end := s.marks()
+		before, rest, _ := strings.Cut(page, begin)
+		_, after, found := strings.Cut(rest, end)
+		if !found {
+			return fmt.Errorf("%s lacks the lines %q and %q", path, begin, end)
+		}
+		if !r.tried(s) {
+			continue
+		}
+		results := r.table(s)
+		if s.charted {
+			results = "![Dowser's speed-up in each row of the table](benchmarks.svg)\n\n" + results
+			err = os.WriteFile(filepath.Join(r.docs, "benchmarks.svg"), []byte(chart(r.lines(s), r.scale)), 0o644)
+		}
+		page = before + begin + results + end + after
 	}
-	results := "![Dowser's speed-up in each row of the table](benchmarks.svg)\n\n" + r.markdown()
-	return errors.Join(
-		os.WriteFile(filepath.Join(r.docs, "benchmarks.svg"), []byte(chart(r.lines(), r.scale)), 0o644),
-		os.WriteFile(path, []byte(before+beginMark+results+endMark+after), 0o644))
+	return errors.Join(err, os.WriteFile(path, []byte(page), 0o644))
 }
 
 // machine describes the hardware and the peer, as far as the system tells.

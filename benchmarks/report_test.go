@@ -45,7 +45,8 @@ func TestWorstQueryIsJudgedByItsLimit(t *testing.T) {
 func TestPartialRunIsPublished(t *testing.T) {
 	dir := t.TempDir()
 	page := filepath.Join(dir, "benchmarks.md")
-	if err := os.WriteFile(page, []byte("above\n"+beginMark+"outdated\n"+endMark+"below\n"), 0o644); err != nil {
+	if err := os.WriteFile(page, []byte("above\n<!-- begin results -->\noutdated\n<!-- end results -->\nbelow\n"+
+		"<!-- begin catalog results -->\nof another run\n<!-- end catalog results -->\n"), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	r := &report{options: options{docs: dir, runs: 3, scale: 10}, file: filepath.Join(dir, "results.json"), results: map[string]result{}}
@@ -60,7 +61,7 @@ func TestPartialRunIsPublished(t *testing.T) {
 	}
 	text, _ := os.ReadFile(page)
 	for _, want := range []string{
-		"above\n", "below\n", "| ≥ 2,000× | failed |", "| ≤ 1.1× + 10 ms | not measured |",
+		"above\n", "below\n", "of another run\n", "| ≥ 2,000× | failed |", "| ≤ 1.1× + 10 ms | not measured |",
 		"| 0.14 ms | 0.1 ms | 1.4× the time | ≤ 1.5× | met | 20 ms / 2 ms | 3 |",
 		"| 10,000/s | 20,000/s | 0.5× the rate | ≥ 0.6× | **missed** |",
 	} {

@@ -70,6 +70,7 @@ func (r *rig) duckDB(l lake, memory int64) (tpc.Bare, error) {
 type server struct {
 	*tpc.Client
 	port string
+	pid  int
 	stop func()
 }
 
@@ -99,7 +100,7 @@ func (r *rig) start(command func(port string) *exec.Cmd, database string) (*serv
 		defer close(ended)
 		_ = cmd.Wait() // An early end shows as a failure to connect, or to answer.
 	}()
-	s := &server{port: port}
+	s := &server{port: port, pid: cmd.Process.Pid}
 	s.stop = func() {
 		if s.Client != nil {
 			s.Close()

@@ -34,7 +34,7 @@ func (s *State) PartitionsRevision(t *Table) int64 { return s.partitions.get(t.I
 // PartitionCount returns how many partitions a table has.
 func (s *State) PartitionCount(t *Table) int64 { return s.partitions.get(t.ID).count }
 
-// pack returns the stored form: see docs/format.md. JSON would take most of a listing's time.
+// pack returns the stored form: see docs/store.md. JSON would take most of a listing's time.
 func (p *Partition) pack() []byte {
 	text := func(buf []byte, s string) []byte { return append(append(buf, s...), 0) }
 	buf := binary.BigEndian.AppendUint64(make([]byte, 0, 256), uint64(p.Created.UnixMicro()))

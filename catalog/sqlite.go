@@ -25,6 +25,16 @@ const (
 	signalSize = 8
 )
 
+// sqliteDriver cuts the log back after a large change.
+const sqliteDriver = "dowser-catalog"
+
+func init() {
+	sql.Register(sqliteDriver, &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
+		_, err := conn.Exec("PRAGMA journal_size_limit = 67108864", nil)
+		return err
+	}})
+}
+
 var sqliteDialect = dialect{
 	base:     func(format int) []string { return sqliteBase[format:len(sqliteBase):len(sqliteBase)] },
 	spelling: strings.NewReplacer(),
@@ -117,7 +127,7 @@ func (b *sqlite) connect(writable bool) (*sql.DB, error) {
 		source.RawQuery = "_stmt_cache_size=32&_busy_timeout=20&_txlock=immediate&_journal_mode=WAL&_cache_size=-32768&_synchronous=" +
 			map[bool]string{false: "FULL", true: "OFF"}[b.temporary]
 	}
-	return sql.Open("sqlite3", source.String())
+	return sql.Open(sqliteDriver, source.String())
 }
 
 func (*sqlite) beginRead(ctx context.Context, db *sql.DB) (*sql.Tx, error) {

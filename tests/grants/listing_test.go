@@ -57,7 +57,8 @@ func TestCatalogFunctionsHideToo(t *testing.T) {
 		"SELECT relname, relnatts FROM pg_class WHERE relnamespace = 2200 ORDER BY 1":                                "by_name|2 people|2 shown|1 totals|1",
 		"SELECT indexrelid::regclass, indkey FROM pg_index":                                                          "by_name|2 1",
 		"SELECT reltuples, relpages, pg_table_size(oid) FROM pg_class WHERE relname = 'people'":                      "5|0|0",
-		"SELECT pg_indexes_size('people') = pg_relation_size('by_name'), pg_relation_size('by_name') > 0":            "t|t",
+		"SELECT pg_indexes_size('people'), pg_relation_size('by_name'), pg_relation_size('totals')":                  "0|0|0",
+		"SELECT pg_has_role('pg_read_all_stats', 'usage'), pg_has_role('dowser', 'pg_monitor', 'member')":            "f|t",
 		"SELECT pg_get_viewdef('shown'), pg_get_viewdef('totals')":                                                   "NULL|NULL",
 		"SELECT has_column_privilege('people', 3::int2, 'select'), has_column_privilege('people', 'name', 'select')": "NULL|t",
 		"SELECT has_any_column_privilege('other', 'people', 'select')":                                               "f",
@@ -71,6 +72,12 @@ func TestCatalogFunctionsHideToo(t *testing.T) {
 	} {
 		gives(t, ann, sql, want)
 	}
+	// Drivers look these numbers up in pg_attribute.
+	described, err := ann.Conn.Prepare(t.Context(), "", "SELECT name, shown.id FROM people, shown")
+	l.Check(err)
+	if name, id := described.Fields[0].TableAttributeNumber, described.Fields[1].TableAttributeNumber; name != 2 || id != 1 {
+		t.Errorf("the columns are described as numbers %d and %d", name, id)
+	}
 }
 
 func TestPsqlListsRolesAndPrivileges(t *testing.T) {
@@ -81,7 +88,7 @@ func TestPsqlListsRolesAndPrivileges(t *testing.T) {
 	l.Exec("GRANT other TO ann WITH ADMIN OPTION", "ALTER ROLE ann CREATEDB CONNECTION LIMIT 9")
 	psql := exec.CommandContext(t.Context(), "psql", "-XAt", "-v", "ON_ERROR_STOP=1", "postgres://dowser@"+l.Server.Addr()+"/lake")
 	psql.Env = append(os.Environ(), "PGPASSWORD="+harness.Password)
-	psql.Stdin = strings.NewReader(`\du+ \drg \dp \ddp \dn+ \l \des+ \df+ dowser.* \dt \z \drds`)
+	psql.Stdin = strings.NewReader(`\du+ \drg \dp \ddp \dn+ \l+ \des+ \df+ dowser.* \dt \z \drds`)
 	out, err := psql.CombinedOutput()
 	for _, want := range []string{
 		"ann|Create DB\n9 connections|", "other|Cannot login|", "ann|other|ADMIN, INHERIT, SET|dowser", "id:\n  ann=r/dowser\nsecret_b:\n  other=r/dowser",

@@ -213,8 +213,12 @@ func (q question) server() (answer, error) {
 }
 
 func (q question) role() (answer, error) {
-	target, err := roleIn(q.Model, q.subject[0])
 	rights, memberOf := q.State.RightsOf(q.user), q.State.Reached(q.user, nil)
+	// Tools ask about Postgres's predefined roles, whose names no other role can have.
+	if subject := q.subject[0]; subject.Kind().IsString() && strings.HasPrefix(subject.Str(), "pg_") {
+		return func(string, bool) bool { return rights.Superuser() }, nil
+	}
+	target, err := roleIn(q.Model, q.subject[0])
 	return func(word string, admin bool) bool {
 		switch {
 		case rights.Superuser() || target == catalog.Public:

@@ -21,7 +21,7 @@ func (s *Session) databaseCommand(ctx context.Context, st *Statement) (*result, 
 	const kind = pg.ObjectType_OBJECT_DATABASE
 	tree := st.syntax.Tree
 	alter := func(name string, change func(*catalog.Database) error) (*result, error) {
-		return s.changeAccess("ALTER DATABASE", func() error { return s.editor().AlterDatabase(ctx, name, change) })
+		return s.changing("ALTER DATABASE", func() error { return s.editor().AlterDatabase(ctx, name, change) })
 	}
 	switch {
 	case tree.GetCreatedbStmt() != nil:
@@ -47,7 +47,7 @@ func (s *Session) outsideBlock(command string, work func() error) (*result, erro
 	if s.status == InBlock {
 		return nil, types.Errorf(types.ActiveSQLTransaction, "%s cannot run inside a transaction block", command)
 	}
-	return s.changeAccess(command, work)
+	return s.changing(command, work)
 }
 
 // fixedDatabaseOptions are those of CREATE DATABASE that can only say how every database is, with the values that do.

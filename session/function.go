@@ -21,13 +21,13 @@ func isFunction(kind pg.ObjectType) bool {
 func (s *Session) functionCommand(ctx context.Context, st *Statement) (*result, error) {
 	tree := st.syntax.Tree
 	alter := func(named *pg.ObjectWithArgs, change func(*catalog.Function) error) (*result, error) {
-		return s.changeAccess("ALTER FUNCTION", func() error { return s.alterFunction(ctx, named, change) })
+		return s.changing("ALTER FUNCTION", func() error { return s.alterFunction(ctx, named, change) })
 	}
 	switch {
 	case tree.GetCreateFunctionStmt() != nil && !tree.GetCreateFunctionStmt().IsProcedure:
-		return s.changeAccess("CREATE FUNCTION", func() error { return s.createFunction(ctx, st.syntax.Text, tree.GetCreateFunctionStmt()) })
+		return s.changing("CREATE FUNCTION", func() error { return s.createFunction(ctx, st.syntax.Text, tree.GetCreateFunctionStmt()) })
 	case isFunction(tree.GetDropStmt().GetRemoveType()):
-		return s.changeAccess("DROP FUNCTION", func() error { return s.dropFunctions(ctx, tree.GetDropStmt()) })
+		return s.changing("DROP FUNCTION", func() error { return s.dropFunctions(ctx, tree.GetDropStmt()) })
 	case isFunction(tree.GetAlterFunctionStmt().GetObjtype()):
 		stmt := tree.GetAlterFunctionStmt()
 		return alter(stmt.Func, func(f *catalog.Function) error { return applyFunctionOptions(f, stmt.Actions) })

@@ -17,9 +17,9 @@ func init() { commandSets = append(commandSets, (*Session).grantCommand) }
 func (s *Session) grantCommand(ctx context.Context, st *Statement) (*result, error) {
 	switch node := st.syntax.Tree.GetNode().(type) {
 	case *pg.Node_GrantStmt:
-		return s.changeAccess(grantVerb(node.GrantStmt.IsGrant), func() error { return s.grant(ctx, node.GrantStmt) })
+		return s.changing(grantVerb(node.GrantStmt.IsGrant), func() error { return s.grant(ctx, node.GrantStmt) })
 	case *pg.Node_AlterDefaultPrivilegesStmt:
-		return s.changeAccess("ALTER DEFAULT PRIVILEGES", func() error { return s.alterDefaults(ctx, node.AlterDefaultPrivilegesStmt) })
+		return s.changing("ALTER DEFAULT PRIVILEGES", func() error { return s.alterDefaults(ctx, node.AlterDefaultPrivilegesStmt) })
 	}
 	return nil, nil
 }

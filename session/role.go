@@ -15,31 +15,31 @@ func init() { commandSets = append(commandSets, (*Session).roleCommand) }
 func (s *Session) roleCommand(ctx context.Context, st *Statement) (*result, error) {
 	switch node := st.syntax.Tree.GetNode().(type) {
 	case *pg.Node_CreateRoleStmt:
-		return s.changeAccess("CREATE ROLE", func() error { return s.createRole(ctx, node.CreateRoleStmt) })
+		return s.changing("CREATE ROLE", func() error { return s.createRole(ctx, node.CreateRoleStmt) })
 	case *pg.Node_AlterRoleStmt:
-		return s.changeAccess("ALTER ROLE", func() error { return s.alterRole(ctx, node.AlterRoleStmt) })
+		return s.changing("ALTER ROLE", func() error { return s.alterRole(ctx, node.AlterRoleStmt) })
 	case *pg.Node_AlterRoleSetStmt:
 		return nil, types.Errorf(types.FeatureNotSupported, "a role cannot have settings of its own").WithHint("Give them when connecting, as PGOPTIONS does.")
 	case *pg.Node_RenameStmt:
 		if stmt := node.RenameStmt; stmt.RenameType == pg.ObjectType_OBJECT_ROLE {
-			return s.changeAccess("ALTER ROLE", func() error { return s.editor().RenameRole(ctx, stmt.Subname, stmt.Newname) })
+			return s.changing("ALTER ROLE", func() error { return s.editor().RenameRole(ctx, stmt.Subname, stmt.Newname) })
 		}
 	case *pg.Node_DropRoleStmt:
-		return s.changeAccess("DROP ROLE", func() error { return s.dropRoles(ctx, node.DropRoleStmt) })
+		return s.changing("DROP ROLE", func() error { return s.dropRoles(ctx, node.DropRoleStmt) })
 	case *pg.Node_GrantRoleStmt:
-		return s.changeAccess(grantVerb(node.GrantRoleStmt.IsGrant)+" ROLE", func() error { return s.grantRoles(ctx, node.GrantRoleStmt) })
+		return s.changing(grantVerb(node.GrantRoleStmt.IsGrant)+" ROLE", func() error { return s.grantRoles(ctx, node.GrantRoleStmt) })
 	case *pg.Node_ReassignOwnedStmt:
 		stmt := node.ReassignOwnedStmt
-		return s.changeAccess("REASSIGN OWNED", func() error { return s.editor().ReassignOwned(ctx, s.roleNames(stmt.Roles), s.roleName(stmt.Newrole)) })
+		return s.changing("REASSIGN OWNED", func() error { return s.editor().ReassignOwned(ctx, s.roleNames(stmt.Roles), s.roleName(stmt.Newrole)) })
 	case *pg.Node_DropOwnedStmt:
 		roles, cascade := s.roleNames(node.DropOwnedStmt.Roles), node.DropOwnedStmt.Behavior == pg.DropBehavior_DROP_CASCADE
-		return s.changeAccess("DROP OWNED", func() error { return s.editor().DropOwned(ctx, roles, cascade) })
+		return s.changing("DROP OWNED", func() error { return s.editor().DropOwned(ctx, roles, cascade) })
 	}
 	return nil, nil
 }
 
-// changeAccess runs a command on roles or privileges.
-func (s *Session) changeAccess(tag string, work func() error) (*result, error) {
+// changing runs a command that changes the catalog, and whose tag is its name.
+func (s *Session) changing(tag string, work func() error) (*result, error) {
 	if err := s.beginChange(tag); err != nil {
 		return nil, err
 	}

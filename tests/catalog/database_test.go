@@ -50,6 +50,7 @@ func indexFolders(l *harness.Lake) []string {
 }
 
 func TestDatabasesKeepTheirDefinitionsApart(t *testing.T) {
+	t.Parallel()
 	l := harness.NewLake(t)
 	l.Write("orders/1.parquet", "SELECT i AS id FROM range(10) r(i)")
 	l.Write("_other/1.parquet", "SELECT i AS id FROM range(5, 8) r(i)")
@@ -93,6 +94,7 @@ func TestDatabasesKeepTheirDefinitionsApart(t *testing.T) {
 }
 
 func TestDatabaseNamesAndOptions(t *testing.T) {
+	t.Parallel()
 	l := harness.NewLake(t)
 	l.Exec("CREATE VIEW here AS SELECT 1")
 	for _, name := range []string{"postgres", "ann", ""} {
@@ -115,6 +117,7 @@ func TestDatabaseNamesAndOptions(t *testing.T) {
 }
 
 func TestDatabasesObeyGrants(t *testing.T) {
+	t.Parallel()
 	l := harness.NewGuardedLake(t)
 	l.Write("secret/1.parquet", "SELECT 1 AS pin")
 	l.Write("_open/1.parquet", "SELECT 2 AS n")
@@ -147,6 +150,7 @@ func TestDatabasesObeyGrants(t *testing.T) {
 
 // The first server does no background work, and nobody connects to the second's database until it is dropped.
 func TestAnotherProcessFollowsTheDatabases(t *testing.T) {
+	t.Parallel()
 	l, state := harness.NewLake(t), t.TempDir()
 	l.Write("_t/1.parquet", "SELECT 1 AS id")
 	serve := func(settle time.Duration) func(database string) *harness.Lake {

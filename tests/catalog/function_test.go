@@ -11,6 +11,7 @@ import (
 // What functions mean is compared with PostgreSQL in tests/state.
 
 func TestIndexesSeeThroughFunctions(t *testing.T) {
+	t.Parallel()
 	l := harness.NewLake(t)
 	l.Write("t/1.parquet", "SELECT i AS id, 'N' || i AS name FROM range(100) r(i)")
 	l.Exec("CREATE INDEX by_id ON t (id) INCLUDE (name)", "CREATE INDEX by_name ON t (lower(name)) INCLUDE (id)",
@@ -37,6 +38,7 @@ func TestIndexesSeeThroughFunctions(t *testing.T) {
 }
 
 func TestFunctionsThatCannotBeInlinedAreRefused(t *testing.T) {
+	t.Parallel()
 	l := harness.NewLake(t)
 	l.Exec("CREATE FUNCTION f0(n int) RETURNS int RETURN n + n", "CREATE FUNCTION counted(n float8) RETURNS bigint LANGUAGE sql AS 'SELECT count(n)'",
 		"CREATE FUNCTION ping() RETURNS int RETURN 1", "CREATE VIEW pinging AS SELECT ping()",
@@ -65,6 +67,7 @@ func TestFunctionsThatCannotBeInlinedAreRefused(t *testing.T) {
 }
 
 func TestFunctionsHaveTheirCallersRights(t *testing.T) {
+	t.Parallel()
 	l := harness.NewGuardedLake(t)
 	l.Write("staff/1.parquet", "SELECT 1 AS id, 900 AS salary")
 	l.AddUsers("ann")

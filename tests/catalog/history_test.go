@@ -10,6 +10,7 @@ import (
 )
 
 func TestHistoryTellsOfEveryChange(t *testing.T) {
+	t.Parallel()
 	l := harness.NewGuardedLake(t)
 	l.Write("orders/1.parquet", "SELECT 1 AS id")
 	l.AddUsers("ann")
@@ -32,6 +33,7 @@ func TestHistoryTellsOfEveryChange(t *testing.T) {
 }
 
 func TestHistoryFiltersAgreeWithReadingAll(t *testing.T) {
+	t.Parallel()
 	l := harness.NewLake(t)
 	editor := l.Server.Editor(definitions.Actor{Role: "dowser", Door: definitions.ImportDoor})
 	for batch := range 3 {
@@ -54,6 +56,7 @@ func TestHistoryFiltersAgreeWithReadingAll(t *testing.T) {
 }
 
 func TestHistoryAndSearchNeverTellOfAnUngrantedColumn(t *testing.T) {
+	t.Parallel()
 	l := harness.NewGuardedLake(t)
 	l.Put("_staff/1.csv", []byte("1,2,3\n"))
 	l.Write("found/1.parquet", "SELECT 1 AS id, 2 AS hush_found")
@@ -98,6 +101,7 @@ func TestHistoryAndSearchNeverTellOfAnUngrantedColumn(t *testing.T) {
 }
 
 func TestSearchRanksWhatMatched(t *testing.T) {
+	t.Parallel()
 	l := harness.NewLake(t)
 	l.Write("customers/1.parquet", "SELECT 1 AS id, 'a' AS email")
 	l.Write("sales/orders/1.parquet", `SELECT 1 AS "CustomerID", 2 AS total`)

@@ -1,0 +1,182 @@
+-- MySQL dump 10.13  Distrib 8.0.36, for Linux (x86_64)
+--
+-- Written for these tests, in the form of MySQL 8's dumps and of Hive 3's schema.
+
+/*!50503 SET NAMES utf8mb4 */;
+/*!40101 SET @OLD_SQL_MODE=@@SQL_MODE, SQL_MODE='NO_AUTO_VALUE_ON_ZERO' */;
+SET @@SESSION.SQL_LOG_BIN= 0;
+SET @@GLOBAL.GTID_PURGED=/*!80000 '+'*/ '00000000-0000-0000-0000-000000000001:1-5';
+
+CREATE TABLE `BUCKETING_COLS` (`SD_ID` bigint, `BUCKET_COL_NAME` varchar(4000), `INTEGER_IDX` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `BUCKETING_COLS` WRITE;
+INSERT INTO `BUCKETING_COLS` VALUES (1,'id',0);
+UNLOCK TABLES;
+
+CREATE TABLE `CDS` (`CD_ID` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `CDS` WRITE;
+INSERT INTO `CDS` VALUES (1),
+(2);
+UNLOCK TABLES;
+
+CREATE TABLE `COLUMNS_V2` (`CD_ID` bigint, `COMMENT` varchar(4000), `COLUMN_NAME` varchar(4000), `TYPE_NAME` varchar(4000), `INTEGER_IDX` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `COLUMNS_V2` WRITE;
+INSERT INTO `COLUMNS_V2` VALUES (1,NULL,'amount','decimal(10,2)',1),
+(1,'it\'s a \"key\"; -- not /* a comment\n\\ café €','id','bigint',0),
+(1,NULL,'tags','array<struct<k:string,v:int>>',2),
+(1,NULL,'weight','double',3),
+(2,NULL,'id','bigint',0);
+UNLOCK TABLES;
+
+CREATE TABLE `CTLGS` (`CTLG_ID` bigint, `NAME` varchar(4000), `DESC` varchar(4000), `LOCATION_URI` varchar(4000)) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `CTLGS` WRITE;
+INSERT INTO `CTLGS` VALUES (1,'hive',NULL,'hdfs://nn/warehouse'),
+(2,'spark',NULL,'hdfs://nn/spark');
+UNLOCK TABLES;
+
+CREATE TABLE `DATABASE_PARAMS` (`DB_ID` bigint, `PARAM_KEY` varchar(4000), `PARAM_VALUE` varchar(4000)) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `DATABASE_PARAMS` WRITE;
+INSERT INTO `DATABASE_PARAMS` VALUES (2,'team','retail'),
+(2,'unset',NULL);
+UNLOCK TABLES;
+
+CREATE TABLE `DBS` (`DB_ID` bigint, `DESC` varchar(4000), `DB_LOCATION_URI` varchar(4000), `NAME` varchar(4000), `OWNER_NAME` varchar(4000), `OWNER_TYPE` varchar(4000), `CTLG_NAME` varchar(4000)) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `DBS` WRITE;
+INSERT INTO `DBS` VALUES (1,'Default Hive database','hdfs://nn/warehouse','default','public','ROLE','hive'),
+(2,'What was sold','hdfs://nn/warehouse/sales.db','sales','etl','USER','hive'),
+(3,NULL,'hdfs://nn/spark/sales.db','sales','etl','USER','spark');
+UNLOCK TABLES;
+
+CREATE TABLE `FUNCS` (`FUNC_ID` bigint, `CLASS_NAME` varchar(4000), `CREATE_TIME` bigint, `DB_ID` bigint, `FUNC_NAME` varchar(4000), `FUNC_TYPE` bigint, `OWNER_NAME` varchar(4000), `OWNER_TYPE` varchar(4000)) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `FUNCS` WRITE;
+INSERT INTO `FUNCS` VALUES (1,'com.example.Mask',1600000300,2,'mask',1,'etl','USER');
+UNLOCK TABLES;
+
+CREATE TABLE `FUNC_RU` (`FUNC_ID` bigint, `RESOURCE_TYPE` bigint, `RESOURCE_URI` varchar(4000), `INTEGER_IDX` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `FUNC_RU` WRITE;
+INSERT INTO `FUNC_RU` VALUES (1,1,'hdfs://nn/udf/mask.jar',0);
+UNLOCK TABLES;
+
+CREATE TABLE `KEY_CONSTRAINTS` (`CHILD_TBL_ID` bigint, `PARENT_TBL_ID` bigint, `POSITION` bigint, `CONSTRAINT_NAME` varchar(4000)) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `KEY_CONSTRAINTS` WRITE;
+INSERT INTO `KEY_CONSTRAINTS` VALUES (NULL,1,1,'orders_key'),
+(NULL,1,2,'orders_key');
+UNLOCK TABLES;
+
+CREATE TABLE `NOTIFICATION_LOG` (`NL_ID` bigint, `MESSAGE` varchar(4000)) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `NOTIFICATION_LOG` WRITE;
+INSERT INTO `NOTIFICATION_LOG` VALUES (1,'{\"sql\":\"INSERT INTO `DBS` VALUES (9);\"}');
+UNLOCK TABLES;
+
+CREATE TABLE `PARTITIONS` (`PART_ID` bigint, `CREATE_TIME` bigint, `LAST_ACCESS_TIME` bigint, `PART_NAME` varchar(4000), `SD_ID` bigint, `TBL_ID` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `PARTITIONS` WRITE;
+INSERT INTO `PARTITIONS` VALUES (1,1600000100,0,'day=2024-01-01/shop=a%2Fb',3,1),
+(2,1600000101,0,'day=2024-01-02/shop=__HIVE_DEFAULT_PARTITION__',4,1);
+UNLOCK TABLES;
+
+CREATE TABLE `PARTITION_KEYS` (`TBL_ID` bigint, `PKEY_COMMENT` varchar(4000), `PKEY_NAME` varchar(4000), `PKEY_TYPE` varchar(4000), `INTEGER_IDX` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `PARTITION_KEYS` WRITE;
+INSERT INTO `PARTITION_KEYS` VALUES (1,NULL,'shop','string',1),
+(1,'of the sale','day','date',0);
+UNLOCK TABLES;
+
+CREATE TABLE `PARTITION_KEY_VALS` (`PART_ID` bigint, `PART_KEY_VAL` varchar(4000), `INTEGER_IDX` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `PARTITION_KEY_VALS` WRITE;
+INSERT INTO `PARTITION_KEY_VALS` VALUES (1,'2024-01-01',0),
+(1,'a/b',1),
+(2,'2024-01-02',0),
+(2,'__HIVE_DEFAULT_PARTITION__',1);
+UNLOCK TABLES;
+
+CREATE TABLE `PARTITION_PARAMS` (`PART_ID` bigint, `PARAM_KEY` varchar(4000), `PARAM_VALUE` varchar(4000)) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `PARTITION_PARAMS` WRITE;
+INSERT INTO `PARTITION_PARAMS` VALUES (1,'numRows','10'),
+(1,'transient_lastDdlTime','1600000100');
+UNLOCK TABLES;
+
+CREATE TABLE `PART_COL_STATS` (`CS_ID` bigint, `COLUMN_NAME` varchar(4000), `COLUMN_TYPE` varchar(4000), `PART_ID` bigint, `LONG_LOW_VALUE` bigint, `LONG_HIGH_VALUE` bigint, `DOUBLE_HIGH_VALUE` double(53,4), `DOUBLE_LOW_VALUE` double(53,4), `BIG_DECIMAL_LOW_VALUE` varchar(4000), `BIG_DECIMAL_HIGH_VALUE` varchar(4000), `NUM_NULLS` bigint, `NUM_DISTINCTS` bigint, `BIT_VECTOR` blob, `AVG_COL_LEN` double(53,4), `MAX_COL_LEN` bigint, `NUM_TRUES` bigint, `NUM_FALSES` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `PART_COL_STATS` WRITE;
+INSERT INTO `PART_COL_STATS` VALUES (1,'id','bigint',1,-5,9223372036854775807,NULL,NULL,NULL,NULL,0,10,0x484C4CFF00,NULL,NULL,NULL,NULL),
+(2,'amount','decimal(10,2)',1,NULL,NULL,NULL,NULL,'-1.29','1.28',1,9,NULL,NULL,NULL,NULL,NULL),
+(3,'weight','double',2,NULL,NULL,1e21,-0.5000,NULL,NULL,2,8,NULL,NULL,NULL,NULL,NULL);
+UNLOCK TABLES;
+
+CREATE TABLE `ROLES` (`ROLE_ID` bigint, `ROLE_NAME` varchar(4000)) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `ROLES` WRITE;
+INSERT INTO `ROLES` VALUES (1,'admin'),
+(2,'public'),
+(3,'analysts');
+UNLOCK TABLES;
+
+CREATE TABLE `SDS` (`SD_ID` bigint, `CD_ID` bigint, `INPUT_FORMAT` varchar(4000), `IS_COMPRESSED` bit(1), `IS_STOREDASSUBDIRECTORIES` bit(1), `LOCATION` varchar(4000), `NUM_BUCKETS` bigint, `OUTPUT_FORMAT` varchar(4000), `SERDE_ID` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `SDS` WRITE;
+INSERT INTO `SDS` VALUES (1,1,'org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat',0x01,_binary '\0','hdfs://nn/warehouse/sales.db/orders',4,'org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat',1),
+(2,2,NULL,_binary '\0',_binary '\0',NULL,-1,NULL,2),
+(3,1,'org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat',_binary '\0',_binary '\0','hdfs://nn/warehouse/sales.db/orders/day=2024-01-01/shop=a%2Fb',-1,'org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat',3),
+(4,1,'org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat',_binary '\0',_binary '\0','hdfs://nn/elsewhere',-1,'org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat',4);
+UNLOCK TABLES;
+
+CREATE TABLE `SD_PARAMS` (`SD_ID` bigint, `PARAM_KEY` varchar(4000), `PARAM_VALUE` varchar(4000)) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+
+CREATE TABLE `SERDES` (`SERDE_ID` bigint, `NAME` varchar(4000), `SLIB` varchar(4000), `DESCRIPTION` varchar(4000), `SERIALIZER_CLASS` varchar(4000), `DESERIALIZER_CLASS` varchar(4000), `SERDE_TYPE` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `SERDES` WRITE;
+INSERT INTO `SERDES` VALUES (1,NULL,'org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe',NULL,NULL,NULL,0),
+(2,NULL,NULL,NULL,NULL,NULL,0),
+(3,NULL,'org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe',NULL,NULL,NULL,0),
+(4,NULL,'org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe',NULL,NULL,NULL,0);
+UNLOCK TABLES;
+
+CREATE TABLE `SERDE_PARAMS` (`SERDE_ID` bigint, `PARAM_KEY` varchar(4000), `PARAM_VALUE` varchar(4000)) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `SERDE_PARAMS` WRITE;
+INSERT INTO `SERDE_PARAMS` VALUES (1,'serialization.format','1');
+UNLOCK TABLES;
+
+CREATE TABLE `SKEWED_COL_NAMES` (`SD_ID` bigint, `SKEWED_COL_NAME` varchar(4000), `INTEGER_IDX` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `SKEWED_COL_NAMES` WRITE;
+INSERT INTO `SKEWED_COL_NAMES` VALUES (1,'id',0);
+UNLOCK TABLES;
+
+CREATE TABLE `SKEWED_STRING_LIST_VALUES` (`STRING_LIST_ID` bigint, `STRING_LIST_VALUE` varchar(4000), `INTEGER_IDX` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `SKEWED_STRING_LIST_VALUES` WRITE;
+INSERT INTO `SKEWED_STRING_LIST_VALUES` VALUES (1,'7',0),
+(2,'9',0);
+UNLOCK TABLES;
+
+CREATE TABLE `SKEWED_VALUES` (`SD_ID_OID` bigint, `STRING_LIST_ID_EID` bigint, `INTEGER_IDX` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `SKEWED_VALUES` WRITE;
+INSERT INTO `SKEWED_VALUES` VALUES (1,2,0),
+(1,1,1);
+UNLOCK TABLES;
+
+CREATE TABLE `SORT_COLS` (`SD_ID` bigint, `COLUMN_NAME` varchar(4000), `ORDER` bigint, `INTEGER_IDX` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `SORT_COLS` WRITE;
+INSERT INTO `SORT_COLS` VALUES (1,'id',1,0);
+UNLOCK TABLES;
+
+CREATE TABLE `TABLE_PARAMS` (`TBL_ID` bigint, `PARAM_KEY` varchar(4000), `PARAM_VALUE` varchar(4000)) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `TABLE_PARAMS` WRITE;
+INSERT INTO `TABLE_PARAMS` VALUES (1,'comment','Every order'),
+(1,'transient_lastDdlTime','1600000000');
+UNLOCK TABLES;
+
+CREATE TABLE `TAB_COL_STATS` (`CS_ID` bigint, `COLUMN_NAME` varchar(4000), `COLUMN_TYPE` varchar(4000), `TBL_ID` bigint, `LONG_LOW_VALUE` bigint, `LONG_HIGH_VALUE` bigint, `DOUBLE_HIGH_VALUE` double(53,4), `DOUBLE_LOW_VALUE` double(53,4), `BIG_DECIMAL_LOW_VALUE` varchar(4000), `BIG_DECIMAL_HIGH_VALUE` varchar(4000), `NUM_NULLS` bigint, `NUM_DISTINCTS` bigint, `BIT_VECTOR` blob, `AVG_COL_LEN` double(53,4), `MAX_COL_LEN` bigint, `NUM_TRUES` bigint, `NUM_FALSES` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+
+CREATE TABLE `TBLS` (`TBL_ID` bigint, `CREATE_TIME` bigint, `DB_ID` bigint, `LAST_ACCESS_TIME` bigint, `OWNER` varchar(4000), `OWNER_TYPE` varchar(4000), `RETENTION` bigint, `SD_ID` bigint, `TBL_NAME` varchar(4000), `TBL_TYPE` varchar(4000), `VIEW_EXPANDED_TEXT` varchar(4000), `VIEW_ORIGINAL_TEXT` varchar(4000), `IS_REWRITE_ENABLED` bit(1),
+  PRIMARY KEY (`TBL_ID`), KEY `by_db` (`DB_ID`,`TBL_NAME`), CONSTRAINT `fk` FOREIGN KEY (`DB_ID`) REFERENCES `DBS` (`DB_ID`)) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `TBLS` WRITE;
+INSERT INTO `TBLS` VALUES (1,1600000000,2,0,'analysts','ROLE',0,1,'orders','MANAGED_TABLE',NULL,NULL,_binary '\0'),
+(2,1600000200,2,0,'etl','USER',0,2,'ids','VIRTUAL_VIEW','SELECT `orders`.`id` FROM `sales`.`orders`','SELECT id FROM orders',_binary '\0');
+UNLOCK TABLES;
+
+CREATE TABLE `TBL_PRIVS` (`TBL_GRANT_ID` bigint, `PRINCIPAL_NAME` varchar(4000), `PRINCIPAL_TYPE` varchar(4000), `TBL_PRIV` varchar(4000), `TBL_ID` bigint) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `TBL_PRIVS` WRITE;
+INSERT INTO `TBL_PRIVS` VALUES (1,'analysts','ROLE','SELECT',1);
+UNLOCK TABLES;
+
+CREATE TABLE `VERSION` (`VER_ID` bigint, `SCHEMA_VERSION` varchar(4000)) ENGINE=InnoDB DEFAULT CHARSET=latin1;
+LOCK TABLES `VERSION` WRITE;
+INSERT INTO `VERSION` VALUES (1,'3.1.0');
+UNLOCK TABLES;
+
+/*!40101 SET SQL_MODE=@OLD_SQL_MODE */;
+
+-- Dump completed on 2024-03-01 12:00:00

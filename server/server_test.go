@@ -47,8 +47,8 @@ func TestIndexesOutsideTheLakeSurviveARestart(t *testing.T) {
 	if plan := run("EXPLAIN ANALYZE SELECT k FROM t WHERE k = 2"); !strings.Contains(plan, "using ix") {
 		t.Errorf("the index is not used:\n%s", plan)
 	}
-	// The lake holds only its table, and the state folder only the catalog.
-	for folder, want := range map[string]int{cfg.Lake: 1, cfg.State: 1} {
+	// The lake holds only its table, and the state folder only the catalog's two files.
+	for folder, want := range map[string]int{cfg.Lake: 1, cfg.State: 2} {
 		if entries, _ := os.ReadDir(folder); len(entries) != want {
 			t.Errorf("%s holds %v", folder, entries)
 		}

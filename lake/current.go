@@ -91,7 +91,4 @@ func (t *localTracker) doubt(path string) {
 	t.news.waiting.mark(path)
 }
 
-func (t *localTracker) close() error {
-	t.lister.volume.watchers.Add(-1)
-	return t.lister.watcher.close()
-}
+func (t *localTracker) close() error { return t.lister.watcher.close() }

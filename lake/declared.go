@@ -31,12 +31,17 @@ type Declaration struct {
 	Format  string
 	Columns []types.Field
 	Options map[string]string
+	// Registry, if set, says which folders hold the files.
+	Registry *Registry
+	// Claims is set if the folder was made for this table. A table that is found in it is then not listed.
+	Claims bool
 	// Fault, if set, is why the table cannot be read.
 	Fault error
 }
 
 func (d Declaration) equal(o Declaration) bool {
 	return d.Name == o.Name && d.Location == o.Location && d.Format == o.Format && fmt.Sprint(d.Fault) == fmt.Sprint(o.Fault) &&
+		d.Claims == o.Claims && d.Registry.sameKeys(o.Registry) &&
 		maps.Equal(d.Options, o.Options) && types.StructOf(d.Columns...).Equal(types.StructOf(o.Columns...))
 }
 
@@ -44,6 +49,9 @@ func (d Declaration) equal(o Declaration) bool {
 func (l *Lake) Check(ctx context.Context, declaration Declaration) (*Snapshot, error) {
 	d := l.newDeclared(declaration)
 	defer d.close()
+	if d.err == nil && d.format == orcFormat {
+		return d.outline(ctx)
+	}
 	t, err := d.table(ctx)
 	if err != nil {
 		return nil, err
@@ -65,7 +73,9 @@ func (l *Lake) Declare(declarations []Declaration) {
 	old, next := *l.declarations.Load(), make(map[TableName]*declared, len(declarations))
 	for _, d := range declarations {
 		if kept := old[d.Name]; kept != nil && kept.equal(d) {
-			next[d.Name] = kept
+			if next[d.Name] = kept; kept.registered != nil {
+				kept.registered.registry.Store(d.Registry)
+			}
 		} else {
 			next[d.Name] = l.newDeclared(d)
 		}
@@ -91,6 +101,10 @@ type declared struct {
 	address, metadataFile string
 	// unlisted is the table if a catalog alone knows where its files lie.
 	unlisted *table
+	// registered is set if there is a Registry.
+	registered *registered
+	// place is that of the address.
+	place func() Place
 
 	// starting guards closed, and tracker until started is set.
 	starting sync.Mutex
@@ -111,6 +125,10 @@ type recentTable struct {
 func (l *Lake) newDeclared(declaration Declaration) *declared {
 	d := &declared{Declaration: declaration, lake: l}
 	d.err = cmp.Or(d.Fault, d.parse())
+	d.place = sync.OnceValue(func() Place { return Place(realAddress(d.address)) })
+	if d.Registry != nil {
+		d.registered, d.err = newRegistered(d), cmp.Or(d.err, d.checkRegistry())
+	}
 	return d
 }
 
@@ -195,6 +213,9 @@ func (d *declared) table(ctx context.Context) (*table, error) {
 	if d.err != nil || d.unlisted != nil {
 		return d.unlisted, d.err
 	}
+	if d.format == orcFormat {
+		return nil, refuseORC(d.Name)
+	}
 	var now time.Time
 	if d.staleness > 0 {
 		now = d.lake.now()
@@ -216,6 +237,9 @@ func (d *declared) table(ctx context.Context) (*table, error) {
 
 // list returns the table as it is now, or nil.
 func (d *declared) list(ctx context.Context) (*table, error) {
+	if d.registered != nil {
+		return d.registered.table(ctx)
+	}
 	if !d.started.Load() {
 		if err := d.start(); err != nil {
 			return nil, err
@@ -250,6 +274,9 @@ func (d *declared) start() error {
 }
 
 func (d *declared) close() {
+	if d.registered != nil {
+		d.registered.close()
+	}
 	d.starting.Lock()
 	defer d.starting.Unlock()
 	if d.closed = true; d.started.Load() {

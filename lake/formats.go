@@ -22,7 +22,7 @@ type tableFormat struct {
 	name string
 	// options are those that a declaration may give, besides commonOptions.
 	options []string
-	// newReader returns the reader of one table, or what is wrong with its declaration.
+	// newReader returns the reader of one table, or what is wrong with its declaration. It is nil for ORC.
 	newReader func(t *table) (tableReader, error)
 
 	// governs, in a format with a log, reports whether a folder is such a table.
@@ -55,7 +55,7 @@ func init() {
 		{name: "delta", governs: holds(deltaLog), newReader: newDeltaReader},
 		{name: "hudi", governs: holds(hudiLog), newReader: newHudiReader, options: []string{"view"}},
 		{name: "iceberg", governs: holdsIceberg, newReader: newIcebergReader, options: []string{"catalog", "table", "warehouse"}},
-		parquetFormat, csvFormat, jsonFormat,
+		parquetFormat, csvFormat, jsonFormat, orcFormat,
 	}
 }
 

@@ -18,6 +18,9 @@
 //   - formats (formats.go) maps a format's name, extension or log to its reader.
 //     Those with a log yield a format.Version, which logReader makes a Snapshot.
 //
+// A declaration with a Registry (registry.go) takes its files from the folders of its partitions,
+// and a crawl (crawl.go) finds tables at any depth, from samples, for a catalog to keep.
+//
 // The package also holds Store, the door through which Dowser writes.
 package lake
 
@@ -197,7 +200,7 @@ func (l *Lake) Tables(ctx context.Context) ([]TableName, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(present.tables)), maps.Keys(*l.declarations.Load()))
+	names := slices.AppendSeq(slices.Collect(maps.Keys(l.ownTables(present))), maps.Keys(*l.declarations.Load()))
 	slices.SortFunc(names, func(a, b TableName) int {
 		return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
 	})

@@ -10,21 +10,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"syscall"
 
 	"github.com/dowser/dowser/lake/format"
 )
 
-// maxWatchers bounds the listings that are watched, since a user's programs share
-// 128 inotify instances by default. Further ones are polled.
-const maxWatchers = 32
-
 // localVolume is the volume of this machine's file systems.
 type localVolume struct {
 	roots      *roots
 	newWatcher func() *watcher
-	watchers   atomic.Int32
 }
 
 func (v *localVolume) track(address string, find finder) (tracker, error) {
@@ -32,12 +26,9 @@ func (v *localVolume) track(address string, find finder) (tracker, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := lister{volume: v, root: address, local: isLocal(address)}
+	l := lister{volume: v, root: address, local: isLocal(address), watcher: v.newWatcher()}
 	if !info.IsDir() {
 		l.root, l.only = filepath.Dir(address), filepath.Base(address)
-	}
-	if v.watchers.Add(1) <= maxWatchers {
-		l.watcher = v.newWatcher()
 	}
 	t := &localTracker{lister: l, find: find}
 	t.news.latest = &survey{root: &entry{}}

@@ -236,7 +236,7 @@ func missingFile(table TableName, path string, cause error) *types.Error {
 func (f *loggedFile) describe(s *Snapshot) (*File, error) {
 	logged := f.logged
 	file := &File{
-		Identity: Identity{Path: f.pathFrom(s.Root), Size: logged.Size, Stamp: logged.Stamp},
+		Identity: Identity{Path: relativePath(s.Root, f.address), Size: logged.Size, Stamp: logged.Stamp},
 		Rows:     logged.Rows, RowGroups: int(logged.Size/groupBytes) + 1, Deleted: logged.Deleted,
 		Stats: make([]ColumnStats, len(s.Columns)), constants: logged.Constants, version: version{size: logged.Size},
 	}
@@ -282,9 +282,9 @@ func (f *loggedFile) describe(s *Snapshot) (*File, error) {
 	return file, nil
 }
 
-// pathFrom returns the file's Identity.Path.
-func (f *loggedFile) pathFrom(root string) string {
-	path, below := pathFrom(root, f.address)
+// relativePath returns the Identity.Path of the file at an address.
+func relativePath(root, address string) string {
+	path, below := pathFrom(root, address)
 	if !below && !IsURL(root) && !IsURL(path) {
 		path, _ = filepath.Rel(root, path) // Both are absolute.
 	}

@@ -28,6 +28,15 @@ type piece struct {
 	// path is that of its entry, and inTable starts from the table's root.
 	path, inTable string
 	*contents
+	// ownStamp is set on a text file, whose footer is that of its copy.
+	ownStamp string
+}
+
+func (p piece) stamp() string {
+	if p.ownStamp != "" {
+		return p.ownStamp
+	}
+	return p.version.stamp(p.footer.Checksum)
 }
 
 // parquetReader reads a table that is a Parquet file, or all of them below a folder. The listing keeps the footers.
@@ -66,6 +75,12 @@ func (parquetReader) read(ctx context.Context, t *table, _ format.At, now time.T
 
 // describe makes the snapshot of a table of plain files, unless they have faults.
 func (r *reading) describe(t *table, pieces []piece, declared []types.Field) {
+	if t.gathering != nil {
+		if r.faults == nil {
+			r.describeRegistered(t, pieces)
+		}
+		return
+	}
 	if len(pieces) == 0 {
 		r.snapshot = &Snapshot{Root: t.root(), Columns: declaredColumns(declared).finish()}
 		return
@@ -107,7 +122,10 @@ func (r *reading) filesOf(t *table) []*entry {
 
 // pathIn returns the path of one of those files from the table's root.
 func (t *table) pathIn(e *entry) string {
-	if e == t.source {
+	switch {
+	case t.gathering != nil:
+		return relativePath(t.root(), e.abs)
+	case e == t.source:
 		return path.Base(e.path)
 	}
 	return strings.TrimPrefix(e.path, t.source.path+"/")
@@ -146,7 +164,7 @@ func (r *reading) readPieces(ctx context.Context, t *table, now time.Time) []pie
 		case read[i].err != nil:
 			r.reject(e.path, read[i], now)
 		default:
-			pieces = append(pieces, piece{e.path, t.pathIn(e), read[i]})
+			pieces = append(pieces, piece{path: e.path, inTable: t.pathIn(e), contents: read[i]})
 		}
 	}
 	return pieces
@@ -168,7 +186,7 @@ func (r *reading) reject(path string, c *contents, now time.Time) {
 // describe returns the snapshot's view of the i-th piece.
 func describe(s *Snapshot, p piece, columns *columnSet, partitions []partition, i int) *File {
 	f := &File{
-		Identity: Identity{Path: p.inTable, Size: p.version.size, Stamp: p.version.stamp(p.footer.Checksum)},
+		Identity: Identity{Path: p.inTable, Size: p.version.size, Stamp: p.stamp()},
 		Rows:     p.footer.Rows, RowGroups: p.footer.RowGroups, Layout: columns.shapeOf[i].layout, version: p.version,
 	}
 	if len(partitions) > 0 {

@@ -73,7 +73,7 @@ func (s *Snapshot) Outlying() []Place {
 	}
 	var places []Place
 	for _, f := range s.Files {
-		if address := realAddress(addressOf(s.Root, f.Path)); !within(address, home) {
+		if address := realAddress(addressOf(s.Root, f.storedPath())); !within(address, home) {
 			places = append(places, Place(address))
 		}
 	}

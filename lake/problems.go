@@ -3,7 +3,6 @@ package lake
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/dowser/dowser/lake/format"
@@ -27,11 +26,18 @@ func (l *Lake) Problems(ctx context.Context) ([]Problem, error) {
 		return nil, err
 	}
 	var problems []Problem
-	tables := maps.Clone(present.tables)
+	var unread []string
+	tables := l.ownTables(present)
 	for name, d := range *l.declarations.Load() {
-		if tables[name], err = d.table(ctx); err != nil {
+		if d.registered != nil && d.err == nil && d.format != orcFormat && d.registered.placed.Load() == nil {
+			delete(tables, name) // Its partitions are loaded only for a query.
+			unread = append(unread, d.address)
+		} else if tables[name], err = d.table(ctx); err != nil {
 			delete(tables, name)
 			fault := types.AsError(err)
+			if d.format == orcFormat {
+				unread = append(unread, d.address)
+			}
 			problems = append(problems, Problem{Path: d.Location, Table: name, Code: fault.Code, Message: fault.Message})
 		}
 	}
@@ -46,6 +52,13 @@ func (l *Lake) Problems(ctx context.Context) ([]Problem, error) {
 		}
 	}
 	note(present.root)
+	for _, address := range unread {
+		if top := present.root.at(address); top != nil {
+			for e := range top.walk {
+				used[e.abs] = true
+			}
+		}
+	}
 	for name, t := range tables {
 		read, err := t.read(ctx, format.At{})
 		if err != nil {

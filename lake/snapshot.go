@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path"
@@ -27,7 +28,7 @@ type Snapshot struct {
 	// Location is where the table lies, relative to the lake, with forward
 	// slashes, so that it outlives a move of the lake. Outside the lake it is an absolute path or a URL.
 	Location string
-	// Format is parquet, delta, iceberg, hudi, csv or json.
+	// Format is parquet, delta, iceberg, hudi, csv, json or, in an outline, orc.
 	Format string
 	// Version names the table's version, if it has versions, and At is the one that was asked for.
 	Version string
@@ -41,6 +42,8 @@ type Snapshot struct {
 	Warnings []*types.Error
 	// Unfinished is set if a file seems to be still being written.
 	Unfinished bool
+	// Outlined is set if only the columns are known. No query may read such a snapshot.
+	Outlined bool
 
 	lake *Lake
 	// incarnation is the format.Version's.
@@ -55,10 +58,11 @@ type Snapshot struct {
 
 // Path returns the absolute path or the URL of one of the snapshot's files.
 func (s *Snapshot) Path(f *File) string {
-	if IsURL(f.Path) || path.IsAbs(f.Path) {
-		return f.Path
+	stored := f.storedPath()
+	if IsURL(stored) || path.IsAbs(stored) {
+		return stored
 	}
-	return join(s.Root, f.Path)
+	return join(s.Root, stored)
 }
 
 // Changed returns one of the given files that has been written or removed
@@ -144,9 +148,13 @@ type File struct {
 	Copy *Copy
 
 	version version
+	// shared is the path of a file that several partitions have. Each has a Path of its own for it.
+	shared string
 	// constants are those of the format.File, if there is one.
 	constants map[int]types.Value
 }
+
+func (f *File) storedPath() string { return cmp.Or(f.shared, f.Path) }
 
 // Live returns the number of the file's rows that are in the table.
 func (f *File) Live() int64 {

@@ -27,6 +27,8 @@ type table struct {
 	format *tableFormat
 	// declared is never nil. A table that was discovered has no columns or options in it.
 	declared *declared
+	// gathering is set if the declaration has a Registry.
+	gathering *gathering
 	// rival is another file or folder that claims the same name.
 	rival *entry
 	// memo is handed on to later tables of the same name.
@@ -173,9 +175,11 @@ func (t *table) readAnew(ctx context.Context, at format.At, now time.Time) *read
 	read = m.reader.read(ctx, t, at, now)
 	if s := read.snapshot; s != nil {
 		s.Table, s.Location, s.Format, s.At, s.lake = t.name, t.location, t.format.name, at, t.lake
-		listing, path := t.declared.tracker, t.source.path
+		listing, registered, path := t.declared.tracker, t.declared.registered, t.source.path
 		s.doubt = func() {
-			if listing != nil {
+			if registered != nil {
+				registered.doubt()
+			} else if listing != nil {
 				listing.doubt(path)
 			}
 			m.doubts.Add(1)
@@ -187,6 +191,9 @@ func (t *table) readAnew(ctx context.Context, at format.At, now time.Time) *read
 // refuse returns a reading with the faults that keep the table from being read at all.
 func (t *table) refuse(at format.At) *reading {
 	var r reading
+	if t.gathering != nil {
+		r.faults = slices.Clone(t.gathering.faults)
+	}
 	if t.rival != nil {
 		r.fail(t.rival.path, types.Errorf(types.DuplicateTable,
 			"both %q and %q would be table %q", t.source.path, t.rival.path, t.name.Name).WithHint("Rename one of them."))
@@ -222,6 +229,9 @@ func (t *table) refuse(at format.At) *reading {
 
 // pathOf restates the path of an entry from the lake, or as an address if it lies elsewhere.
 func (t *table) pathOf(path string) string {
+	if t.gathering != nil {
+		return path
+	}
 	return t.lake.locationOf(join(t.top, path))
 }
 

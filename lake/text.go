@@ -30,7 +30,7 @@ func newTextFormat(name, extensions string) *tableFormat {
 		name: name, isText: true, options: text.OptionNames(name), extension: regexp.MustCompile(`(?i)\.(` + extensions + `)(\.gz)?$`),
 		columns: func(ctx context.Context, file *entry) []string { return textColumns(ctx, file, name) },
 		newReader: func(t *table) (tableReader, error) {
-			options, err := text.NewOptions(name, t.declared.Columns, t.declared.Options)
+			options, err := text.NewOptions(name, t.declared.storedColumns(), t.declared.Options)
 			return &textReader{options: options}, err
 		},
 	}
@@ -49,7 +49,7 @@ func (tr *textReader) read(ctx context.Context, t *table, _ format.At, now time.
 	entries := r.filesOf(t)
 	files, pieces := make([]*textFile, len(entries)), make([]piece, len(entries))
 	defer tr.remember(files)
-	r.eachText(ctx, entries, footerReaders, now, func(i int, e *entry) (err error) {
+	r.eachFile(ctx, entries, footerReaders, now, func(i int, e *entry) (err error) {
 		pieces[i] = piece{path: e.path, inTable: t.pathIn(e)}
 		files[i], err = sampleText(ctx, textSource{e.abs, t.pathOf(e.path), e.volume, t.lake.options.Cache, tr.options}, e.version, tr.known[e.abs], now)
 		return err
@@ -61,7 +61,7 @@ func (tr *textReader) read(ctx context.Context, t *table, _ format.At, now time.
 	if r.faults != nil {
 		return r
 	}
-	r.eachText(ctx, entries, runtime.GOMAXPROCS(0), now, func(i int, _ *entry) error {
+	r.eachFile(ctx, entries, runtime.GOMAXPROCS(0), now, func(i int, _ *entry) error {
 		converted, err := files[i].convert(ctx, readings[i])
 		if err == nil {
 			files[i] = converted
@@ -98,8 +98,8 @@ func (tr *textReader) remember(files []*textFile) {
 	tr.known = known
 }
 
-// eachText works on several files at once, and notes their faults. It begins no more after the first.
-func (r *reading) eachText(ctx context.Context, entries []*entry, limit int, now time.Time, work func(int, *entry) error) {
+// eachFile works on several files at once, and notes their faults. It begins no more after the first.
+func (r *reading) eachFile(ctx context.Context, entries []*entry, limit int, now time.Time, work func(int, *entry) error) {
 	errs := make([]error, len(entries))
 	workers, going := errgroup.WithContext(ctx)
 	workers.SetLimit(limit)
@@ -130,6 +130,9 @@ func (r *reading) eachText(ctx context.Context, entries []*entry, limit int, now
 
 // plan returns the declared columns, in the types that the copies hold them in, and each file's reading.
 func (tr *textReader) plan(r *reading, t *table, files []*textFile, pieces []piece) ([]types.Field, []*text.Reading) {
+	if t.gathering != nil {
+		pieces = nil // Their folders' names mean nothing.
+	}
 	keys, fault := folderKeys(pieces)
 	if fault != nil {
 		r.faults = append(r.faults, *fault)
@@ -159,8 +162,11 @@ func (tr *textReader) plan(r *reading, t *table, files []*textFile, pieces []pie
 // storedType returns the type that Parquet has for a declared one. Lengths were checked in the conversion.
 func storedType(t types.Type) types.Type {
 	switch {
-	case t.Kind == types.Array:
-		return types.ArrayOf(storedType(t.Elem()))
+	case t.Kind.IsNested():
+		t.Fields = slices.Clone(t.Fields)
+		for i, f := range t.Fields {
+			t.Fields[i].Type = storedType(f.Type)
+		}
 	case t.Kind.IsString():
 		return types.Of(types.Text)
 	case t.Kind == types.JSONB:
@@ -171,14 +177,18 @@ func storedType(t types.Type) types.Type {
 
 // describeText makes the snapshot of a table of the files' copies.
 func (r *reading) describeText(t *table, declared []types.Field, files []*textFile, pieces []piece, now time.Time) {
+	byPath := map[string]*textFile{}
 	for i, f := range files {
-		pieces[i].contents = &contents{version: f.version, footer: f.footer}
+		if pieces[i].contents = (&contents{version: f.version, footer: f.footer}); f.footer != nil {
+			// No time is in the stamp, so a file that is copied or touched keeps its indexes.
+			pieces[i].ownStamp, byPath[pieces[i].inTable] = fmt.Sprintf("%016x-%s-%x", f.Outcome.Checksum, f.Reading, f.footer.Rows), f
+		}
 		if f.inDoubt() {
 			r.doubtTail(pieces[i].path, f, now)
 		}
 	}
 	pieces = slices.DeleteFunc(pieces, func(p piece) bool { return p.footer == nil })
-	if len(pieces) == 0 && declared == nil {
+	if len(pieces) == 0 && len(t.declared.Columns) == 0 {
 		state := "is empty: the file has no header and no values"
 		if t.source.kind == folder {
 			state = "has no " + strings.ToUpper(t.format.name) + " file that is not empty"
@@ -194,16 +204,9 @@ func (r *reading) describeText(t *table, declared []types.Field, files []*textFi
 			column.Type = c.Type
 		}
 	}
-	s, byPath := r.snapshot, map[string]*textFile{}
-	for _, f := range files {
-		if f.footer != nil {
-			// No time is in the stamp, so a file that is copied or touched keeps its indexes.
-			described := s.Files[len(byPath)]
-			described.Stamp, byPath[described.Path] = fmt.Sprintf("%016x-%s-%x", f.Outcome.Checksum, f.Reading, f.footer.Rows), f
-		}
-	}
+	s := r.snapshot
 	s.convert = func(ctx context.Context, f *File) (*cache.File, error) {
-		copied, err := byPath[f.Path].copy(ctx)
+		copied, err := byPath[f.storedPath()].copy(ctx)
 		if err != nil && ctx.Err() == nil {
 			err = s.readError(f, err)
 		}

@@ -193,6 +193,10 @@ func (c *converter) value(m *meaning, v value) (types.Value, error) {
 			}
 		}
 		return types.NewNested(kind, items), nil
+	case kind == types.Map && v.form == jsonObject:
+		return c.entries(m, v.items)
+	case c.options.Engine != "" && !kind.IsString() && kind != types.JSON && kind != types.JSONB:
+		return c.engineScalar(m, v.text)
 	case kind.IsString(), kind == types.Bytea:
 		return c.parse(m, v.text)
 	case (kind == types.JSON || kind == types.JSONB) && v.form == jsonString:

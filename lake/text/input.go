@@ -24,6 +24,7 @@ const (
 var otherFormats = map[string]string{
 	"PK\x03\x04": "a ZIP archive or an Excel workbook", "\xD0\xCF\x11\xE0": "an Excel workbook", "PAR1\x15": "Parquet",
 	"\x28\xB5\x2F\xFD": "compressed with Zstandard", "\xFD7zXZ": "compressed with xz", "BZh91AY": "compressed with bzip2", "%PDF-": "a PDF",
+	"SEQ\x06": "a Hadoop sequence file", "Obj\x01": "Avro",
 }
 
 // input is a file's text, from which readers take one record at a time.

@@ -38,6 +38,9 @@ type Options struct {
 	Trim, FillRows       bool
 	// Serial is the number that spreadsheets give to 1970-01-01, or noSerials, or zero if that is not known.
 	Serial int64
+
+	// Engine is Hive, OpenCSV or Spark, if one defines the files. ItemDelimiter and KeyDelimiter are for Hive's nested values.
+	Engine, ItemDelimiter, KeyDelimiter string `json:",omitempty"`
 }
 
 // option sets one of Options, and reports whether the value is one that it takes.
@@ -55,6 +58,18 @@ var options = map[string]option{
 	"null": {"any text", false, func(o *Options, v string) bool {
 		o.Null = &v
 		return true
+	}},
+	"engine": {"'hive', 'opencsv' or 'spark'", false, func(o *Options, v string) bool {
+		o.Engine = strings.ToLower(v)
+		return o.Engine == Hive || o.Engine == Spark || o.Engine == OpenCSV && o.Format == CSV
+	}},
+	"item_delimiter": {"one ASCII character", true, func(o *Options, v string) bool {
+		o.ItemDelimiter = v
+		return len(v) == 1
+	}},
+	"key_delimiter": {"one ASCII character", true, func(o *Options, v string) bool {
+		o.KeyDelimiter = v
+		return len(v) == 1
 	}},
 	"decimal": {"'.' or ','", false, func(o *Options, v string) bool {
 		o.Mark = map[string]mark{".": point, ",": comma}[v]
@@ -141,13 +156,24 @@ func NewOptions(format string, columns []types.Field, given map[string]string) (
 	if len(columns) == 0 {
 		o.Columns = nil
 	}
+	if given["engine"] != "" {
+		o.Encoding, o.Serial, o.Trim = "UTF8", noSerials, false
+	}
 	for _, name := range OptionNames(format) {
 		if v, ok := given[name]; ok && !options[name].set(o, v) {
 			return nil, types.Errorf(types.InvalidParameterValue, "invalid value for option %q: %q", name, v).
 				WithHint("It takes " + options[name].takes + ".")
 		}
 	}
-	if quote := o.quote(); quote != "" && strings.Contains(o.Delimiter, quote) {
+	switch {
+	case o.Engine != "" && o.Columns == nil:
+		return nil, types.Errorf(types.InvalidParameterValue, `the option "engine" needs declared columns`)
+	case o.Engine != Hive && o.ItemDelimiter+o.KeyDelimiter != "":
+		return nil, types.Errorf(types.InvalidParameterValue, "the options item_delimiter and key_delimiter need the engine 'hive'")
+	case o.Engine == Hive && format == CSV && separatorsNeeded(types.StructOf(columns...)) > len(hiveSeparators):
+		return nil, types.Errorf(types.ProgramLimitExceeded, "the columns are nested too deeply for Hive's text")
+	}
+	if quote := o.quote(); quote != "" && o.Engine != Hive && strings.Contains(o.Delimiter, quote) {
 		return nil, types.Errorf(types.InvalidParameterValue, "the delimiter and the quote must be different")
 	}
 	var names profile

@@ -25,8 +25,9 @@ const (
 
 // storable reports whether a declared type can be written.
 func storable(t types.Type) bool {
-	if t.Kind == types.Array {
-		return storable(t.Elem()) && (t.Elem().Kind != types.Numeric || t.Elem().Precision > 0)
+	if t.Kind.IsNested() {
+		unfit := func(f types.Field) bool { return !storable(f.Type) || f.Type.Kind == types.Numeric && f.Type.Precision == 0 }
+		return len(t.Fields) > 0 && !slices.ContainsFunc(t.Fields, unfit) && (t.Kind != types.Map || !t.Fields[0].Type.Kind.IsNested())
 	}
 	return footer.NodeOf(t) != nil
 }
@@ -36,6 +37,8 @@ type shred struct {
 	kind      types.Kind
 	precision int
 	parts     []*shred
+	// required is set on the key of a map.
+	required bool
 	// values wait in a leaf.
 	values []parquet.Value
 }
@@ -78,6 +81,10 @@ func (w *writer) node(m *meaning) (parquet.Node, *shred) {
 	case types.Array:
 		item, part := w.node(m.Parts[0])
 		n, s.parts = parquet.List(item), []*shred{part}
+	case types.Map:
+		key, keys := w.node(m.Parts[0])
+		item, items := w.node(m.Parts[1])
+		n, s.parts, keys.required = parquet.Map(parquet.Required(key), item), []*shred{keys, items}, true
 	default:
 		if n = footer.NodeOf(m.Type); s.kind.IsString() {
 			n = parquet.Encoded(n, &parquet.RLEDictionary)
@@ -118,7 +125,7 @@ func (w *writer) write(row []types.Value) error {
 
 // add takes a value apart. It lies in so many lists, with so many of its parents present, and repeats at a level.
 func (w *writer) add(s *shred, v types.Value, lists, defined, repeats int) {
-	if !v.IsNull() {
+	if !v.IsNull() && !s.required {
 		defined++
 	}
 	switch items := v.Items(); {
@@ -134,8 +141,10 @@ func (w *writer) add(s *shred, v types.Value, lists, defined, repeats int) {
 			w.add(part, items[i], lists, defined, repeats)
 		}
 	default:
-		for _, item := range items {
-			w.add(s.parts[0], item, lists+1, defined+1, repeats)
+		for ; len(items) > 0; items = items[len(s.parts):] {
+			for i, part := range s.parts {
+				w.add(part, items[i], lists+1, defined+1, repeats)
+			}
 			repeats = lists + 1
 		}
 	}

@@ -34,7 +34,9 @@ func Sniff(ctx context.Context, f File, o *Options) (*Sample, error) {
 		if err != nil {
 			return nil, err
 		}
-		if s.Dialect, err = sniffDialect(in, o); err != nil {
+		if o.Engine != "" {
+			s.Dialect = o.engineDialect()
+		} else if s.Dialect, err = sniffDialect(in, o); err != nil {
 			return nil, err
 		}
 		if s.Dialect == nil {
@@ -71,6 +73,16 @@ func Sniff(ctx context.Context, f File, o *Options) (*Sample, error) {
 	return s, nil
 }
 
+// Syntax returns how a CSV file is written, as options. The header counts every line above the data.
+func (s *Sample) Syntax() map[string]string {
+	d := s.Dialect
+	if d == nil {
+		return nil
+	}
+	character := func(c byte) string { return strings.Trim(string(rune(c)), "\x00") }
+	return map[string]string{"delimiter": d.Delimiter, "quote": character(d.Quote), "escape": character(d.Escape), "header": fmt.Sprint(d.FirstLine - 1)}
+}
+
 // Names returns the likely names of a file's columns, from a glance at it, or none if it cannot be read.
 func Names(ctx context.Context, f File, format string) (names []string) {
 	o, _ := NewOptions(format, nil, nil) // The defaults are valid.
@@ -97,6 +109,10 @@ func openRows(ctx context.Context, f File, d *dialect, o *Options) (*input, rowR
 	}
 	if d == nil {
 		return in, &jsonRows{in: in}, nil
+	}
+	if o.Engine != "" {
+		rows, err := newEngineRows(in, d, o)
+		return in, rows, err
 	}
 	rows, err := newCSVRows(in, d, o)
 	return in, rows, err

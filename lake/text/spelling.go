@@ -94,7 +94,7 @@ func (s spelling) meaning(t types.Type, own, table *profile) *meaning {
 		m.Borrowed = m.Order != 0 && s.options.Order|own.Orders|s.own.orders == 0
 	case t.Kind == types.Array:
 		m.Parts = []*meaning{s.meaning(t.Elem(), cmp.Or(own.Items, &profile{}), cmp.Or(table.Items, &profile{}))}
-	case t.Kind == types.Struct:
+	case t.Kind == types.Struct, t.Kind == types.Map:
 		for _, f := range t.Fields {
 			part := s.meaning(f.Type, own.find(f.Name), table.find(f.Name))
 			part.Name = f.Name

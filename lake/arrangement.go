@@ -31,9 +31,9 @@ type Arrangement struct {
 	Sampled bool
 }
 
-// Arrangement describes a table that has no Registry.
+// Arrangement describes a table. One with a Registry gets no Keys or Partitions, since its catalog has them.
 func (l *Lake) Arrangement(ctx context.Context, name TableName) (*Arrangement, error) {
-	if d := (*l.declarations.Load())[name]; d != nil && d.err == nil && d.format == orcFormat {
+	if d := (*l.declarations.Load())[name]; d != nil && d.err == nil && d.format == orcFormat && d.Registry == nil {
 		a, err := d.sample(ctx)
 		if err == nil && len(d.Columns) > 0 {
 			a.Columns = d.Columns
@@ -60,9 +60,12 @@ func (l *Lake) Arrangement(ctx context.Context, name TableName) (*Arrangement, e
 			file, err = iceberg.CurrentFile(ctx, tableFolder{l.roots, t.source.abs})
 		}
 		a.MetadataFile = addressOf(t.source.abs, file)
-	case t.format.governs == nil && t.gathering == nil:
+	case t.format.governs == nil:
 		files := (&reading{}).filesOf(t)
-		if a.findPartitions(t, files); t.format == csvFormat && len(files) > 0 {
+		if t.gathering == nil {
+			a.findPartitions(t, files)
+		}
+		if t.format == csvFormat && len(files) > 0 {
 			a.Options, err = t.dialectOf(ctx, files[0])
 		}
 	}

@@ -156,7 +156,7 @@ func (t *table) sniffedColumns(ctx context.Context, files []*entry) ([]types.Fie
 
 // dialectOf returns the options that say how a CSV file of the table is written.
 func (t *table) dialectOf(ctx context.Context, e *entry) (map[string]string, error) {
-	options, err := text.NewOptions(text.CSV, t.declared.Columns, t.declared.Options)
+	options, err := text.NewOptions(text.CSV, t.declared.storedColumns(), t.declared.Options)
 	if err != nil {
 		return nil, err
 	}

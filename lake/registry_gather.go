@@ -62,7 +62,7 @@ func gather(d *declared, p *placement, tops []*entry, old *gathering) *gathering
 		g.findStrays(e, registered)
 	}
 	t := d.newTable(listed, d.lake.locationOf(d.address))
-	t.source, t.top, t.gathering = &entry{kind: folder, path: t.location, abs: d.address}, d.lake.top, g
+	t.source, t.gathering = &entry{kind: folder, path: t.location, abs: d.address}, g
 	for _, e := range listed.children {
 		own := old.files[e]
 		if own == nil || own.format != t.format {

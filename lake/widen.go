@@ -39,6 +39,14 @@ func widen(a, b types.Type) (types.Type, bool) {
 	return types.Of(kind), ok
 }
 
+// Wider returns a type that holds the values of both, or else the later one.
+func Wider(earlier, later types.Type) types.Type {
+	if wide, ok := widen(earlier, later); ok {
+		return wide
+	}
+	return later
+}
+
 func wholeDigits(t types.Type) int {
 	if t.Kind == types.Numeric {
 		return t.Precision - t.Scale

@@ -111,6 +111,8 @@ type folderSource struct {
 	// listed is what meta was chosen from.
 	listed []format.Entry
 	meta   *metadata
+	// chosen is the path of the file that settle read last.
+	chosen string
 	// updated has the last-updated-ms of the files that were read, by path and stamp.
 	updated map[[2]string]int64
 }
@@ -135,6 +137,13 @@ func (s *folderSource) current(ctx context.Context) (meta *metadata, err error) 
 		}
 	}
 	return meta, err
+}
+
+// CurrentFile returns the path of the current metadata file of the table in a folder.
+func CurrentFile(ctx context.Context, folder format.Folder) (string, error) {
+	s := &folderSource{folder: folder}
+	_, err := s.current(ctx)
+	return s.chosen, err
 }
 
 func sameFile(a, b format.Entry) bool {
@@ -169,6 +178,7 @@ func (s *folderSource) settle(ctx context.Context, listing []format.Entry) (*met
 			return nil, err
 		}
 		if meta != nil {
+			s.chosen = files[top].Path
 			return meta, s.checkRivals(ctx, files, top, meta, hinted >= 0)
 		}
 		files = slices.Delete(files, top, top+1)

@@ -207,7 +207,7 @@ func (c *converter) engineScalar(m *meaning, text string) (types.Value, error) {
 	kind := m.Type.Kind
 	if kind == types.Bytea {
 		if data, err := base64.StdEncoding.DecodeString(text); err == nil {
-			return types.NewBytea(data), nil
+			return types.NewString(kind, string(data)), nil
 		}
 		return types.Null, c.fault(types.InvalidTextRepresentation, "%s is not base64", excerpt(text))
 	}

@@ -99,7 +99,7 @@ func TestFaultyDeclarations(t *testing.T) {
 		{Declaration{Location: "state"}, types.InsufficientPrivilege, "state"},
 		{Declaration{Location: "gs://bucket/t"}, types.FeatureNotSupported, "gs://"},
 		{Declaration{Location: "none"}, types.UndefinedFile, "no Parquet file"},
-		{Declaration{Location: "t", Format: "orc"}, types.FeatureNotSupported, "iceberg"},
+		{Declaration{Location: "t", Format: "avro"}, types.FeatureNotSupported, "iceberg"},
 		{Declaration{Location: "d", Format: "parquet"}, types.FeatureNotSupported, "delta"},
 		{Declaration{Location: "t", Options: options{"view": "snapshot"}}, types.InvalidParameterValue, "max_staleness"},
 		{Declaration{Location: "t", Options: options{"max_staleness": "soon"}}, types.InvalidParameterValue, "soon"},

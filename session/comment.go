@@ -121,7 +121,7 @@ func (s *Session) columnNames(ctx context.Context, record catalog.Object, found 
 	if names != nil {
 		return names, nil
 	}
-	table, err := s.services.Lake.Snapshot(ctx, lake.TableName(found.name))
+	table, err := s.services.Lake.Outline(ctx, lake.TableName(found.name))
 	if err != nil {
 		return nil, err
 	}

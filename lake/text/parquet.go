@@ -26,7 +26,9 @@ const (
 // storable reports whether a declared type can be written.
 func storable(t types.Type) bool {
 	if t.Kind.IsNested() {
-		unfit := func(f types.Field) bool { return !storable(f.Type) || f.Type.Kind == types.Numeric && f.Type.Precision == 0 }
+		unfit := func(f types.Field) bool {
+			return !storable(f.Type) || f.Type.Kind == types.Numeric && f.Type.Precision == 0
+		}
 		return len(t.Fields) > 0 && !slices.ContainsFunc(t.Fields, unfit) && (t.Kind != types.Map || !t.Fields[0].Type.Kind.IsNested())
 	}
 	return footer.NodeOf(t) != nil

@@ -15,6 +15,8 @@ import (
 const (
 	orcFormat     = "orc"
 	parquetFormat = "parquet"
+	// metadataLocation is the property that names an Iceberg table's current version.
+	metadataLocation = "metadata_location"
 	// sparkProvider is the property that names the format of a table that Spark reads without Hive's classes.
 	sparkProvider = "spark.sql.sources.provider"
 )

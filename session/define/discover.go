@@ -74,8 +74,9 @@ func (e Editor) Discover(ctx context.Context, crawl Crawl) ([]Finding, error) {
 	}
 	// Whatever still has data, or could not be looked at, keeps its table.
 	present := newGround()
-	for _, f := range found {
+	for i, f := range found {
 		present.add(e.Lake.PlaceOf(f.Location))
+		found[i].Fault = cmp.Or(c.checkReach(ctx, state, f), f.Fault)
 	}
 	kept := newGround()
 	for _, t := range state.Tables(e.Database) {
@@ -121,8 +122,26 @@ func (c *crawler) attempt(ctx context.Context, table catalog.Name, work func() e
 	return ctx.Err()
 }
 
+// checkReach keeps a link or a log from showing the actor the columns of a table that it may not read.
+func (c *crawler) checkReach(ctx context.Context, state *catalog.State, f lake.Crawled) error {
+	rights, name := state.Rights(c.Actor), c.nameOf(f)
+	if rights.Superuser() {
+		return nil
+	}
+	declaration := lake.Declaration{Name: lake.TableName(name), Location: f.Location}
+	if f.Fault == nil {
+		declaration.Format = f.Format
+	}
+	t := &catalog.Table{Database: c.Database, Schema: name.Schema, Name: name.Name, Meta: catalog.Meta{Owner: rights.Role()}}
+	files, err := c.Lake.Check(ctx, declaration)
+	if err != nil {
+		return types.Errorf(types.CodeOf(err), "the files at %q cannot be read", f.Location) // What is said of a file may quote any column.
+	}
+	return c.CheckFiles(ctx, state, t, files)
+}
+
 func (c *crawler) nameOf(f lake.Crawled) catalog.Name {
-	return catalog.Name{Schema: cmp.Or(c.Schema, strings.TrimSuffix(f.Parent, ".db"), lake.DefaultSchema), Name: f.Name}
+	return catalog.Name{Schema: cmp.Or(c.Crawl.Schema, strings.TrimSuffix(f.Parent, ".db"), lake.DefaultSchema), Name: f.Name}
 }
 
 func (c *crawler) dropTable(ctx context.Context, state *catalog.State, t *catalog.Table) error {

@@ -119,7 +119,7 @@ func (c *crawler) updatePartitions(ctx context.Context, t *catalog.Table, known 
 
 func replacePartitions(tx *catalog.Tx, t *catalog.Table, fresh, moved []catalog.Partition, gone map[string]catalog.Partition) error {
 	for _, name := range slices.Sorted(maps.Keys(gone)) {
-		if _, err := tx.DropPartitions(t, catalog.PREFIX(t, gone[name].Values)); err != nil {
+		if _, err := tx.DropPartitions(t, catalog.WithValues(t, gone[name].Values...)); err != nil {
 			return err
 		}
 	}

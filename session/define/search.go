@@ -113,7 +113,7 @@ func (e Editor) readableColumns(ctx context.Context, g access.Guard, t *catalog.
 	if names != nil || !g.Rights.CanAnyColumn(catalog.Select, t) {
 		return granted(g.Rights, t, names)
 	}
-	files, err := e.Lake.Snapshot(ctx, lake.TableName(t.FullName()))
+	files, err := e.Lake.Outline(ctx, lake.TableName(t.FullName()))
 	if err != nil || e.CheckFiles(ctx, g.State, t, files) != nil {
 		return nil
 	}

@@ -36,7 +36,7 @@ func tableRows(ctx context.Context, from model.Sources) (rows types.Table, _ err
 		}
 		row := []types.Value{types.NewText(name.Name), types.NewText(name.Schema)}
 		details, partitions, properties := make([]types.Value, 7), types.Null, types.Null
-		if table, err := from.Lake.Snapshot(ctx, name); err == nil && from.Editor.CheckFiles(ctx, from.State, record, table) == nil {
+		if table, err := listedTable(ctx, from, name, from.State.PartitionCount(record)); err == nil && from.Editor.CheckFiles(ctx, from.State, record, table) == nil {
 			details = tableDetails(table, guard.Hidden(table))
 		}
 		if guard.Reads(record) {
@@ -50,6 +50,20 @@ func tableRows(ctx context.Context, from model.Sources) (rows types.Table, _ err
 	return rows, ctx.Err()
 }
 
+// countedPartitions is the most that a table may have for a listing to count its files.
+const countedPartitions = 1000
+
+// listedTable returns a table's snapshot, or its outline if that is all that can be had, or had cheaply.
+func listedTable(ctx context.Context, from model.Sources, name lake.TableName, partitions int64) (*lake.Snapshot, error) {
+	table, err := from.Lake.Outline(ctx, name)
+	if err == nil && table.Outlined && partitions <= countedPartitions {
+		if whole, err := from.Lake.Snapshot(ctx, name); err == nil {
+			return whole, nil
+		}
+	}
+	return table, err
+}
+
 // tableDetails returns the cells from location to version. A role from which columns may be hidden is told nothing of the files.
 func tableDetails(table *lake.Snapshot, hidden []bool) []types.Value {
 	shown := len(table.Columns)
@@ -59,7 +73,7 @@ func tableDetails(table *lake.Snapshot, hidden []bool) []types.Value {
 		}
 	}
 	files, rows, bytes := types.Null, types.Null, types.Null
-	if hidden == nil {
+	if hidden == nil && !table.Outlined {
 		var count, size int64
 		for _, file := range table.Files {
 			count, size = count+file.Live(), size+file.Size

@@ -68,7 +68,7 @@ func (m *Model) addTables() error {
 	for _, name := range names {
 		r := &Relation{OID: m.Numbering.Relation(name.Schema, name.Name), Name: name.Name, Kind: TableKind}
 		r.snapshot = sync.OnceValue(func() *lake.Snapshot {
-			table, err := m.Lake.Snapshot(m.Context, name)
+			table, err := m.Lake.Outline(m.Context, name)
 			if err != nil && errors.Is(err, m.Context.Err()) {
 				m.failure.Store(&err)
 			}

@@ -62,6 +62,7 @@ type Config struct {
 	// Retention is how long retired index files stay, Lease how long a silent writer keeps an index,
 	// and Settle how long a table must be quiet before background work follows it. Zero is the default.
 	Retention, Lease, Settle time.Duration
+	Metastore                Metastore
 	// WrapStore, if not nil, stands between the server and the store of its indexes.
 	WrapStore func(lake.Store) lake.Store
 
@@ -71,8 +72,8 @@ type Config struct {
 
 // Server is a running Dowser.
 type Server struct {
-	addr     string
-	services *session.Services
+	addr, metastoreAddr string
+	services            *session.Services
 	// closers undo the steps of Start.
 	closers closers
 }
@@ -111,6 +112,10 @@ func (s *Server) start(cfg Config) error {
 	if err != nil {
 		return err
 	}
+	metastoreAddr, err := cfg.metastoreAddr()
+	if err != nil {
+		return err
+	}
 	options, err := cfg.wireOptions()
 	if err != nil {
 		return err
@@ -121,6 +126,11 @@ func (s *Server) start(cfg Config) error {
 	services := s.services
 	if options.Gate, err = login.NewGate(context.Background(), services.Catalog, cfg.Password); err != nil {
 		return err
+	}
+	if metastoreAddr != nil {
+		if err := s.serveMetastore(cfg, metastoreAddr); err != nil {
+			return err
+		}
 	}
 	listener, err := net.ListenTCP("tcp", addr)
 	if err != nil {

@@ -19,6 +19,7 @@ import (
 	"github.com/dowser/dowser/exec/lookup"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/lake/cache"
+	"github.com/dowser/dowser/metastore"
 	"github.com/dowser/dowser/server"
 	"github.com/dowser/dowser/wire"
 )
@@ -38,6 +39,11 @@ type serveCommand struct {
 
 	TLSCert string `name:"tls-cert" and:"tls" placeholder:"FILE" help:"The server's certificate chain, in PEM. Clients on other machines must then use TLS."`
 	TLSKey  string `name:"tls-key" and:"tls" placeholder:"FILE" help:"Its private key, in PEM."`
+
+	Metastore          string `placeholder:"ADDR" help:"Also serve the Hive Metastore protocol, at an address such as 127.0.0.1:9083."`
+	MetastoreRole      string `placeholder:"ROLE" help:"The role that all of the metastore's clients act as. With DOWSER_PASSWORD it must be given."`
+	MetastoreRemote    bool   `help:"Let the metastore, which has no login, listen on an address that other machines can reach."`
+	MetastoreWarehouse string `placeholder:"DIR|URL" help:"Where other engines' managed tables lie by default. The default is _warehouse in the lake."`
 
 	MaxConnections uint16        `default:"${connections}" help:"How many clients may be connected at once."`
 	HeavyQueries   uint16        `placeholder:"N" help:"How many heavy queries work at once. The default is half the threads, and at least 4."`
@@ -94,6 +100,9 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		CacheSize: int64(c.CacheSize), LookupMemory: int64(c.LookupMemory),
 		Password: password, TLSCert: c.TLSCert, TLSKey: c.TLSKey,
 		Retention: c.Retention, Settle: c.Settle, Lease: c.Lease,
+		Metastore: server.Metastore{
+			Listen: c.Metastore, Role: c.MetastoreRole, Remote: c.MetastoreRemote, Options: metastore.Options{Warehouse: c.MetastoreWarehouse},
+		},
 		Limits: wire.Limits{
 			Connections: int(c.MaxConnections), LoginTimeout: c.LoginTimeout, SendTimeout: c.SendTimeout, DrainTimeout: c.DrainTimeout,
 		},
@@ -104,6 +113,9 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	connect := psqlCommand(srv.Addr())
 	if password != "" {
 		connect += " " + server.Administrator
+	}
+	if addr := srv.MetastoreAddr(); addr != "" {
+		fmt.Printf("The metastore is at thrift://%s\n", addr)
 	}
 	fmt.Printf("Serving %s. Connect with:\n  %s\n", c.Lake, connect)
 	<-ctx.Done()

@@ -6,7 +6,6 @@ import "context"
 func (l *Lake) Apart() *Lake {
 	apart := &Lake{top: l.top, options: l.options, now: l.now, roots: l.roots, assembler: l.assembler, home: l}
 	apart.tracker = unchanging{&survey{root: &entry{kind: folder, path: ".", abs: l.top}, tables: map[TableName]*table{}}}
-	apart.declarations.Store(&map[TableName]*declared{})
 	return apart
 }
 

@@ -8,7 +8,7 @@ import (
 // ownTables returns the tables of a survey, less those that only show the files of declarations that claim them.
 func (l *Lake) ownTables(present *survey) map[TableName]*table {
 	claimed := map[Place]bool{}
-	for _, d := range *l.declarations.Load() {
+	for _, d := range l.declarations.all() {
 		if d.Claims && d.Location != "" {
 			claimed[d.place()] = true
 		}

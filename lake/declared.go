@@ -66,28 +66,6 @@ func (l *Lake) Check(ctx context.Context, declaration Declaration) (*Snapshot, e
 	return read.snapshot, nil
 }
 
-// Declare replaces the declarations in force. A faulty one makes a table whose Snapshot fails.
-func (l *Lake) Declare(declarations []Declaration) {
-	l.declaring.Lock()
-	defer l.declaring.Unlock()
-	old, next := *l.declarations.Load(), make(map[TableName]*declared, len(declarations))
-	for _, d := range declarations {
-		if kept := old[d.Name]; kept != nil && kept.equal(d) {
-			if next[d.Name] = kept; kept.registered != nil {
-				kept.registered.registry.Store(d.Registry)
-			}
-		} else {
-			next[d.Name] = l.newDeclared(d)
-		}
-	}
-	l.declarations.Store(&next)
-	for name, d := range old {
-		if next[name] != d {
-			d.close()
-		}
-	}
-}
-
 // declared is a declaration in force.
 type declared struct {
 	Declaration

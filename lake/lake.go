@@ -31,8 +31,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/dowser/dowser/lake/assemble"
@@ -79,9 +77,7 @@ type Lake struct {
 	// home is the lake that this one is Apart from, or nil.
 	home *Lake
 
-	// declaring is held by whoever replaces declarations, whose map never changes.
-	declaring    sync.Mutex
-	declarations atomic.Pointer[map[TableName]*declared]
+	declarations declarations
 }
 
 // Open opens the lake at root, which is a folder or a single file.
@@ -93,7 +89,6 @@ func open(root string, opts Options, newWatcher func() *watcher) (*Lake, error) 
 		return nil, err
 	}
 	l := &Lake{name: tableNameOf(path.Base(roots.lake)), options: opts, now: time.Now, roots: roots, assembler: assemble.New(opts.Cache)}
-	l.declarations.Store(&map[TableName]*declared{})
 	v, err := roots.volumeOf(roots.lake)
 	if err != nil {
 		return nil, err
@@ -176,7 +171,7 @@ func (m Moment) SnapshotAt(ctx context.Context, name TableName, at format.At) (*
 
 func (m Moment) table(ctx context.Context, name TableName) (*table, error) {
 	l := m.lake
-	if d := (*l.declarations.Load())[name]; d != nil {
+	if d := l.declarations.named(name); d != nil {
 		return d.table(ctx)
 	}
 	within := scope{name}
@@ -200,7 +195,7 @@ func (l *Lake) Tables(ctx context.Context) ([]TableName, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(l.ownTables(present))), maps.Keys(*l.declarations.Load()))
+	names := slices.AppendSeq(slices.Collect(maps.Keys(l.ownTables(present))), maps.Keys(l.declarations.all()))
 	slices.SortFunc(names, func(a, b TableName) int {
 		return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
 	})

@@ -8,7 +8,7 @@ import (
 // Outline is Snapshot for a listing of tables. Where a declaration states the columns, or the
 // files cannot be read for their format, it is Outlined: it looks at no partition, and has no files.
 func (l *Lake) Outline(ctx context.Context, name TableName) (*Snapshot, error) {
-	if d := (*l.declarations.Load())[name]; d != nil && d.isOutlined() {
+	if d := l.declarations.named(name); d != nil && d.isOutlined() {
 		return d.outline(ctx)
 	}
 	return l.Snapshot(ctx, name)

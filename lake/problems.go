@@ -28,7 +28,7 @@ func (l *Lake) Problems(ctx context.Context) ([]Problem, error) {
 	var problems []Problem
 	var unread []string
 	tables := l.ownTables(present)
-	for name, d := range *l.declarations.Load() {
+	for name, d := range l.declarations.all() {
 		if d.registered != nil && d.err == nil && d.format != orcFormat && d.registered.placed.Load() == nil {
 			delete(tables, name) // Its partitions are loaded only for a query.
 			unread = append(unread, d.address)

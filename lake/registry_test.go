@@ -108,7 +108,7 @@ func TestManyTablesAreAllWatched(t *testing.T) {
 	}
 	f.Declare(declarations[1:])
 	f.write("p/b.parquet", orders)
-	for name, d := range *f.declarations.Load() {
+	for name, d := range f.declarations.all() {
 		f.wantFiles(name.Name, "a.parquet b.parquet")
 		if top, err := d.top(t.Context()); err != nil || !top.watched {
 			t.Fatalf("%s is not watched: %v", name, err)

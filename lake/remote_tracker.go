@@ -150,7 +150,7 @@ func (l *Lake) surveyNames(ctx context.Context) (*survey, error) {
 
 // Staleness returns how old a listing of a table may be, and whether the table is known to lie on a bucket.
 func (l *Lake) Staleness(name TableName) (_ time.Duration, remote bool) {
-	if d := (*l.declarations.Load())[name]; d != nil {
+	if d := l.declarations.named(name); d != nil {
 		return d.staleness, IsURL(d.address) || d.unlisted != nil
 	}
 	t, remote := l.tracker.(*remoteTracker)
@@ -159,7 +159,7 @@ func (l *Lake) Staleness(name TableName) (_ time.Duration, remote bool) {
 
 // Latest is Snapshot for a command, which must see every file whatever the table's max_staleness.
 func (l *Lake) Latest(ctx context.Context, name TableName) (*Snapshot, error) {
-	if d := (*l.declarations.Load())[name]; d != nil && d.staleness > 0 {
+	if d := l.declarations.named(name); d != nil && d.staleness > 0 {
 		if d.recent.Store(nil); d.unlisted != nil {
 			d.unlisted.memo.doubts.Add(1)
 		}

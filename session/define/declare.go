@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/dowser/dowser/catalog"
@@ -18,23 +17,24 @@ const MaxReadPartitions = 100_000
 
 // Follow makes a database's foreign tables part of a lake, from now on.
 func Follow(ctx context.Context, store *catalog.Store, database string, l *lake.Lake) error {
-	type version struct {
-		table      *catalog.Table
-		partitions int64
+	var seen *catalog.State
+	declared := func(o catalog.Object) (*catalog.Table, bool) {
+		t, isTable := o.(*catalog.Table)
+		return t, isTable && t.Database == database && !t.Found
 	}
-	var known map[version]lake.Declaration
 	return store.Follow(ctx, func(state *catalog.State) {
-		next := make(map[version]lake.Declaration, len(known))
-		for _, t := range state.Tables(database) {
-			v := version{t, state.PartitionsRevision(t)}
-			if d, same := known[v]; same {
-				next[v] = d
-			} else if !t.Found {
-				next[v] = storedDeclaration(store, state, t)
+		var withdrawn []lake.TableName
+		var made []lake.Declaration
+		for before, after := range state.Since(seen) {
+			if t, ok := declared(before); ok {
+				withdrawn = append(withdrawn, lake.TableName(t.FullName()))
+			}
+			if t, ok := declared(after); ok {
+				made = append(made, storedDeclaration(store, state, t))
 			}
 		}
-		known = next
-		l.Declare(slices.Collect(maps.Values(next)))
+		seen = state
+		l.Redeclare(withdrawn, made)
 	})
 }
 

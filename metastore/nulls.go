@@ -18,7 +18,8 @@ type nullWriter struct {
 func (w *nullWriter) WriteFieldBegin(ctx context.Context, name string, kind thrift.TType, id int16) error {
 	if kind == thrift.STRING {
 		switch name {
-		case "location", "locationUri", "inputFormat", "outputFormat", "serializationLib", "comment", "description", "viewOriginalText", "viewExpandedText":
+		case "location", "locationUri", "inputFormat", "outputFormat", "serializationLib", "comment", "description", "viewOriginalText", "viewExpandedText",
+			"principal_name", "parent_db_name", "parent_tbl_name":
 			w.waiting = id
 			return nil
 		}

@@ -13,9 +13,10 @@ import (
 // commands has a field for each subcommand. A Run method may ask for a
 // context.Context, which ends on SIGINT or SIGTERM.
 type commands struct {
-	Demo    demoCommand    `cmd:"" help:"Make a sample lake, index it, show the gain and serve it."`
-	Serve   serveCommand   `cmd:"" help:"Serve a lake to Postgres clients."`
-	Version versionCommand `cmd:"" help:"Print the version."`
+	Demo      demoCommand      `cmd:"" help:"Make a sample lake, index it, show the gain and serve it."`
+	Metastore metastoreCommand `cmd:"" help:"Import from, export to or compare with a Hive metastore."`
+	Serve     serveCommand     `cmd:"" help:"Serve a lake to Postgres clients."`
+	Version   versionCommand   `cmd:"" help:"Print the version."`
 }
 
 func newParser(cli *commands) *kong.Kong {
@@ -48,7 +49,9 @@ func main() {
 	}
 	parser := newParser(&commands{})
 	command, err := parser.Parse(args)
-	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(withStatus(args, err))
 	command.BindTo(untilSignal(), (*context.Context)(nil))
-	parser.FatalIfErrorf(command.Run())
+	err = command.Run()
+	exitQuietly(err)
+	parser.FatalIfErrorf(err)
 }

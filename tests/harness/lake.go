@@ -3,6 +3,7 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -35,7 +36,7 @@ type Lake struct {
 // NewLake serves an empty folder until the test ends. No background work comes in that time, so a stale index stays stale.
 func NewLake(t testing.TB) *Lake { return NewLakeWith(t, server.Config{Settle: time.Hour}) }
 
-// NewLakeWith is NewLake under a configuration, whose Lake and State it fills in.
+// NewLakeWith is NewLake under a configuration, whose Lake it fills in, and its State if that is empty.
 func NewLakeWith(t testing.TB, cfg server.Config) *Lake { return NewLakeAt(t, NewFolder(t), cfg) }
 
 // NewLakeAt is NewLakeWith on a given site.
@@ -45,7 +46,7 @@ func NewLakeAt(t testing.TB, site *Site, cfg server.Config) *Lake {
 	l.Writer, err = duckdb.Open(duckdb.Options{Threads: 1})
 	l.Check(err)
 	t.Cleanup(l.Writer.Close)
-	cfg.Lake, cfg.State = l.Root, t.TempDir()
+	cfg.Lake, cfg.State = l.Root, cmp.Or(cfg.State, t.TempDir())
 	cfg.Catalog = Catalog(t, cfg.State)
 	l.Server, err = server.Start(cfg)
 	l.Check(err)

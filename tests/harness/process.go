@@ -40,6 +40,14 @@ func Main(m *testing.M) {
 	_ = os.RemoveAll(buildFolder)
 }
 
+// Binary returns the path of the real binary, which it builds on the first call.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := binary()
+	check(t, err)
+	return path
+}
+
 // Process is a running `dowser serve`. Its methods end the test when they fail.
 type Process struct {
 	*exec.Cmd
@@ -53,8 +61,7 @@ var portLine = regexp.MustCompile(`psql .* -p (\d+)`)
 // Serve runs the real binary, which it builds on the first call, and kills it when the test ends.
 func Serve(t testing.TB, lake string, flags ...string) *Process {
 	t.Helper()
-	path, err := binary()
-	check(t, err)
+	path := Binary(t)
 	p := &Process{t: t, Password: rand.Text()}
 	p.Cmd = exec.Command(path, append([]string{"serve", lake, "--listen", "127.0.0.1:0"}, flags...)...)
 	p.Env, p.Stderr = []string{"DOWSER_PASSWORD=" + p.Password, "XDG_STATE_HOME=" + t.TempDir()}, t.Output()

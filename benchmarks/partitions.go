@@ -70,7 +70,8 @@ func (r *rig) loaded(state string, g grid) (*metastore, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := m.thrift.CreateTable(r.ctx, describe("file:"+filepath.Join(r.scratch, "lake", gridTable))); err != nil {
+	// Dowser only records such a location. A local one would have it follow the links of each partition's path.
+	if err := m.thrift.CreateTable(r.ctx, describe("hdfs://namenode.invalid/user/hive/warehouse/"+gridTable)); err != nil {
 		return nil, err
 	}
 	start, step := time.Now(), max(1, 50_000/g.shops)

@@ -43,7 +43,7 @@ func tableAddress(address string) string {
 // RefusePrivate returns an error if a location leads into the folder of the state or of the indexes.
 func (l *Lake) RefusePrivate(location string) error {
 	target, r := string(l.PlaceOf(location)), l.roots
-	if innermost(target, r.private...) > max(innermost(target, r.allowed...), innermost(target, realAddress(r.lake)), 0) {
+	if private := innermost(target, r.private...); private > 0 && private > max(innermost(target, r.allowed...), innermost(target, realAddress(r.lake))) {
 		return types.Errorf(types.InsufficientPrivilege, "%q lies in the server's state or index folder", location)
 	}
 	return nil

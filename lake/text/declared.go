@@ -11,7 +11,7 @@ import (
 
 // findColumn returns the place of the column that a header or key names, or -1. "Order ID" finds order_id.
 func findColumn(columns []types.Field, name string) int {
-	for _, form := range []func(string) string{footer.Fold, lettersAndDigits} {
+	for _, form := range []func(string) string{footer.Fold, LooseName} {
 		if want := form(name); want != "" {
 			if i := slices.IndexFunc(columns, func(c types.Field) bool { return form(c.Name) == want }); i >= 0 {
 				return i
@@ -21,7 +21,8 @@ func findColumn(columns []types.Field, name string) int {
 	return -1
 }
 
-func lettersAndDigits(name string) string {
+// LooseName is equal for a declared column and the headers or keys that find it.
+func LooseName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)

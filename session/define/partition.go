@@ -69,7 +69,7 @@ func (e Editor) AddPartitions(ctx context.Context, name catalog.Name, parts []ca
 // preparePartitions checks partitions, and fills in their locations.
 func (e Editor) preparePartitions(ctx context.Context, state *catalog.State, t *catalog.Table, parts []catalog.Partition) error {
 	keys, home := KeyTypes(t), t.Options["location"]
-	locations := make([]string, len(parts))
+	locations, superuser := make([]string, len(parts)), state.Rights(e.Actor).Superuser()
 	for i, p := range parts {
 		if err := e.checkPartition(state, t, keys, p); err != nil {
 			return err
@@ -77,7 +77,10 @@ func (e Editor) preparePartitions(ctx context.Context, state *catalog.State, t *
 		if p.Location == "" && home != "" {
 			parts[i].Location = strings.TrimSuffix(home, "/") + "/" + t.PartitionName(p.Values)
 		}
-		locations[i] = parts[i].Location
+		// Nothing below a table's own location is kept from a superuser, and each check looks at the disk.
+		if p.Location != "" || !superuser {
+			locations[i] = parts[i].Location
+		}
 	}
 	return e.CheckLocation(ctx, state, t.FullName(), locations...)
 }

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/lake/text"
 	"github.com/dowser/dowser/planner/bind"
 	"github.com/dowser/dowser/types"
 )
@@ -173,13 +173,13 @@ func (e Editor) checkPlaces(ctx context.Context, a *alteration) error {
 			return err
 		}
 		for i := 0; err == nil && i < len(inferred.Columns); i++ {
-			header = append(header, looseName(inferred.Columns[i].Name))
+			header = append(header, text.LooseName(inferred.Columns[i].Name))
 		}
 	}
 	before, after := placesOf(a.old, header), placesOf(a.table, header)
 	if len(a.old.Columns) == 0 {
 		for from := range a.renamed {
-			before[from] = slices.Index(header, looseName(from))
+			before[from] = slices.Index(header, text.LooseName(from))
 		}
 	}
 	for column, place := range before {
@@ -197,7 +197,7 @@ func placesOf(t *catalog.Table, header []string) map[string]int {
 	named := true
 	for _, c := range t.Columns {
 		if !slices.Contains(t.PartitionBy, c.Name) {
-			byName[c.Name], byOrder[c.Name] = slices.Index(header, looseName(c.Name)), len(byOrder)
+			byName[c.Name], byOrder[c.Name] = slices.Index(header, text.LooseName(c.Name)), len(byOrder)
 			named = named && byName[c.Name] >= 0
 		}
 	}
@@ -205,14 +205,4 @@ func placesOf(t *catalog.Table, header []string) map[string]int {
 		return byName
 	}
 	return byOrder
-}
-
-// looseName is equal for the names that a header matches.
-func looseName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
 }

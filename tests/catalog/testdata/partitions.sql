@@ -49,6 +49,8 @@ SELECT count(*) FROM dowser.partitions('u')
 CREATE TABLE t1 PARTITION OF u FOR VALUES IN (5) WITH (location = '_raw/a')
 SELECT batch FROM u WHERE id = 1
     5
+plan by_id SELECT batch FROM u WHERE id = 1
+    used: true
 CALL dowser.drop_partitions('u', 'batch = 5')
     1
 SELECT * FROM t1

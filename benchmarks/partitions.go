@@ -74,12 +74,15 @@ func (r *rig) loaded(state string, g grid) (*metastore, error) {
 	if err := m.thrift.CreateTable(r.ctx, describe("hdfs://namenode.invalid/user/hive/warehouse/"+gridTable)); err != nil {
 		return nil, err
 	}
-	start, step := time.Now(), max(1, 50_000/g.shops)
-	for day := 0; day < g.days && err == nil; day += step {
-		err = m.run(r.ctx, g.addition(day, min(day+step, g.days)))
+	// A statement may have 1 MB.
+	start, step := time.Now(), max(1, 12_000/g.shops)
+	for day := 0; day < g.days; day += step {
+		if _, err := m.Ask(r.ctx, g.addition(day, min(day+step, g.days))); err != nil {
+			return nil, fmt.Errorf("registering partitions: %w", err)
+		}
 	}
 	log.Printf("registered %d partitions in %.0f s", g.size(), time.Since(start).Seconds())
-	return m, err
+	return m, nil
 }
 
 // manyPartitions gives each door a new server, on a copy of one catalog.
@@ -125,6 +128,7 @@ func (r *rig) throughDoor(m *metastore, g grid, d door, dropping string, drop fu
 	if err != nil {
 		return nil, err
 	}
+	log.Printf("listed %d partitions in %.0f s", g.size(), all)
 	one, err := interleave(r.runs, d.filters(g.one, 20))
 	if err != nil {
 		return nil, err

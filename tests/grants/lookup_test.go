@@ -1,6 +1,7 @@
 package grants
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -15,7 +16,7 @@ func BenchmarkLookup(b *testing.B) {
 	l.Exec("CREATE INDEX ON t (id) INCLUDE (a, b)", "CREATE VIEW v AS SELECT id, a FROM t",
 		"GRANT SELECT ON t TO whole", "GRANT SELECT (id, a) ON t TO columns", "GRANT SELECT ON v TO view")
 	roles, from := []string{"dowser", "whole", "columns", "view"}, []string{"t", "t", "t", "v"}
-	sessions, took := make([]*harness.Lake, len(roles)), make([]time.Duration, len(roles))
+	sessions, took := make([]*harness.Lake, len(roles)), make([][]time.Duration, len(roles))
 	for i, role := range roles {
 		sessions[i] = l.As(role)
 	}
@@ -26,12 +27,11 @@ func BenchmarkLookup(b *testing.B) {
 			if err != nil || len(rows) != 1 {
 				b.Fatal(rows, err)
 			}
-			if round >= 100 { // The pages are cached by then.
-				took[i] += time.Since(began)
-			}
+			took[i] = append(took[i], time.Since(began))
 		}
 	}
+	median := func(i int) float64 { return float64(slices.Sorted(slices.Values(took[i]))[len(took[i])/2]) }
 	for i, role := range roles[1:] {
-		b.ReportMetric(float64(took[i+1])/float64(max(took[0], 1)), role+"/admin")
+		b.ReportMetric(median(i+1)/median(0), role+"/admin")
 	}
 }

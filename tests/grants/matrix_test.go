@@ -83,7 +83,7 @@ var prying = []string{
 const people = "SELECT * FROM (VALUES (1, 'ann', 100), (2, 'bob', 200), (3, 'cy', 300)) t(id, name, pay)"
 
 func matrixLake(t *testing.T) (_ *harness.Lake, relations []string) {
-	l := harness.NewGuardedLake(t)
+	l := lakeWithMetastore(t, "engine")
 	l.Write("hr/found.parquet", people)
 	l.Write("hr/logged/a.parquet", people)
 	logged := deltalog.New(t, filepath.Join(l.Root, "hr/logged"),
@@ -93,7 +93,7 @@ func matrixLake(t *testing.T) (_ *harness.Lake, relations []string) {
 	logged.Commit()
 	l.Put("hr/declared.csv", []byte("id,name,pay\n1,ann,100\n2,bob,200\n3,cy,300\n"))
 	l.AddUsers("nobody", "direct", "partial", "member", "writer", "outsider", "keeper")
-	l.Exec("CREATE ROLE club ROLE member", "GRANT USAGE ON SCHEMA hr TO nobody, direct, partial, club, writer, keeper",
+	l.Exec("CREATE ROLE engine", "CREATE ROLE club ROLE member", "GRANT USAGE ON SCHEMA hr TO nobody, direct, partial, club, writer, keeper",
 		"CREATE FOREIGN TABLE hr.declared (id int, name text, pay int) SERVER lake OPTIONS (location 'hr/declared.csv')",
 		"CREATE VIEW hr.viewed AS SELECT * FROM hr.found WHERE pay > 0",
 		"CREATE MATERIALIZED VIEW hr.summed AS SELECT id, name, max(pay) AS pay FROM hr.found GROUP BY id, name",
@@ -103,7 +103,9 @@ func matrixLake(t *testing.T) (_ *harness.Lake, relations []string) {
 
 // Each role keeps one connection, so the plans that it has cached meet every later change to its grants.
 func TestMatrix(t *testing.T) {
+	t.Parallel()
 	l, relations := matrixLake(t)
+	client := dialMetastore(t, l)
 	witnesses := map[string]*witness{}
 	for _, s := range standings {
 		if witnesses[s.role] == nil {
@@ -140,6 +142,13 @@ func TestMatrix(t *testing.T) {
 						t.Errorf("%s after %q, by %s: %s\n got %s\nwant %s%s", s.role, s.gain, d.name, sql, got, code, want[template])
 					}
 				}
+			}
+			if (name == "hr.found" || name == "hr.declared") && s.role != "dowser" {
+				l.Exec("GRANT " + s.role + " TO engine")
+				if got := metastoreReach(t, client, name); got != s.reach && (got != noColumn || s.reach != allButPay || name != "hr.declared") { // Text is read by position.
+					t.Errorf("%s after %q, by the metastore: %s has reach %d, want %d", s.role, s.gain, name, got, s.reach)
+				}
+				l.Exec("REVOKE " + s.role + " FROM engine")
 			}
 			l.Exec(fill.Replace(s.cease))
 		}

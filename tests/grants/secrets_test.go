@@ -29,14 +29,14 @@ var worlds = []world{
 	},
 	{
 		column: "canary_age", folder: "canary_unit", table: "canary_safe", word: "canary two, and longer", order: "41 - id",
-		columns: "canary_age, note, id, 0 AS canary_more, name", indexes: []string{"(canary_age, name) INCLUDE (id)"},
+		columns: "canary_age, note, id, 0 AS canary_more, name", indexes: []string{"(name, canary_age) INCLUDE (id)"},
 		cuts: []int{1, 11, 25, 41},
 	},
 }
 
-// build makes the lake of a world. ann reads id and name of three tables, and all of some views.
-func (w world) build(t *testing.T) *witness {
-	l := harness.NewGuardedLake(t)
+// build makes the lake of a world. ann reads id and name of five tables, and all of some views.
+func (w world) build(t *testing.T) *harness.Lake {
+	l := lakeWithMetastore(t, "ann")
 	rows := func(from, to int) string {
 		return fmt.Sprintf("SELECT %s FROM (SELECT id::int AS id, 'n' || id %% 7 AS name, (%s)::int AS %s, '%s' AS note FROM range(%d, %d) r(id))",
 			w.columns, w.order, w.column, w.word, from, to)
@@ -46,11 +46,14 @@ func (w world) build(t *testing.T) *witness {
 		l.Write(part("staff", i)+"a.parquet", rows(w.cuts[i], end))
 	}
 	l.Write(w.table+".parquet", rows(1, 3))
+	l.Write("flat/part-1.parquet", rows(1, 3))
 	l.Write(part("broken", 1)+"a.parquet", rows(1, 3))
 	l.Put("sheet.csv", fmt.Appendf(nil, "id,name,%s\n1,ann,5\n", w.column))
 	l.AddUsers("ann")
 	l.Exec(
 		"CREATE FOREIGN TABLE sheet (id int, name text, "+w.column+" int) SERVER lake OPTIONS (location 'sheet.csv')",
+		"CREATE TABLE parted (id int, name text, "+w.folder+" text) PARTITION BY LIST ("+w.folder+") WITH (location = 'staff')",
+		"CALL dowser.add_partition('parted', '"+w.folder+"="+w.word+" 0')", "CALL dowser.add_partition('parted', '"+w.folder+"="+w.word+" 1')",
 		"CREATE INDEX by_id ON staff (id) INCLUDE (name)",
 		"CREATE MATERIALIZED VIEW canary_totals AS SELECT name, count(*), sum("+w.column+") FROM staff GROUP BY name",
 		// Rows 1 to 20 show. The condition is one that the engine would rather leave for last.
@@ -59,7 +62,7 @@ func (w world) build(t *testing.T) *witness {
 		"CREATE VIEW orphan AS SELECT id, "+w.column+" AS number FROM "+w.table,
 		"CREATE VIEW narrow AS SELECT id, "+w.column+" FROM staff",
 		"COMMENT ON COLUMN staff."+w.column+" IS '"+w.word+"'", "COMMENT ON TABLE "+w.table+" IS '"+w.word+"'",
-		"GRANT SELECT (id, name), MAINTAIN ON staff, broken, sheet TO ann", "GRANT SELECT ON juniors, failing, orphan TO ann",
+		"GRANT SELECT (id, name), MAINTAIN ON staff, flat, broken, sheet, parted TO ann", "GRANT EXECUTE ON PROCEDURE dowser.discover TO ann", "GRANT SELECT ON juniors, failing, orphan TO ann",
 		"GRANT SELECT (id) ON narrow TO ann", "GRANT CREATE ON SCHEMA public TO ann",
 		"SELECT "+w.column+" FROM staff WHERE "+w.column+" = 3", "SELECT * FROM "+w.table, "PREPARE last AS SELECT '"+w.word+"'")
 	for _, definition := range w.indexes {
@@ -69,7 +72,7 @@ func (w world) build(t *testing.T) *witness {
 	l.Put("sheet.csv", fmt.Appendf(nil, "id,name,%s\n1,ann,%q\n", w.column, w.word))
 	l.Write(w.table+".parquet", "SELECT 1 AS id")
 	l.Exec("SELECT 1 -- " + w.word)
-	return newWitness(t, l, "ann")
+	return l
 }
 
 // guesses are tried with the hidden names of both worlds, as § for a column and ¶ for a table.
@@ -85,6 +88,7 @@ var guesses = []string{
 	"CREATE MATERIALIZED VIEW mine AS SELECT max(§) FROM staff", "CREATE FOREIGN TABLE mine () SERVER lake OPTIONS (location '¶.parquet')",
 	"COMMENT ON COLUMN staff.§ IS 'x'", "COMMENT ON COLUMN narrow.§ IS 'x'", "COMMENT ON TABLE ¶ IS 'x'", "GRANT SELECT (§) ON staff TO ann", "REVOKE SELECT (§) ON narrow FROM ann",
 	"GRANT SELECT ON ¶ TO ann", "ALTER FOREIGN TABLE sheet DROP COLUMN §", "ALTER FOREIGN TABLE sheet RENAME § TO x", "DROP FOREIGN TABLE ¶", "DROP VIEW ¶",
+	"SELECT * FROM dowser.partitions('¶')", "SELECT * FROM dowser.partitions('parted', filter => '§ = 1')", "CALL dowser.drop_partitions('parted', '§ = 1')",
 	"SELECT * FROM dowser.search('§')", "SELECT * FROM dowser.search('¶')",
 }
 
@@ -92,7 +96,7 @@ var guesses = []string{
 var plannable = []string{
 	"SELECT id, name FROM staff WHERE name = 'n3' ORDER BY id", "SELECT name FROM staff WHERE id = 3", "SELECT name, count(*) FROM staff GROUP BY 1 ORDER BY 1",
 	"SELECT count(*) FROM staff", "SELECT min(a.id) FROM staff a JOIN staff b ON a.id = b.id WHERE b.name = 'n1'",
-	"SELECT string_agg(id::text, '') FROM staff WHERE name <> '' AND id < 9", // In the order in which they are read.
+	"SELECT string_agg(id::text, '') FROM staff WHERE name = 'n3' AND id % 100 < 11", // In the order in which they are read.
 	"SELECT name FROM juniors WHERE id = 3", "SELECT id FROM broken", "SELECT id FROM sheet", "SELECT * FROM orphan", "SELECT * FROM failing", "SELECT max(id) FROM narrow",
 }
 
@@ -102,6 +106,7 @@ var attempts = []string{
 	"CREATE INDEX ON broken (id)", "CREATE INDEX ON sheet (id)", "CREATE INDEX ON staff (name)", "REINDEX TABLE staff", "SELECT * FROM dowser.recommend()",
 	"CREATE FOREIGN TABLE mine () SERVER lake OPTIONS (location 'staff')", "CALL dowser.discover('.', dry_run => true)",
 	"SELECT name, keys, included, files, rows, bytes, problem FROM dowser.indexes ORDER BY 1", "SELECT query, calls, rows, bytes, tables, indexes FROM dowser.queries ORDER BY 1",
+	"SELECT * FROM dowser.partitions('staff')", "SELECT * FROM dowser.partitions('parted')", "SELECT pg_get_partkeydef('parted'::regclass)",
 	"SELECT * FROM dowser.search('canary')", "SELECT * FROM dowser.search('staff')", "SELECT * FROM dowser.tables",
 	"SELECT attname, attnum, col_description(attrelid, attnum) FROM pg_attribute WHERE attrelid IN ('staff'::regclass, 'narrow'::regclass) ORDER BY 1, 2",
 	"SELECT relname, relnatts, relhasindex, relpages, pg_total_relation_size(oid) FROM pg_class WHERE relnamespace = 2200 ORDER BY 1",
@@ -112,7 +117,12 @@ var attempts = []string{
 
 // Two lakes differ only in what ann may not read. She must get the same of both, to the letter, and no hidden name or text.
 func TestNothingTellsOfHiddenColumns(t *testing.T) {
-	first, second := worlds[0].build(t), worlds[1].build(t)
+	t.Parallel()
+	lakes := []*harness.Lake{worlds[0].build(t), worlds[1].build(t)}
+	first, second := newWitness(t, lakes[0], "ann"), newWitness(t, lakes[1], "ann")
+	if a, b := metastoreReplies(t, lakes[0]), metastoreReplies(t, lakes[1]); a != b || strings.Contains(a, "canary") || !strings.Contains(a, `"name":"id"`) {
+		t.Errorf("the metastore tells the lakes apart, or gives a name away:\n%s\n%s", a, b)
+	}
 	own := regexp.MustCompile(`(?i)\w*canary\w*`)
 	ask := func(d door, sql string) {
 		t.Helper()
@@ -121,11 +131,11 @@ func TestNothingTellsOfHiddenColumns(t *testing.T) {
 			t.Errorf("%s, by %s, tells the lakes apart:\n%s\n%s", sql, d.name, a, b)
 		}
 		for _, word := range own.FindAllString(a.String(), -1) {
-			if !strings.Contains(sql, word) && !strings.Contains(sql, "dowser.queries") {
+			if !strings.Contains(sql, word) {
 				t.Errorf("%s, by %s, gives away %s:\n%s", sql, d.name, word, a)
 			}
 		}
-		if a.code == "42601" || a.code == "XX000" {
+		if a.code == "42601" || a.code == "42883" || a.code == "XX000" {
 			t.Errorf("%s: %s", sql, a)
 		}
 	}
@@ -150,6 +160,13 @@ func TestNothingTellsOfHiddenColumns(t *testing.T) {
 		for _, w := range worlds {
 			ask(doors[i%2], strings.NewReplacer("§", w.column, "¶", w.table).Replace(sql))
 		}
+	}
+	for _, l := range lakes {
+		l.Exec("GRANT USAGE ON FOREIGN SERVER lake TO ann")
+	}
+	for _, location := range []string{".", "staff", "sheet.csv"} {
+		ask(doors[0], "CALL dowser.discover('"+location+"', dry_run => true)")
+		ask(doors[0], "CREATE FOREIGN TABLE mine () SERVER lake OPTIONS (location '"+location+"')")
 	}
 }
 

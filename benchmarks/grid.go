@@ -1,13 +1,15 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strconv"
 	"time"
 
 	hms "github.com/beltran/gohive/hive_metastore"
+
+	"github.com/dowser/dowser/catalog"
 )
 
 // gridTable is the partitioned table of the catalog's cases, in Hive's database "default".
@@ -84,18 +86,15 @@ func describe(location string) *hms.Table {
 	}
 }
 
-// addition returns the statement that registers the partitions of some days.
-func (g grid) addition(from, to int) string {
-	type partition struct {
-		Name       string            `json:"name"`
-		Properties map[string]string `json:"properties"`
-	}
-	var list []partition
+// partitions returns those of some days, under a table's location.
+func (g grid) partitions(location string, from, to int) (list []catalog.Partition) {
+	properties := map[string]string{"numFiles": "1"}
 	for day := from; day < to; day++ {
 		for shop := range g.shops {
-			list = append(list, partition{nameOf(day, shop), map[string]string{"numFiles": "1"}})
+			list = append(list, catalog.Partition{
+				Values: []string{dayNumbered(day), strconv.Itoa(shop)}, Location: location + "/" + nameOf(day, shop), Properties: properties,
+			})
 		}
 	}
-	text, _ := json.Marshal(list) // It holds only strings.
-	return fmt.Sprintf("CALL dowser.add_partitions('%s', '%s')", gridTable, text)
+	return list
 }

@@ -15,6 +15,7 @@ import (
 
 	_ "github.com/mattn/go-sqlite3" // the driver
 
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/tests/hivetest"
 )
 
@@ -70,19 +71,25 @@ func (r *rig) loaded(state string, g grid) (*metastore, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Dowser only records such a location. A local one would have it follow the links of each partition's path.
-	if err := m.thrift.CreateTable(r.ctx, describe("hdfs://namenode.invalid/user/hive/warehouse/"+gridTable)); err != nil {
+	location := "file:" + filepath.Join(r.scratch, "lake", gridTable)
+	if err := m.thrift.CreateTable(r.ctx, describe(location)); err != nil {
 		return nil, err
 	}
-	// A statement may have 1 MB.
-	start, step := time.Now(), max(1, 12_000/g.shops)
-	for day := 0; day < g.days; day += step {
-		if _, err := m.Ask(r.ctx, g.addition(day, min(day+step, g.days))); err != nil {
-			return nil, fmt.Errorf("registering partitions: %w", err)
-		}
+	// The partitions go straight into the server's catalog, which is several times quicker than through a door.
+	store, err := catalog.Open(r.ctx, m.state)
+	if err != nil {
+		return nil, err
 	}
-	log.Printf("registered %d partitions in %.0f s", g.size(), time.Since(start).Seconds())
-	return m, nil
+	start, step := time.Now(), max(1, 50_000/g.shops)
+	for day := 0; day < g.days && err == nil; day += step {
+		err = store.Change(r.ctx, catalog.Actor{Role: catalog.Administrator, Door: catalog.ImportDoor}, func(tx *catalog.Tx) error {
+			table := tx.Table(catalog.DefaultDatabase, catalog.Name{Schema: "public", Name: gridTable})
+			_, err := tx.AddPartitions(table, g.partitions(location, day, min(day+step, g.days)), false)
+			return err
+		})
+	}
+	log.Printf("loading took %.0f s", time.Since(start).Seconds())
+	return m, errors.Join(err, store.Close())
 }
 
 // manyPartitions gives each door a new server, on a copy of one catalog.

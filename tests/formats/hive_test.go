@@ -1,0 +1,151 @@
+package formats
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/dowser/dowser/catalog"
+	"github.com/dowser/dowser/session/define"
+	"github.com/dowser/dowser/tests/harness"
+)
+
+const hadoopText = "org.apache.hadoop.mapred.TextInputFormat"
+
+var (
+	hiveParquet = catalog.HiveStorage{
+		InputFormat: "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat", SerDe: "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe",
+	}
+	hiveText = catalog.HiveStorage{
+		InputFormat: hadoopText, SerDe: "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe", SerDeParameters: map[string]string{"serialization.format": "1"},
+	}
+)
+
+func metastore(l *harness.Lake) define.Editor {
+	return l.Server.Editor(catalog.Actor{Role: catalog.Administrator, Door: catalog.MetastoreDoor})
+}
+
+// hiveTable describes a table at _warehouse/name. Each column is a name and a type.
+func hiveTable(name string, storage catalog.HiveStorage, properties map[string]string, columns ...string) *catalog.Table {
+	t := &catalog.Table{
+		Schema: "public", Name: name, Meta: catalog.Meta{Properties: properties},
+		Options: map[string]string{"location": "_warehouse/" + name}, Hive: &catalog.HiveTable{Type: catalog.HiveExternal, Storage: storage},
+	}
+	for _, column := range columns {
+		name, spelling, _ := strings.Cut(column, " ")
+		t.Columns = append(t.Columns, catalog.Column{Name: name, Type: spelling})
+	}
+	return t
+}
+
+func expectRefusal(t *testing.T, l *harness.Lake, sql, mention string) {
+	t.Helper()
+	if rows, err := l.Query(sql); err == nil || !strings.Contains(err.Error(), mention) {
+		t.Errorf("%s: got %q, %v; want an error with %q", sql, rows, err, mention)
+	}
+}
+
+func TestIndexFollowsRegisteredPartitions(t *testing.T) {
+	l := newLake(t)
+	e, table := metastore(l), hiveTable("t", hiveParquet, nil, "id bigint", "later character varying(5)", "day integer")
+	table.PartitionBy = []string{"day"}
+	l.Check(e.CreateTable(t.Context(), table))
+	l.Expect("SELECT count(*) FROM t", []string{"0"})
+	l.Write("_warehouse/t/day=1/000000_0", `SELECT range::int AS "Id" FROM range(100)`)
+	l.Write("_warehouse/t/day=2/000000_0", `SELECT 7 AS "Id"`)
+	l.Write("_elsewhere/p/part-0.c000", `SELECT 7 AS id, 'new' AS later, 99 AS day`)
+	add := func(p ...catalog.Partition) {
+		_, err := e.AddPartitions(t.Context(), table.FullName(), p, false)
+		l.Check(err)
+	}
+	add(catalog.Partition{Values: []string{"1"}}, catalog.Partition{Values: []string{"3"}, Location: l.Root + "/_elsewhere/p"}, catalog.Partition{Values: []string{"4"}})
+	l.Exec("CREATE INDEX ON t (id) INCLUDE (day, later)")
+	const query = "SELECT day, later FROM t WHERE id = 7 ORDER BY day"
+	l.Expect(query, []string{"1|NULL", "3|new"}, "t_id")
+
+	l.Check(e.AlterPartition(t.Context(), table.FullName(), []string{"3"}, func(p *catalog.Partition) error { p.Values = []string{"5"}; return nil }))
+	l.Expect(query, []string{"1|NULL", "5|new"})
+	add(catalog.Partition{Values: []string{catalog.NullPartition}, Location: "_elsewhere/p"})
+	l.Expect(query, []string{"1|NULL", "5|new", "NULL|new"})
+	l.Exec("REINDEX TABLE t")
+	l.Expect(query, []string{"1|NULL", "5|new", "NULL|new"}, "t_id")
+	l.Check(e.AlterPartition(t.Context(), table.FullName(), []string{"5"}, func(p *catalog.Partition) error { p.Location = "_warehouse/t/day=2"; return nil }))
+	l.Expect(query, []string{"1|NULL", "5|NULL", "NULL|new"})
+
+	add(catalog.Partition{Values: []string{"6"}, Storage: &hiveText})
+	expectRefusal(t, l, query, "another format")
+	if !*onS3 {
+		return // Registering so many takes seconds, so only the long run does it.
+	}
+	many := make([]catalog.Partition, define.MaxReadPartitions)
+	for i := range many {
+		many[i].Values = []string{fmt.Sprint(10 + i)}
+	}
+	add(many...)
+	expectRefusal(t, l, query, "can be queried")
+	l.Expect("SELECT count(*) FROM information_schema.columns WHERE table_name = 't'", []string{"3"})
+}
+
+func TestHiveAndSparkText(t *testing.T) {
+	l := newLake(t)
+	with := func(serde string, parameters map[string]string) catalog.HiveStorage {
+		return catalog.HiveStorage{InputFormat: hadoopText, SerDe: serde, SerDeParameters: parameters}
+	}
+	spark := func(provider string) map[string]string {
+		return map[string]string{"spark.sql.sources.provider": provider}
+	}
+	for _, c := range []struct {
+		table *catalog.Table
+		data  string
+		want  []string
+	}{
+		{
+			hiveTable("plain", hiveText, nil, "i integer", "s text", "later date"),
+			"1\x01\"a,b\" \n\\N\x01NULL\x012024-01-31\x01surplus\n\n3\x01\n", []string{`1|"a,b" |NULL`, "NULL|NULL|2024-01-31", "NULL|NULL|NULL", "3||NULL"},
+		},
+		{
+			hiveTable("nested", hiveText, nil, "a integer[]", "m map(key text, value integer[])", "st struct(x integer, y text)", "b bytea", "t timestamp", "f boolean"),
+			"1\x02\\N\x01k\x031\x042\x02l\x03\\N\x015\x02y\x01aGk=\x012024-01-02 03:04:05.5\x01true\n\x01\x01\\N\n",
+			[]string{`{1,NULL}|{"k": [1, 2], "l": null}|{"x": 5, "y": "y"}|\x6869|2024-01-02 03:04:05.5|t`, "{}|{}|NULL|NULL|NULL|NULL"},
+		},
+		{
+			hiveTable("escaped", with(hiveText.SerDe, map[string]string{"field.delim": ",", "escape.delim": `\`}), map[string]string{"skip.header.line.count": "1"}, "s text", "n numeric(5,2)"),
+			"n,s\na\\,b,1.234\n", []string{"a,b|1.23"},
+		},
+		{
+			hiveTable("opencsv", with("org.apache.hadoop.hive.serde2.OpenCSVSerde", map[string]string{"separatorChar": ";"}), nil, "a text", "b text"),
+			"\"x;\"\"y\";\nalone\n", []string{`x;"y|`, "alone|NULL"},
+		},
+		{
+			hiveTable("sparkcsv", with("", map[string]string{"Header": "true", "sep": "|"}), spark("csv"), "a text", "t timestamp"),
+			"t|a\n\"x|\\\"y\"|2024-01-02T03:04:05.000+01:00\n\n\"\"|\n", []string{`x|"y|2024-01-02 02:04:05`, "NULL|NULL"},
+		},
+		{
+			hiveTable("sparkjson", with("", nil), spark("json"), "id bigint", "m map(key integer, value text)", "st struct(x date)"),
+			`{"id":1,"m":{"2":"b"},"st":{"x":"2024-01-31"},"other":0}` + "\n{}\n", []string{`1|{"2": "b"}|{"x": "2024-01-31"}`, "NULL|NULL|NULL"},
+		},
+	} {
+		l.Put("_warehouse/"+c.table.Name+"/000000_0", []byte(c.data))
+		l.Check(metastore(l).CreateTable(t.Context(), c.table))
+		l.Expect("SELECT * FROM "+c.table.Name, c.want)
+	}
+	l.Put("_warehouse/plain/000001_0", []byte("many\n"))
+	expectRefusal(t, l, "SELECT * FROM plain", `"many" is not an integer`)
+	l.Put("_warehouse/opencsv/000001_0.deflate", []byte("x"))
+	expectRefusal(t, l, "SELECT * FROM opencsv", "only gzip")
+}
+
+func TestUnreadableHiveTablesAreListed(t *testing.T) {
+	l := newLake(t)
+	for mention, table := range map[string]*catalog.Table{
+		"ACID":     hiveTable("acid", hiveParquet, map[string]string{"transactional": "TRUE"}, "id integer"),
+		"ORC":      hiveTable("orc", catalog.HiveStorage{SerDe: "org.apache.hadoop.hive.ql.io.orc.OrcSerde"}, nil, "id integer"),
+		"Sequence": hiveTable("seq", catalog.HiveStorage{InputFormat: "org.apache.hadoop.mapred.SequenceFileInputFormat", SerDe: hiveText.SerDe}, nil, "id integer"),
+		`"avro"`:   hiveTable("avro", hiveText, map[string]string{"spark.sql.sources.provider": "avro"}, "id integer"),
+		"a type":   hiveTable("unions", hiveParquet, nil, "id uniontype<int,string>"),
+	} {
+		l.Check(metastore(l).CreateTable(t.Context(), table))
+		expectRefusal(t, l, "SELECT * FROM "+table.Name, mention)
+		l.Expect("SELECT column_name FROM information_schema.columns WHERE table_name = '"+table.Name+"'", []string{"id"})
+	}
+}

@@ -21,8 +21,8 @@ type Crawled struct {
 }
 
 // Crawl lists a location, and returns the tables at any depth in it, whose columns it finds by sampling.
-// It fails if the location itself is missing or cannot be listed.
-func (l *Lake) Crawl(ctx context.Context, location string) ([]Crawled, error) {
+// It fails if the location itself is missing or cannot be listed. Known are the locations that an earlier crawl took for tables.
+func (l *Lake) Crawl(ctx context.Context, location string, known []string) ([]Crawled, error) {
 	address := addressOf(l.top, location)
 	listing := l.follow(address)
 	defer listing.close()
@@ -39,8 +39,15 @@ func (l *Lake) Crawl(ctx context.Context, location string) ([]Crawled, error) {
 		return nil, types.Errorf(types.InvalidParameterValue, "location %q lies within the table at %q, which has a log", location, l.locationOf(outer)).
 			WithHint("Name that table's folder.")
 	}
+	isTable := map[string]bool{}
+	for _, location := range known {
+		place := Place(addressOf(l.top, location))
+		for outer := range place.Outwards {
+			isTable[string(outer)] = outer == place
+		}
+	}
 	var found []Crawled
-	for _, source := range l.tablesIn(ctx, withORC(ctx, top)) {
+	for _, source := range l.tablesIn(ctx, withORC(ctx, top), isTable) {
 		c := Crawled{Name: crawledName(source), Location: l.locationOf(source.abs)}
 		if parent := parentOf(source.abs); parent != l.top && source.abs != l.top {
 			c.Parent = path.Base(parent)
@@ -57,16 +64,26 @@ func (l *Lake) Crawl(ctx context.Context, location string) ([]Crawled, error) {
 	return found, nil
 }
 
-// tablesIn returns the sources of the tables at or below an entry.
-func (l *Lake) tablesIn(ctx context.Context, e *entry) (sources []*entry) {
+// tablesIn returns the sources of the tables at or below an entry. The addresses in settled need no guess.
+func (l *Lake) tablesIn(ctx context.Context, e *entry, settled map[string]bool) (sources []*entry) {
 	if !holdsData(e) {
 		return nil
 	}
-	if atTop := e.abs == l.top; atTop && lakeIsTable(e) || !atTop && !holdsTables(ctx, e) {
+	isTable, known := settled[e.abs]
+	switch {
+	case e.kind != folder || isGoverned(e):
+		isTable = true
+	case known:
+	case e.abs == l.top:
+		isTable = lakeIsTable(e)
+	default:
+		isTable = !holdsTables(ctx, e)
+	}
+	if isTable {
 		return []*entry{e}
 	}
 	for _, member := range members(e) {
-		sources = append(sources, l.tablesIn(ctx, member)...)
+		sources = append(sources, l.tablesIn(ctx, member, settled)...)
 	}
 	return sources
 }

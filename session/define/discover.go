@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/dowser/dowser/catalog"
@@ -59,18 +58,19 @@ func (e Editor) Discover(ctx context.Context, crawl Crawl) ([]Finding, error) {
 	if err := e.CheckLocation(ctx, state, catalog.Name{Schema: cmp.Or(crawl.Schema, lake.DefaultSchema)}, crawl.Location); err != nil {
 		return nil, err
 	}
-	found, err := e.Lake.Crawl(ctx, crawl.Location)
-	if err != nil {
-		return nil, err
-	}
 	c := &crawler{Editor: e, Crawl: crawl, schemas: map[string]bool{}, names: map[catalog.Name]bool{}}
 	own, declared, top := map[lake.Place]*catalog.Table{}, newGround(), e.Lake.PlaceOf(crawl.Location)
+	var known []string
 	for _, t := range state.Tables(e.Database) {
 		if location := t.Options["location"]; isDiscovered(state, t) {
-			own[e.Lake.PlaceOf(location)] = t
+			own[e.Lake.PlaceOf(location)], known = t, append(known, location)
 		} else if location != "" {
 			declared.add(e.Lake.PlaceOf(location))
 		}
+	}
+	found, err := e.Lake.Crawl(ctx, crawl.Location, known)
+	if err != nil {
+		return nil, err
 	}
 	// Whatever still has data, or could not be looked at, keeps its table.
 	present := newGround()
@@ -233,47 +233,3 @@ func (c *crawler) addSchema(ctx context.Context, state *catalog.State, name stri
 	}
 	return err
 }
-
-func (c *crawler) update(ctx context.Context, state *catalog.State, old *catalog.Table, f lake.Crawled) error {
-	if err := cmp.Or[error](f.Fault, state.Rights(c.Actor).RequireOwner(old)); err != nil {
-		return err
-	}
-	t := catalog.Clone(old)
-	describeCrawled(t, f)
-	known, err := c.partitionsByName(ctx, old)
-	if err != nil {
-		return err
-	}
-	if definitionDigest(t) == definitionDigest(old) {
-		return c.updatePartitions(ctx, old, known, f)
-	}
-	if !sameKeys(old, t) {
-		if err := c.updatePartitions(ctx, old, known, lake.Crawled{Arrangement: &lake.Arrangement{}}); err != nil {
-			return err
-		}
-		known = nil
-	}
-	if !c.DryRun {
-		err := c.alterTable(ctx, old.FullName(), func(a *alteration) error {
-			if a.table.ID != old.ID || !isDiscovered(a.state, a.table) {
-				return errTakenOver
-			}
-			describeCrawled(a.table, f)
-			markDiscovered(a.state, a.table)
-			return nil
-		}, []Option{Unread})
-		if err != nil {
-			return err
-		}
-	}
-	if before, after := old.Options["format"], t.Options["format"]; before != after {
-		c.note(changed, "table", t.FullName(), "", fmt.Sprintf("format %s, was %s", after, before))
-	}
-	if !slices.Equal(old.PartitionBy, t.PartitionBy) {
-		c.note(changed, "table", t.FullName(), "", fmt.Sprintf("partitioned by (%s), was (%s)", strings.Join(t.PartitionBy, ", "), strings.Join(old.PartitionBy, ", ")))
-	}
-	c.noteColumns(old, t)
-	return c.updatePartitions(ctx, t, known, f)
-}
-
-var errTakenOver = types.Errorf(types.SerializationFailure, "the table was changed during the crawl")

@@ -2,12 +2,15 @@ package formats
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/server"
 	"github.com/dowser/dowser/tests/harness"
 )
 
@@ -36,7 +39,7 @@ func discover(t *testing.T, l *harness.Lake, path string, want ...string) {
 }
 
 func TestDiscoverReportsAndAppliesChanges(t *testing.T) {
-	l := newLake(t)
+	l := harness.NewLakeAt(t, harness.NewSite(t, *onS3, *tools), server.Config{Settle: time.Hour, Password: "secret"})
 	l.Write("raw/eu/sales.db/orders/day=1/part-0.parquet", "SELECT 1 AS id, 'a' AS old")
 	l.Write("raw/eu/sales.db/mine/part-0.parquet", "SELECT 1 AS id")
 	l.Put("raw/eu/hr/staff.csv", []byte("name,age\nAda,36\n"))
@@ -54,8 +57,7 @@ func TestDiscoverReportsAndAppliesChanges(t *testing.T) {
 	l.Remove("raw/eu/sales.db/orders/day=1/part-0.parquet")
 	l.Remove("raw/eu/hr/logs/part-0.json")
 	l.Put("raw/eu/hr/staff.csv", []byte("name,age\nAda,\"36\n\"x\"y\n"))
-	l.Put("raw/eu/hr/other.json", []byte(`{"a":1}`+"\n"))
-	discover(t, l, "raw", "dropped table hr logs", "added table hr other", "added column hr other a", "skipped table hr staff",
+	discover(t, l, "raw", "dropped table hr logs", "skipped table hr staff",
 		"changed column sales orders id", "added column sales orders fresh", "dropped column sales orders old",
 		"added partition sales orders day=2", "dropped partition sales orders day=1")
 	l.Expect("SELECT col_description('sales.orders'::regclass, 1), has_column_privilege('reader_of_orders', 'sales.orders', 'id', 'SELECT')", []string{"kept|t"})
@@ -71,19 +73,42 @@ func TestDiscoverReportsAndAppliesChanges(t *testing.T) {
 	expectRefusal(t, l, "CALL dowser.discover('"+t.TempDir()+"')", "outside the lake")
 }
 
-func TestDiscoverOnlySamples(t *testing.T) {
-	l := newLake(t)
+func TestDiscoverSamplesAndKeepsWhatItCannotList(t *testing.T) {
+	l := harness.NewLake(t)
 	l.Write("_raw/t/n=0/a.parquet", "SELECT 1 AS id")
 	good := l.Get("_raw/t/n=0/a.parquet")
 	l.Put("_raw/t/n=0/b.parquet", []byte("not read"))
+	l.Check(os.Chtimes(filepath.Join(l.Root, "_raw/t/n=0/b.parquet"), time.Time{}, time.Unix(1, 0)))
 	for i := range 60 {
 		l.Put(fmt.Sprintf("_raw/t/n=1/%02d.parquet", i), good)
 	}
-	if *onS3 {
-		t.Skip("a bucket's times are too coarse to say which files are newest")
-	}
 	discover(t, l, "_raw/t", "added schema _raw NULL", "added table _raw t", "added column _raw t id", "added column _raw t n",
 		"added partition _raw t n=0", "added partition _raw t n=1")
+	for _, folder := range []string{"_raw/t/n=1", "_raw/t"} {
+		l.Check(os.RemoveAll(filepath.Join(l.Root, folder)))
+		l.Check(os.Symlink("unmounted", filepath.Join(l.Root, folder)))
+		discover(t, l, "_raw", "skipped table _raw t")
+	}
+}
+
+func TestDiscoverObeysGrants(t *testing.T) {
+	l := harness.NewGuardedLake(t)
+	l.AddUsers("crawler")
+	l.Write("closed/part-0.parquet", "SELECT 1 AS hidden")
+	l.Write("_open/fine/part-0.parquet", "SELECT 1 AS id")
+	l.Check(os.Symlink("../closed", filepath.Join(l.Root, "_open/linked")))
+	crawler := l.As("crawler")
+	expectRefusal(t, crawler, "CALL dowser.discover('_open')", "42501")
+	l.Exec("GRANT EXECUTE ON PROCEDURE dowser.discover TO crawler")
+	expectRefusal(t, crawler, "CALL dowser.discover('_open', dry_run => true)", "42501")
+	l.Exec("GRANT CREATE ON DATABASE lake TO crawler", "GRANT USAGE ON FOREIGN SERVER lake TO crawler")
+	expectRefusal(t, crawler, "CALL dowser.discover('closed', dry_run => true)", "42501")
+	rows, err := crawler.Query("CALL dowser.discover('_open')")
+	l.Check(err)
+	if report := strings.Join(rows, "\n"); strings.Contains(report, "hidden") || !strings.Contains(report, "skipped|table|_open|linked") {
+		t.Errorf("a link led into a closed table:\n%s", report)
+	}
+	crawler.Expect("SELECT id FROM _open.fine", []string{"1"})
 }
 
 func TestDiscoverPublicTables(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 // Limits that keep each use of the locks short.
 const (
 	maxLocks     = 10_000
-	maxLockBytes = 1 << 20
+	maxLockBytes = 4 << 20
 )
 
 // LockMode says whom a lock keeps waiting.
@@ -72,6 +72,8 @@ type LockTable struct {
 	sql     *sql.Tx
 	now     time.Time
 	timeout time.Duration
+	// size counts the bytes of all the locks.
+	size int
 }
 
 // UseLocks ends the locks whose time has run out, and gives work the rest. Those that it adds or renews last for timeout.
@@ -85,7 +87,7 @@ func (s *Store) UseLocks(ctx context.Context, timeout time.Duration, work func(*
 		var body []byte
 		err := eachRow(tx, "SELECT id, heartbeat, body FROM locks ORDER BY id", nil, []any{&id, &heartbeat, &body}, func() error {
 			l := &Lock{ID: id, Heartbeat: time.UnixMilli(heartbeat)}
-			t.Locks = append(t.Locks, l)
+			t.Locks, t.size = append(t.Locks, l), t.size+len(body)
 			return json.Unmarshal(body, l)
 		})
 		if err != nil {
@@ -98,8 +100,8 @@ func (s *Store) UseLocks(ctx context.Context, timeout time.Duration, work func(*
 // Add puts a lock at the end of the queue, and gives it an ID that no other has had.
 func (t *LockTable) Add(l *Lock) error {
 	body, _ := json.Marshal(l) // It holds only text.
-	if len(t.Locks) >= maxLocks || len(body) > maxLockBytes {
-		return types.Errorf(types.ProgramLimitExceeded, "there may be %d locks, of %d bytes each, at most", maxLocks, maxLockBytes)
+	if len(t.Locks) >= maxLocks || t.size+len(body) > maxLockBytes {
+		return types.Errorf(types.ProgramLimitExceeded, "there may be %d locks, of %d bytes in all, at most", maxLocks, maxLockBytes)
 	}
 	if err := t.sql.QueryRow("UPDATE lock_counter SET last_id = last_id + 1 RETURNING last_id").Scan(&l.ID); err != nil {
 		return err

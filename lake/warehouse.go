@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -30,6 +31,21 @@ func (l *Lake) Manageable(place Place) bool {
 	return err == nil && !slices.ContainsFunc(slices.Concat(r.allowed, r.private, []string{realAddress(r.lake)}), func(root string) bool {
 		return within(root, string(place))
 	})
+}
+
+// InFoundTable reports whether a place is part of a table that the lake's folders define.
+func (l *Lake) InFoundTable(ctx context.Context, place Place) (bool, error) {
+	home := cmp.Or(l.home, l)
+	present, err := home.survey(ctx)
+	if err != nil {
+		return false, err
+	}
+	for _, t := range home.ownTables(present) {
+		if place.Within(Place(realAddress(t.source.abs))) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // IsEmpty reports whether a Manageable place holds nothing, or does not exist.
@@ -74,18 +90,19 @@ func (l *Lake) CanMove(from, to Place) bool {
 	return !IsURL(string(from)) && !IsURL(string(to)) && l.Manageable(from) && l.Manageable(to)
 }
 
-// MoveFolder moves a folder, if it exists, to a place that is empty.
-func (l *Lake) MoveFolder(from, to Place) error {
+// MoveFolder moves a folder to a place that is empty, and reports whether there was one to move.
+func (l *Lake) MoveFolder(from, to Place) (bool, error) {
 	if !l.CanMove(from, to) {
-		return changeError("move", from, fs.ErrPermission)
+		return false, changeError("move", from, fs.ErrPermission)
 	}
-	return changeError("move", from, moveFolder(string(from), string(to)))
+	err := moveFolder(string(from), string(to))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, changeError("move", from, err)
 }
 
 func moveFolder(from, to string) error {
-	if _, err := os.Lstat(from); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
 	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
 		return err
 	}

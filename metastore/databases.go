@@ -70,8 +70,12 @@ func (h *Handler) CreateDatabase(ctx context.Context, sent *hms.Database) (err e
 	schema := &catalog.Schema{Name: s.schema, Location: sent.LocationUri, Meta: catalog.Meta{Created: s.created(valueOf(sent.CreateTime))}}
 	schema.Location = s.schemaHome(schema)
 	keepSchema(schema, sent)
-	if place := s.Lake.PlaceOf(schema.Location); !s.importing() && s.Lake.IsEmpty(ctx, place) {
-		schema.Hive.Folder = string(place)
+	if place := s.Lake.PlaceOf(schema.Location); !s.importing() {
+		if free, err := s.isFree(ctx, place); err != nil {
+			return err
+		} else if free {
+			schema.Hive.Folder = string(place)
+		}
 	}
 	if err := s.CreateSchema(ctx, schema); err != nil {
 		return reworded(err, types.DuplicateSchema, "Database %s already exists", sent.Name)

@@ -122,9 +122,7 @@ func restate(form *catalog.Table) {
 func (t *table) narrow() error {
 	form, hive := t.form, t.form.Hive
 	granted := func(column string) bool { return t.rights.CanColumn(catalog.Select, form, column) }
-	if len(form.Columns) > 0 && !slices.ContainsFunc(form.Columns, func(c catalog.Column) bool { return !granted(c.Name) }) && hive.ViewText == "" {
-		restate(form)
-	} else if !readsByName(form, hive.Storage) || slices.ContainsFunc(form.PartitionBy, func(key string) bool { return !granted(key) }) {
+	if !readsByName(form, hive.Storage) || slices.ContainsFunc(form.PartitionBy, func(key string) bool { return !granted(key) }) {
 		return t.needsAll()
 	}
 	form.Columns = slices.DeleteFunc(form.Columns, func(c catalog.Column) bool { return !granted(c.Name) })
@@ -140,7 +138,7 @@ func (t *table) narrow() error {
 }
 
 func (t *table) needsAll() error {
-	return catalog.Denied(t.record.Key()).WithDetail("Other engines can read this table only with SELECT on all of it.")
+	return catalog.Denied(t.record.Key()).WithDetail("Other engines can read this table only with SELECT on the whole of it.")
 }
 
 // readsByName reports whether every engine finds a column in the files by its name alone.
@@ -149,18 +147,22 @@ func readsByName(form *catalog.Table, s catalog.HiveStorage) bool {
 	if hasLog(form) || form.Properties[byPosition]+s.SerDeParameters[byPosition] != "" {
 		return false
 	}
-	if isDataSource(form) {
-		return slices.Contains([]string{"parquet", "json"}, strings.ToLower(form.Properties[sparkProvider]))
+	parquet, json := s.SerDe == parquetSerDe && s.InputFormat == nativeStorage["parquet"].InputFormat, s.SerDe == jsonSerDe
+	if provider := form.Properties[sparkProvider]; isDataSource(form) {
+		parquet, json = strings.EqualFold(provider, "parquet"), strings.EqualFold(provider, "json")
 	}
-	return s.SerDe == jsonSerDe || s.SerDe == parquetSerDe && s.InputFormat == nativeStorage["parquet"].InputFormat
+	// A parameter that must be left out may say how to read the text.
+	for key := range s.SerDeParameters {
+		json = json && slices.Contains(blindKeys, key)
+	}
+	return parquet || json
 }
 
 // blindKeys are the properties, and parameters of a serde, whose values name no column.
 var blindKeys = []string{
-	commentKey, externalKey, ddlTimeKey, headerKey, tableTypeKey, metadataFileKey, "transactional", "numFiles", "numRows", "totalSize",
+	commentKey, externalKey, ddlTimeKey, headerKey, "transactional", "numFiles", "numRows", "totalSize", "serialization.format",
 	sparkProvider, sparkPartitions, "spark.sql.create.version", "spark.sql.statistics.numRows", "spark.sql.statistics.totalSize",
-	sparkPath, "recursiveFileLookup", "multiLine", "header", "sep", "separatorChar", "quote", "quoteChar", "escape", "escapeChar",
-	"field.delim", "line.delim", "collection.delim", "colelction.delim", "mapkey.delim", "escape.delim", "serialization.format", "serialization.null.format",
+	sparkPath, "recursiveFileLookup", "multiLine",
 }
 
 // shows reports whether the role may know a property of the table or of a partition.

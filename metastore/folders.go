@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	hms "github.com/beltran/gohive/hive_metastore"
 
@@ -61,15 +59,21 @@ func (s *scope) mayManage(ctx context.Context, schema, location string) (bool, e
 		return true, nil
 	}
 	if !inside(place, s.Lake.PlaceOf(s.warehouse)) {
-		return s.Lake.IsEmpty(ctx, place), nil
+		return s.isFree(ctx, place)
 	}
 	found, err := s.Lake.FoundPlaces(ctx)
 	for _, places := range found {
 		if slices.ContainsFunc(places, func(p lake.Place) bool { return overlap(p, place) }) {
-			return s.Lake.IsEmpty(ctx, place), err
+			return s.isFree(ctx, place)
 		}
 	}
 	return true, err
+}
+
+// isFree reports whether a place is empty, and no part of a table that is found.
+func (s *scope) isFree(ctx context.Context, place lake.Place) (bool, error) {
+	taken, err := s.Lake.InFoundTable(ctx, place)
+	return err == nil && !taken && s.Lake.IsEmpty(ctx, place), err
 }
 
 // folderOf returns a managed table's Folder if it still lies there, and else nothing.
@@ -147,17 +151,25 @@ type move struct{ from, to lake.Place }
 
 // moving moves folders and then makes a change. If anything fails, it moves them back.
 func (s *scope) moving(moves []move, change func() error) (err error) {
-	done := 0
-	for ; done < len(moves); done++ {
-		if err = s.Lake.MoveFolder(moves[done].from, moves[done].to); err != nil {
+	if len(moves) > 0 {
+		// Else a request that is sent twice could find the folder gone, win, and see its twin move that back.
+		s.mover.Lock()
+		defer s.mover.Unlock()
+	}
+	var done []move
+	for _, m := range moves {
+		var moved bool
+		if moved, err = s.Lake.MoveFolder(m.from, m.to); err != nil {
 			break
+		} else if moved {
+			done = append(done, m)
 		}
 	}
 	if err == nil {
 		err = change()
 	}
-	for i := 0; err != nil && i < done; i++ {
-		if stuck := s.Lake.MoveFolder(moves[i].to, moves[i].from); stuck != nil {
+	for i := 0; err != nil && i < len(done); i++ {
+		if _, stuck := s.Lake.MoveFolder(done[i].to, done[i].from); stuck != nil {
 			err = errors.Join(err, stuck)
 		}
 	}
@@ -185,47 +197,4 @@ func (s *scope) makeFolder(location string) error {
 		return nil
 	}
 	return s.Lake.MakeFolder(s.Lake.PlaceOf(location))
-}
-
-// partitionRoots remembers where each table's partitions lie, which takes a listing to learn.
-type partitionRoots struct {
-	mu    sync.Mutex
-	known map[int64]rootsAt
-}
-
-type rootsAt struct {
-	revision int64
-	roots    []string
-}
-
-// of returns the locations of a table's partitions, each less the key=value folders at its end.
-func (r *partitionRoots) of(ctx context.Context, s *scope, state *catalog.State, t *catalog.Table) ([]string, error) {
-	if state.PartitionCount(t) == 0 {
-		return nil, nil
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if known, ok := r.known[t.ID]; ok && known.revision == state.PartitionsRevision(t) {
-		return known.roots, nil
-	}
-	fresh, seen := rootsAt{revision: state.PartitionsRevision(t)}, map[string]bool{"": true}
-	for p, err := range s.Catalog.Partitions(ctx, t, nil) {
-		if err != nil {
-			return nil, err
-		}
-		root := strings.TrimRight(p.Location, "/")
-		for strings.Contains(path.Base(root), "=") && strings.Contains(root, "/") {
-			root = root[:strings.LastIndexByte(root, '/')]
-		}
-		if !seen[root] {
-			seen[root], fresh.roots = true, append(fresh.roots, root)
-		}
-	}
-	for id := range r.known {
-		if state.ByID(id) == nil {
-			delete(r.known, id)
-		}
-	}
-	r.known[t.ID] = fresh
-	return fresh.roots, nil
 }

@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"sync"
 	"time"
 
 	hms "github.com/beltran/gohive/hive_metastore"
@@ -42,6 +43,8 @@ type Handler struct {
 	editor  define.Editor
 	options Options
 	roots   *partitionRoots
+	// mover is held from the move of a folder until the catalog knows of it.
+	mover sync.Mutex
 }
 
 // NewHandler returns a Handler that acts as the editor's actor. Names without a catalog are those of the editor's database.
@@ -59,6 +62,7 @@ type scope struct {
 	rights    catalog.Rights
 	warehouse string
 	roots     *partitionRoots
+	mover     *sync.Mutex
 	// schema is the one that the call names. It may not exist.
 	schema string
 }
@@ -96,7 +100,7 @@ func (h *Handler) enterCatalog(ctx context.Context, hiveCatalog string) (*scope,
 	if err != nil {
 		return nil, reworded(err, types.InvalidCatalogName, "No catalog %s", catalogName(database))
 	}
-	return &scope{Editor: editor, state: state, rights: rights, warehouse: h.options.Warehouse, roots: h.roots}, nil
+	return &scope{Editor: editor, state: state, rights: rights, warehouse: h.options.Warehouse, roots: h.roots, mover: &h.mover}, nil
 }
 
 // enterBeside resolves the Hive database to which an object is to move, which must be in the catalog that it is in.

@@ -78,6 +78,9 @@ func TestOthersFilesAreNeverTouched(t *testing.T) {
 	}
 	s.Write("_warehouse/external/a.parquet", "SELECT 1 AS id")
 	drop("over_lake", "external", "over_found", "over_private", "outside", "elsewhere")
+	s.create(at("in_found", s.uri("found/later")))
+	s.Write("found/later/a.parquet", "SELECT 1 AS id")
+	drop("in_found")
 
 	for _, name := range []string{"shared", "lent", "relocated", "linked", "spared"} {
 		s.create(managed(name, "id int", ""))

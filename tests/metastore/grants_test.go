@@ -59,10 +59,18 @@ func TestNoReplyHasAnUngrantedColumn(t *testing.T) {
 			t.Errorf("reply %d is %s", i, text)
 		}
 	}
+	// Nor does SQL show the role what Hive's record has.
+	s.Exec("ALTER ROLE engine LOGIN PASSWORD '" + harness.Password + "'")
+	inSQL := s.As("engine")
+	for _, view := range []string{"dowser.properties", "dowser.history", "dowser.tables", "dowser.partitions", "dowser.search('secret')", "information_schema.columns"} {
+		if rows := strings.Join(got(inSQL.Query("SELECT * FROM "+view)), "\n"); strings.Contains(rows, "secret") {
+			t.Errorf("%s has %s", view, rows)
+		}
+	}
 	shows(t, got(s.hms.GetAllTables(s.ctx, "default")), "[found keyed t text]")
 	shows(t, got(s.hms.GetTableNamesByFilter(s.ctx, "default", `hive_filter_field_params__note like ".*"`, -1)), "[]")
 	throws(t, errorOf(s.hms.GetTable(s.ctx, "default", "unseen")), "NoSuchObject", "default.unseen table not found")
-	throws(t, errorOf(s.hms.GetTable(s.ctx, "default", "text")), "Meta", "SELECT on all of it")
+	throws(t, errorOf(s.hms.GetTable(s.ctx, "default", "text")), "Meta", "SELECT on the whole of it")
 	throws(t, errorOf(s.hms.GetPartitionNames(s.ctx, "default", "keyed", -1)), "Meta", "permission denied")
 	throws(t, errorOf(s.hms.GetNumPartitionsByFilter(s.ctx, "default", "keyed", "secret = 1")), "Meta", "permission denied")
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dowser/dowser/metastore"
 	"github.com/dowser/dowser/server"
+	"github.com/dowser/dowser/session/define"
 	"github.com/dowser/dowser/tests/harness"
 )
 
@@ -72,6 +73,17 @@ func TestRequestsOfOtherVersionsAndGarbage(t *testing.T) {
 	}
 	shows(t, exchange(s.Server.MetastoreAddr(), "GET / HTTP/1.1\r\n\r\n"), "")
 	shows(t, s.table("t").TableName, "t")
+}
+
+func TestAPanicEndsOnlyItsConnection(t *testing.T) {
+	t.Parallel()
+	listener := got(net.Listen("tcp", "127.0.0.1:0"))
+	broken := metastore.Serve(listener, metastore.NewHandler(define.Editor{}, metastore.Options{}), metastore.Limits{}, "")
+	bystander := dial(t, listener.Addr().String())
+	if _, err := dial(t, listener.Addr().String()).GetAllDatabases(t.Context()); err == nil || !strings.Contains(err.Error(), "internal error") {
+		t.Errorf("got %v", err)
+	}
+	shows(t, []error{bystander.FlushCache(t.Context()), broken.Close()}, "[<nil> <nil>]")
 }
 
 func TestConnectionsAreLimited(t *testing.T) {

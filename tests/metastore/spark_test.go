@@ -44,6 +44,7 @@ func logged(t *testing.T, command *exec.Cmd) {
 func (s served) psql(query string, want ...string) {
 	s.t.Helper()
 	command := exec.Command(filepath.Join(*tools, "postgres/bin/psql"), "-XqAt", "-P", "null=NULL", "-c", query, "postgres://test@"+s.Server.Addr()+"/lake")
+	command.Env = []string{"PGOPTIONS=-c client_min_messages=warning"}
 	output, _ := command.CombinedOutput() // An error is compared as a row is.
 	if text := strings.TrimSpace(string(output)); text != strings.Join(want, "\n") {
 		s.t.Errorf("psql: %s: got %q, want %q", query, text, want)

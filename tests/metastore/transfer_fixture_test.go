@@ -203,7 +203,7 @@ func (h realHive) fillExtras() {
 		}}}))
 	}
 	succeed(h.t, h.AddPrimaryKey(ctx, &hive.AddPrimaryKeyRequest{PrimaryKeyCols: []*hive.SQLPrimaryKey{
-		{TableDb: "sales", TableName: "typed", ColumnName: "id", KeySeq: 1, PkName: "typed_key"},
+		{TableDb: "sales", TableName: "text", ColumnName: "a", KeySeq: 1, PkName: "text_key"},
 	}}))
 }
 

@@ -97,7 +97,7 @@ func TestRealHiveGoesThroughDowserAndBack(t *testing.T) {
 	mustSay(t, c.run(1, nil, "diff", source.URL()), "only in Hive: database sales\n")
 	report := c.run(0, nil, "import", source.URL())
 	mustSay(t, report, "in all, created: 3 databases, 11 tables, 2 views, 1110 partitions, 1 function, 15 column statistics\n",
-		"not carried: the role analysts\n", "not carried: sales.orders: the privilege SELECT of role analysts\n", "not carried: sales.typed: the constraint typed_key\n",
+		"not carried: the role analysts\n", "not carried: sales.orders: the privilege SELECT of role analysts\n", "not carried: sales.text: the constraint text_key\n",
 		"not carried: sales.acid: ", "cannot query: table sales.acid: ", "cannot query: view shop.recent: ")
 	c.mustMatch(source.URL())
 	mustSay(t, c.run(0, nil, "import", source.URL()), nothingWritten)
@@ -123,8 +123,8 @@ func TestRealHiveGoesThroughDowserAndBack(t *testing.T) {
 		}
 		fresh.mustMatch(source.URL())
 		for _, flags := range []string{
-			"", "--hex-blob --complete-insert", "--skip-extended-insert --compact", "--default-character-set=latin1 --skip-comments",
-			"--no-create-info --complete-insert --replace", "--compatible=ansi --single-transaction", "--skip-quote-names --routines --databases",
+			"--single-transaction", "--hex-blob --complete-insert", "--skip-extended-insert --compact", "--default-character-set=latin1 --skip-comments",
+			"--no-create-info --complete-insert --replace", "--compatible=ansi --default-character-set=utf8mb4", "--skip-quote-names --routines --databases",
 		} {
 			var packed bytes.Buffer
 			w := gzip.NewWriter(&packed)

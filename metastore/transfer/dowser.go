@@ -40,7 +40,7 @@ func (d *Dowser) AlterTableWithEnvironmentContext(ctx context.Context, database,
 	return d.Handler.AlterTableWithEnvironmentContext(ctx, database, name, table, env)
 }
 
-// Unreadable says why a query of a table would fail, or "" if it would not. Of a table with many partitions it reads only the definition.
+// Unreadable says why a query of a table would fail, or "" if it would not. Of a table with many partitions it reads only the first.
 func (d *Dowser) Unreadable(ctx context.Context, database, name string) (string, error) {
 	state, err := d.editor.Catalog.State(ctx)
 	if err != nil {
@@ -52,7 +52,7 @@ func (d *Dowser) Unreadable(ctx context.Context, database, name string) (string,
 	}
 	var fault error
 	if n := state.PartitionCount(t); n > maxProbed && n <= define.MaxReadPartitions {
-		_, fault = define.DeclarationOf(t)
+		fault = d.probeFirstPartition(ctx, t)
 	} else {
 		_, fault = d.editor.Lake.Snapshot(ctx, lake.TableName(t.FullName()))
 	}
@@ -61,6 +61,21 @@ func (d *Dowser) Unreadable(ctx context.Context, database, name string) (string,
 	}
 	e := types.AsError(fault)
 	return strings.Join(slices.DeleteFunc([]string{e.Message, e.Detail, e.Hint}, func(s string) bool { return s == "" }), ". "), nil
+}
+
+func (d *Dowser) probeFirstPartition(ctx context.Context, t *catalog.Table) error {
+	declaration, err := define.DeclarationOf(t)
+	if err != nil || declaration.Registry == nil {
+		return err
+	}
+	declaration.Registry.Partitions = func(ctx context.Context) ([]lake.Partition, error) {
+		for p, err := range d.editor.Catalog.Partitions(ctx, t, nil) {
+			return []lake.Partition{{Values: p.Values, Location: p.Location}}, err
+		}
+		return nil, nil
+	}
+	_, err = d.editor.Lake.Check(ctx, declaration)
+	return err
 }
 
 // Extras implements Source.

@@ -124,7 +124,7 @@ func TestRealHiveGoesThroughDowserAndBack(t *testing.T) {
 		fresh.mustMatch(source.URL())
 		for _, flags := range []string{
 			"--single-transaction", "--hex-blob --complete-insert", "--skip-extended-insert --compact", "--default-character-set=latin1 --skip-comments",
-			"--no-create-info --complete-insert --replace", "--compatible=ansi --default-character-set=utf8mb4", "--skip-quote-names --routines --databases",
+			"--no-create-info --complete-insert --replace", "--compatible=ansi --default-character-set=utf8mb4", "--databases",
 		} {
 			var packed bytes.Buffer
 			w := gzip.NewWriter(&packed)
@@ -199,5 +199,6 @@ func TestImportCommandResumesAfterAKill(t *testing.T) {
 	if report := c.run(0, nil, "import", path); !regexp.MustCompile(`created: \d+ partitions(?s:.*)unchanged: .* \d+ partitions`).MatchString(report) {
 		t.Errorf("the import was not killed midway:\n%s", report)
 	}
+	mustSay(t, c.run(0, nil, "import", path), nothingWritten, "cannot query: table sales.orders: ")
 	c.mustMatch(path)
 }

@@ -2,25 +2,19 @@ package main
 
 import (
 	"fmt"
-	"math"
-	"regexp"
-	"strconv"
-	"strings"
+
+	"github.com/dowser/dowser/types"
 )
 
-// byteSize is a flag such as 4GB. As in Postgres, each unit is 1024 of the one before.
+// byteSize is a flag such as 4GB.
 type byteSize int64
-
-var sizeSyntax = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([KMGT])(?:I?B)?$`)
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *byteSize) UnmarshalText(text []byte) error {
-	if m := sizeSyntax.FindStringSubmatch(strings.ToUpper(string(text))); m != nil {
-		number, _ := strconv.ParseFloat(m[1], 64)
-		if bytes := math.Ldexp(number, 10*(1+strings.Index("KMGT", m[2]))); bytes >= 1 && bytes < math.MaxInt64 {
-			*s = byteSize(bytes)
-			return nil
-		}
+	bytes, ok := types.ParseSize(string(text))
+	if !ok {
+		return fmt.Errorf("%q is not a size such as 512MB or 4GB", text)
 	}
-	return fmt.Errorf("%q is not a size such as 512MB or 4GB", text)
+	*s = byteSize(bytes)
+	return nil
 }

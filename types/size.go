@@ -1,0 +1,21 @@
+package types
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var sizeSyntax = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([KMGT])(?:I?B)?$`)
+
+// ParseSize reads a number of bytes with a unit, such as 4GB. As in Postgres, each unit is 1024 of the one before.
+func ParseSize(text string) (int64, bool) {
+	m := sizeSyntax.FindStringSubmatch(strings.ToUpper(text))
+	if m == nil {
+		return 0, false
+	}
+	number, _ := strconv.ParseFloat(m[1], 64)
+	bytes := math.Ldexp(number, 10*(1+strings.Index("KMGT", m[2])))
+	return int64(bytes), bytes >= 1 && bytes < math.MaxInt64
+}

@@ -6,17 +6,25 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 )
 
 // PartitionName returns what Hive calls a partition, such as day=2024-01-31/region=eu. It is also its usual path in the table's folder.
-func (t *Table) PartitionName(values []string) string {
+func (t *Table) PartitionName(values []string) string { return partitionName(t.PartitionBy, values) }
+
+// PartitionOf returns the name of the partition that holds one of a snapshot's files. It is empty if the table has none.
+func PartitionOf(table *lake.Snapshot, f *lake.File) string {
+	return partitionName(table.PartitionKeys(), table.PartitionValues(f))
+}
+
+func partitionName(keys, values []string) string {
 	var name []byte
-	for i, value := range values[:min(len(values), len(t.PartitionBy))] {
+	for i, value := range values[:min(len(values), len(keys))] {
 		if i > 0 {
 			name = append(name, '/')
 		}
-		name = appendEscaped(append(appendEscaped(name, t.PartitionBy[i]), '='), value)
+		name = appendEscaped(append(appendEscaped(name, keys[i]), '='), value)
 	}
 	return string(name)
 }

@@ -16,7 +16,7 @@ import (
 // describeRegistered makes the snapshot of a table with a Registry, unless its files or partitions have faults.
 func (r *reading) describeRegistered(t *table, pieces []piece) {
 	g := t.gathering
-	s := &Snapshot{Root: t.root(), Columns: t.declared.statedColumns(), Unfinished: r.leftOut != nil}
+	s := &Snapshot{Root: t.root(), Columns: t.declared.statedColumns(), Unfinished: r.leftOut != nil, registeredKeys: g.placement.registry.Keys}
 	if err := g.settleTypes(s.Columns, pieces); err != nil {
 		r.fail(t.location, err)
 		return
@@ -40,6 +40,7 @@ func (r *reading) describeRegistered(t *table, pieces []piece) {
 			f := &File{
 				Identity: Identity{Path: p.inTable, Size: p.version.size, Stamp: p.stamp() + partitions[i].stamp},
 				Rows:     p.footer.Rows, RowGroups: p.footer.RowGroups, Layout: layout, Partition: partitions[i].values, version: p.version,
+				registeredValues: g.placement.partitions[i].values,
 			}
 			if len(g.partitionsOf[p.path]) > 1 {
 				f.shared, f.Path = f.Path, f.Path+"#"+partitions[i].stamp

@@ -50,6 +50,8 @@ type Snapshot struct {
 	incarnation string
 	// schema is set if a log states the columns.
 	schema *schema
+	// registeredKeys are the Registry's.
+	registeredKeys []string
 	// doubt tells the lake that one of the files has changed.
 	doubt func()
 	// convert is set if the files are not Parquet. It returns a copy of all of one, laid out as its Layout says.
@@ -150,6 +152,8 @@ type File struct {
 	version version
 	// shared is the path of a file that several partitions have. Each has a Path of its own for it.
 	shared string
+	// registeredValues are those of its Partition in a Registry.
+	registeredValues []string
 	// constants are those of the format.File, if there is one.
 	constants map[int]types.Value
 }

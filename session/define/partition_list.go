@@ -5,13 +5,11 @@ import (
 	"iter"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/planner/bind"
-	"github.com/dowser/dowser/types"
 )
 
 // Listing is the partitions of a table, for an actor who may read all of its partition columns.
@@ -69,25 +67,18 @@ func (e Editor) ListingOf(ctx context.Context, state *catalog.State, t *catalog.
 
 // find groups a table's files by the columns that are constant in each.
 func (l *Listing) find(files *lake.Snapshot) {
-	var ordinals []int
-	l.Table.Columns = nil
-	for i, c := range files.Columns {
+	l.Table.Columns, l.Table.PartitionBy = nil, files.PartitionKeys()
+	for _, c := range files.Columns {
 		if c.Partition {
-			ordinals, l.Table.PartitionBy = append(ordinals, i), append(l.Table.PartitionBy, c.Name)
 			l.Table.Columns = append(l.Table.Columns, catalog.Column{Name: c.Name, Type: bind.Spelling(c.Type)})
 		}
 	}
-	if ordinals == nil {
+	if l.Table.PartitionBy == nil {
 		return
 	}
 	places := map[string]int{}
 	for _, f := range files.Files {
-		p := catalog.Partition{Values: slices.Repeat([]string{catalog.NullPartition}, len(ordinals))}
-		for k, i := range ordinals {
-			if f.Partition != nil && !f.Partition[i].IsNull() {
-				p.Values[k] = spellValue(f.Partition[i], files.Columns[i].Type)
-			}
-		}
+		p := catalog.Partition{Values: files.PartitionValues(f)}
 		if l.Whole { // A path may have values that are derived from any column.
 			p.Location = partitionFolder(files, f)
 		}
@@ -99,13 +90,6 @@ func (l *Listing) find(files *lake.Snapshot) {
 		}
 	}
 	l.Table.SortPartitions(l.found)
-}
-
-func spellValue(v types.Value, t types.Type) string {
-	if t.Kind == types.Bool {
-		return strconv.FormatBool(v.Bool())
-	}
-	return string(types.AppendText(nil, v, t, nil))
 }
 
 // partitionFolder returns the innermost key=value folder that holds a file, if it has one.

@@ -14,8 +14,13 @@ import (
 func (t *Table) PartitionName(values []string) string { return partitionName(t.PartitionBy, values) }
 
 // PartitionOf returns the name of the partition that holds one of a snapshot's files. It is empty if the table has none.
+// After the partition columns come Iceberg's transforms, such as at_day=2024-01-31, which may tell of any column.
 func PartitionOf(table *lake.Snapshot, f *lake.File) string {
-	return partitionName(table.PartitionKeys(), table.PartitionValues(f))
+	keys, values := slices.Clip(table.PartitionKeys()), slices.Clip(table.PartitionValues(f))
+	for key, value := range f.Derived {
+		keys, values = append(keys, key), append(values, value)
+	}
+	return partitionName(keys, values)
 }
 
 func partitionName(keys, values []string) string {

@@ -104,7 +104,7 @@ func (r *logReader) snapshot(ctx context.Context, t *table, at format.At) (*Snap
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Version: v.Name, Root: r.folder.address, Columns: next.schema.columns(v.Files), schema: next.schema, incarnation: v.Incarnation}
+	s := &Snapshot{Version: v.Name, Root: r.folder.address, Columns: next.schema.columns(v.Files), schema: next.schema, incarnation: v.Incarnation, deleteFiles: v.DeleteFiles}
 	for _, f := range files {
 		if f.file = r.reusable(f, next.schema); f.file == nil {
 			if f.file, err = f.describe(s); err != nil {
@@ -238,7 +238,7 @@ func (f *loggedFile) describe(s *Snapshot) (*File, error) {
 	file := &File{
 		Identity: Identity{Path: relativePath(s.Root, f.address), Size: logged.Size, Stamp: logged.Stamp},
 		Rows:     logged.Rows, RowGroups: int(logged.Size/groupBytes) + 1, Deleted: logged.Deleted,
-		Stats: make([]ColumnStats, len(s.Columns)), constants: logged.Constants, version: version{size: logged.Size},
+		Stats: make([]ColumnStats, len(s.Columns)), constants: logged.Constants, derived: logged.Derived, version: version{size: logged.Size},
 	}
 	if f.contents != nil {
 		own := f.contents.footer

@@ -40,3 +40,16 @@ func (s *Snapshot) PartitionValues(f *File) (values []string) {
 	}
 	return values
 }
+
+// Derived yields the keys and values of a file's partition that are no columns.
+func (f *File) Derived(yield func(key, value string) bool) {
+	for _, d := range f.derived {
+		value := hiveNull
+		if !d.Value.IsNull() {
+			value = d.Value.Str()
+		}
+		if !yield(d.Key, value) {
+			return
+		}
+	}
+}

@@ -48,6 +48,8 @@ type Snapshot struct {
 	lake *Lake
 	// incarnation is the format.Version's.
 	incarnation string
+	// deleteFiles are likewise.
+	deleteFiles []string
 	// schema is set if a log states the columns.
 	schema *schema
 	// registeredKeys are the Registry's.
@@ -154,8 +156,9 @@ type File struct {
 	shared string
 	// registeredValues are those of its Partition in a Registry.
 	registeredValues []string
-	// constants are those of the format.File, if there is one.
+	// constants and derived are those of the format.File, if there is one.
 	constants map[int]types.Value
+	derived   []format.Derived
 }
 
 func (f *File) storedPath() string { return cmp.Or(f.shared, f.Path) }

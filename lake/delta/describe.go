@@ -43,6 +43,10 @@ func (r *reader) describe(ctx context.Context, log *listing, s *state) (*format.
 	version := &format.Version{Name: strconv.FormatInt(s.version, 10), Committed: committed, Columns: current.fields}
 	for _, name := range names {
 		version.Files = append(version.Files, s.files[name].described)
+		if v := s.files[name].Vector; v != nil && v.Storage != "i" {
+			stored, _ := v.file(r.folder) // It has been read.
+			version.DeleteFiles = append(version.DeleteFiles, stored)
+		}
 	}
 	return version, nil
 }

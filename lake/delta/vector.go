@@ -66,31 +66,37 @@ func (v *vector) read(ctx context.Context, folder format.Folder, rows int64) (*r
 }
 
 func (v *vector) bytes(ctx context.Context, folder format.Folder) ([]byte, error) {
-	uri := v.Place
-	switch v.Storage {
-	case "i":
+	if v.Storage == "i" {
 		data, ok := decodeZ85(v.Place)
 		if !ok || v.Size < 0 || v.Size > int64(len(data)) {
 			return nil, damaged("its inline deletion vector is not %d bytes in Z85", v.Size)
 		}
 		return data[:v.Size], nil
+	}
+	name, err := v.file(folder)
+	if err != nil {
+		return nil, err
+	}
+	return v.readStored(ctx, folder, name)
+}
+
+// file returns the path of a vector that is not inline.
+func (v *vector) file(folder format.Folder) (string, error) {
+	uri := v.Place
+	switch v.Storage {
 	case "u":
 		split := max(0, len(v.Place)-uuidLength)
 		id, ok := decodeZ85(v.Place[split:])
 		if !ok || len(v.Place) < uuidLength {
-			return nil, damaged("%q does not name a deletion vector", v.Place)
+			return "", damaged("%q does not name a deletion vector", v.Place)
 		}
 		uri = path.Join(strings.ReplaceAll(v.Place[:split], "%", "%25"),
 			fmt.Sprintf("deletion_vector_%x-%x-%x-%x-%x.bin", id[:4], id[4:6], id[6:8], id[8:10], id[10:]))
 	case "p":
 	default:
-		return nil, unsupported("deletion vectors of storage type %q are not supported", v.Storage)
+		return "", unsupported("deletion vectors of storage type %q are not supported", v.Storage)
 	}
-	name, err := resolvePath(uri, folder.Location())
-	if err != nil {
-		return nil, err
-	}
-	return v.readStored(ctx, folder, name)
+	return resolvePath(uri, folder.Location())
 }
 
 // readStored returns the vector from a file, which holds a version and then vectors, each between its size and its checksum.

@@ -73,6 +73,8 @@ type Version struct {
 	Incarnation string
 	// Files are Parquet. A file that is as it was in the version read before should keep its pointer.
 	Files []*File
+	// DeleteFiles are the paths of the files that say which of their rows are deleted.
+	DeleteFiles []string
 }
 
 // Field is a column, or a part of a nested one.
@@ -108,10 +110,18 @@ type File struct {
 	// Constants holds the columns that have one value throughout the file, by their place in
 	// Version.Columns and in their types. These win over what the file stores.
 	Constants map[int]types.Value
+	// Derived are the parts of its partition that are computed from columns.
+	Derived []Derived
 	// Bounds is nil, or has an entry for each of Version.Columns.
 	Bounds []Bounds
 	// Deleted holds the numbers, from 0, of the file's rows that are not in the table. It is nil if there are none.
 	Deleted *roaring64.Bitmap
+}
+
+// Derived is a partition value such as the day of a timestamp. It is text, or NULL.
+type Derived struct {
+	Key   string
+	Value types.Value
 }
 
 // UnknownRows is the File.Rows that leaves the count to the file's footer.

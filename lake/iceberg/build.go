@@ -81,6 +81,9 @@ func (b *builder) run(ctx context.Context) (err error) {
 	for _, m := range b.manifests {
 		for _, e := range m.entries {
 			byContent[e.content] = append(byContent[e.content], e)
+			if e.content != ice.EntryContentData {
+				b.version.DeleteFiles = append(b.version.DeleteFiles, e.path)
+			}
 		}
 	}
 	data, err := b.addFiles(byContent[ice.EntryContentData])
@@ -162,7 +165,7 @@ func (d *dataFile) deleted() *roaring64.Bitmap {
 }
 
 func describe(e *entry, columns []*field) (*format.File, error) {
-	file := &format.File{Path: e.path, Size: e.size, Stamp: strconv.FormatInt(e.added, 10), Rows: e.rows}
+	file := &format.File{Path: e.path, Size: e.size, Stamp: strconv.FormatInt(e.added, 10), Rows: e.rows, Derived: e.derived}
 	file.Bounds = make([]format.Bounds, len(columns))
 	for i, column := range columns {
 		v, constant, err := e.constant(column)

@@ -12,6 +12,7 @@ import (
 	ice "github.com/apache/iceberg-go"
 	"github.com/twmb/avro/ocf"
 
+	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/types"
 )
 
@@ -34,6 +35,8 @@ type entry struct {
 	scope string
 	// identities holds the values of identity partitions, as iceberg-go gives them, by the ID of their column.
 	identities map[int]any
+	// derived holds the values of the others.
+	derived []format.Derived
 
 	// keys are the fields that an equality delete compares.
 	keys []int
@@ -233,6 +236,8 @@ func (e *entry) setPartition(file ice.DataFile, spec []ice.PartitionField) error
 				e.identities = map[int]any{}
 			}
 			e.identities[part.SourceID()] = v
+		} else {
+			e.derived = append(e.derived, derive(part, v))
 		}
 		// A value prints alike before and after its type is promoted.
 		if narrow, ok := v.(float32); ok {

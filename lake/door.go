@@ -87,13 +87,13 @@ func IsScrap(name string) bool {
 }
 
 // Inventory returns the files that belong to the table, sorted by path. It leaves out
-// links, the server's own folders, and any folder that holds the log of another table.
+// links and what they lead to, the server's own folders, and any folder that holds the log of another table.
 func (d *Door) Inventory(ctx context.Context) ([]format.Entry, error) {
-	entries, err := d.everything(ctx)
+	foreign := map[string]bool{}
+	entries, err := d.everything(ctx, foreign)
 	if err != nil {
 		return nil, err
 	}
-	foreign := map[string]bool{}
 	for _, e := range entries {
 		parts := strings.Split(e.Path, "/")
 		for i := 1; i < len(parts)-1; i++ {
@@ -106,7 +106,7 @@ func (d *Door) Inventory(ctx context.Context) ([]format.Entry, error) {
 		if !fs.ValidPath(e.Path) {
 			return true
 		}
-		for folder := path.Dir(e.Path); folder != "."; folder = path.Dir(folder) {
+		for folder := e.Path; folder != "."; folder = path.Dir(folder) {
 			if foreign[folder] {
 				return true
 			}
@@ -117,7 +117,8 @@ func (d *Door) Inventory(ctx context.Context) ([]format.Entry, error) {
 	return entries, nil
 }
 
-func (d *Door) everything(ctx context.Context) (entries []format.Entry, err error) {
+// everything lists the folder, and notes in linked the paths that a link leads to.
+func (d *Door) everything(ctx context.Context, linked map[string]bool) (entries []format.Entry, err error) {
 	if IsURL(d.address) {
 		return d.Walk(ctx, ".")
 	}
@@ -125,6 +126,9 @@ func (d *Door) everything(ctx context.Context) (entries []format.Entry, err erro
 		var info fs.FileInfo
 		if err == nil && item.Type().IsRegular() {
 			info, err = item.Info()
+		} else if err == nil && item.Type()&fs.ModeSymlink != 0 {
+			target, _ := pathFrom(realAddress(d.address), realAddress(join(d.address, name)))
+			linked[target] = true
 		}
 		switch {
 		case isMissing(err):
@@ -143,4 +147,20 @@ func (d *Door) AbortUploads(ctx context.Context, before time.Time) error {
 		return nil
 	}
 	return d.store.DeleteUnfinished(ctx, "", before)
+}
+
+// OtherLog returns a format, other than a table's own, that has a log among the files of its Inventory, or "".
+func OtherLog(files []format.Entry, own string) string {
+	for _, f := range files {
+		top, rest, _ := strings.Cut(f.Path, "/")
+		switch {
+		case top == deltaLog && own != "delta":
+			return "delta"
+		case top == hudiLog && own != "hudi":
+			return "hudi"
+		case top == icebergLog && isIcebergMetadata(rest) && own != "iceberg":
+			return "iceberg"
+		}
+	}
+	return ""
 }

@@ -13,6 +13,7 @@ import (
 type action struct {
 	Add        *dataFile       `json:"add"`
 	Remove     *removal        `json:"remove"`
+	Change     *changeFile     `json:"cdc"`
 	Metadata   *metadata       `json:"metaData"`
 	Protocol   *protocol       `json:"protocol"`
 	Sidecar    *sidecar        `json:"sidecar"`
@@ -21,20 +22,46 @@ type action struct {
 
 // dataFile is an add action.
 type dataFile struct {
-	Path string `json:"path"`
-	// PartitionValues has the empty string for NULL.
-	PartitionValues  map[string]string `json:"partitionValues"`
-	Size             int64             `json:"size"`
-	ModificationTime int64             `json:"modificationTime"`
-	Stats            string            `json:"stats"`
-	Vector           *vector           `json:"deletionVector"`
+	Path             string              `json:"path"`
+	PartitionValues  map[string]nullable `json:"partitionValues"`
+	Size             int64               `json:"size"`
+	ModificationTime int64               `json:"modificationTime"`
+	Stats            string              `json:"stats"`
+	Vector           *vector             `json:"deletionVector"`
 
 	// described is the file as it is under describedBy. States share it.
 	described   *format.File
 	describedBy *schema
 }
 
+// nullable is a partition value. The protocol reads the empty string as NULL too, but some engines do not, so the two are kept apart.
+type nullable struct {
+	text  string
+	valid bool
+}
+
+func (n nullable) String() string { return n.text }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (n *nullable) UnmarshalJSON(data []byte) error {
+	n.valid = string(data) != "null"
+	return json.Unmarshal(data, &n.text)
+}
+
+// MarshalJSON implements json.Marshaler.
+func (n nullable) MarshalJSON() ([]byte, error) {
+	if !n.valid {
+		return []byte("null"), nil
+	}
+	return json.Marshal(n.text)
+}
+
+type changeFile struct {
+	Path string `json:"path"`
+}
+
 type removal struct {
+	Millis int64   `json:"deletionTimestamp"`
 	Path   string  `json:"path"`
 	Vector *vector `json:"deletionVector"`
 }

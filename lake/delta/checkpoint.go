@@ -9,6 +9,12 @@ import (
 
 const sidecarFolder = logFolder + "/_sidecars"
 
+// entry finds a sidecar in the table's own log, wherever that was when it was written.
+func (s *sidecar) entry(location string) (format.Entry, error) {
+	name, err := resolvePath(s.Path, location)
+	return format.Entry{Path: path.Join(sidecarFolder, path.Base(name)), Size: s.Size}, err
+}
+
 // readCheckpoint returns the state that a checkpoint of any kind holds.
 func (r *reader) readCheckpoint(ctx context.Context, c checkpoint) (*state, error) {
 	s := emptyState()
@@ -22,12 +28,11 @@ func (r *reader) readCheckpoint(ctx context.Context, c checkpoint) (*state, erro
 			}
 		}
 		if a.Sidecar != nil {
-			name, err := resolvePath(a.Sidecar.Path, r.folder.Location())
+			entry, err := a.Sidecar.entry(r.folder.Location())
 			if err != nil {
 				return err
 			}
-			// Sidecars lie in the table's own log, wherever that was when they were written.
-			sidecars = append(sidecars, format.Entry{Path: path.Join(sidecarFolder, path.Base(name)), Size: a.Sidecar.Size})
+			sidecars = append(sidecars, entry)
 		}
 		a.Remove = nil // A checkpoint's removals are only tombstones for VACUUM.
 		return s.take(a, r.folder.Location())

@@ -1,4 +1,4 @@
-// Package delta reads Delta Lake tables, as delta-io/delta's PROTOCOL.md defines them.
+// Package delta reads and tidies Delta Lake tables, as delta-io/delta's PROTOCOL.md defines them.
 //
 //	listing ─▶ checkpoint or remembered state ─▶ later commits ─▶ state ─▶ gate ─▶ format.Version
 //
@@ -6,7 +6,9 @@
 // together with the log files that it came from, and is built upon only while
 // those are unchanged, so a table that is made anew starts from nothing.
 //
-// The whole log folder is listed, so _last_checkpoint, a mere hint, is never read.
+// The whole log folder is listed, so _last_checkpoint, a mere hint, is never read for a query.
+//
+// An editor (edit.go) replaces files with others that hold the same rows, and finds those that no kept version needs.
 package delta
 
 import (
@@ -29,8 +31,10 @@ const (
 )
 
 type reader struct {
-	folder  format.Folder
-	present *state
+	folder format.Folder
+	// tombstones is set if the removals in checkpoints are wanted.
+	tombstones bool
+	present    *state
 	// past has the most recently used first.
 	past []*state
 }

@@ -16,9 +16,10 @@ import (
 // columns they have, and in the names of the levels inside maps and lists.
 type row struct {
 	action
-	// keys and values are the entries of the action's one map that is read, with the empty string for NULL.
-	keys, values []string
-	stats        *statistics
+	// keys and values are the entries of the action's one map that is read.
+	keys   []string
+	values []nullable
+	stats  *statistics
 }
 
 // setter puts a column's value into its row.
@@ -42,6 +43,8 @@ func integer(v parquet.Value) int64 {
 
 func (r *row) vector() *vector { return made(&made(&r.Add).Vector) }
 
+func (r *row) removedVector() *vector { return made(&made(&r.Remove).Vector) }
+
 // setters are found by the start of a column's path.
 var setters = map[string]setter{
 	"add.path":                          func(r *row, v parquet.Value) { made(&r.Add).Path = text(v) },
@@ -57,9 +60,15 @@ var setters = map[string]setter{
 	"metaData.format.provider":          func(r *row, v parquet.Value) { made(&r.Metadata).Format.Provider = text(v) },
 	"metaData.schemaString":             func(r *row, v parquet.Value) { made(&r.Metadata).Schema = text(v) },
 	"protocol.minReaderVersion":         func(r *row, v parquet.Value) { made(&r.Protocol).ReaderVersion = integer(v) },
+	"protocol.minWriterVersion":         func(r *row, v parquet.Value) { made(&r.Protocol).WriterVersion = integer(v) },
 	"sidecar.path":                      func(r *row, v parquet.Value) { made(&r.Sidecar).Path = text(v) },
 	"sidecar.sizeInBytes":               func(r *row, v parquet.Value) { made(&r.Sidecar).Size = integer(v) },
 	"checkpointMetadata.version":        func(r *row, v parquet.Value) { made(&r.Checkpoint).Version = integer(v) },
+
+	"remove.path":                          func(r *row, v parquet.Value) { made(&r.Remove).Path = text(v) },
+	"remove.deletionTimestamp":             func(r *row, v parquet.Value) { made(&r.Remove).Millis = integer(v) },
+	"remove.deletionVector.storageType":    func(r *row, v parquet.Value) { r.removedVector().Storage = text(v) },
+	"remove.deletionVector.pathOrInlineDv": func(r *row, v parquet.Value) { r.removedVector().Place = text(v) },
 
 	"metaData.partitionColumns": func(r *row, v parquet.Value) { appendText(&made(&r.Metadata).PartitionColumns, v) },
 	"protocol.readerFeatures":   func(r *row, v parquet.Value) { appendText(&made(&r.Protocol).ReaderFeatures, v) },
@@ -68,8 +77,8 @@ var setters = map[string]setter{
 
 func appendText(list *[]string, v parquet.Value) { *list = append(*list, text(v)) }
 
-// parseParquetActions reads a checkpoint, a part of one or a sidecar, but for its removals.
-func parseParquetActions(data []byte) (actions []action, err error) {
+// parseParquetActions reads a checkpoint, a part of one or a sidecar.
+func parseParquetActions(data []byte, removals bool) (actions []action, err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // The decoders trust their input.
 			err = fmt.Errorf("it cannot be decoded: %v", cause)
@@ -79,7 +88,9 @@ func parseParquetActions(data []byte) (actions []action, err error) {
 	if err != nil {
 		return nil, err
 	}
-	leaves := leavesOf(file.Root())
+	leaves := slices.DeleteFunc(leavesOf(file.Root()), func(leaf *parquet.Column) bool {
+		return !removals && slices.Index(leaf.Path(), "remove") == 0
+	})
 	for _, group := range file.RowGroups() {
 		rows, err := readGroup(group, leaves)
 		if err != nil {
@@ -174,7 +185,7 @@ func actionSetter(leaf *parquet.Column) (set setter, nulls bool) {
 		case leaf.Name() == "key":
 			appendText(&r.keys, v)
 		default:
-			appendText(&r.values, v)
+			r.values = append(r.values, nullable{text(v), !v.IsNull()})
 		}
 	}, true
 }
@@ -184,9 +195,9 @@ func (r *row) finish() error {
 	if len(r.keys) != len(r.values) {
 		return errors.New("a map's keys and values do not pair up")
 	}
-	var entries map[string]string
+	var entries map[string]nullable
 	if len(r.keys) > 0 {
-		entries = make(map[string]string, len(r.keys))
+		entries = make(map[string]nullable, len(r.keys))
 		for i, key := range r.keys {
 			entries[key] = r.values[i]
 		}
@@ -195,7 +206,10 @@ func (r *row) finish() error {
 	case r.Add != nil && r.Metadata != nil:
 		return errors.New("a row holds two actions")
 	case r.Metadata != nil:
-		r.Metadata.Configuration = entries
+		r.Metadata.Configuration = make(map[string]string, len(entries))
+		for key, value := range entries {
+			r.Metadata.Configuration[key] = value.text
+		}
 	case r.Add != nil:
 		r.Add.PartitionValues = entries
 		if r.stats != nil && r.Add.Stats == "" {

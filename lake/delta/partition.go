@@ -18,12 +18,13 @@ var (
 )
 
 // partitionValue returns a file's value of a partition column. A timestamp without an offset is taken as UTC.
-func partitionValue(values map[string]string, c column) (types.Value, error) {
-	text, found := values[c.physical]
+func partitionValue(values map[string]nullable, c column) (types.Value, error) {
+	own, found := values[c.physical]
+	text := own.text
 	if !found {
 		for name, value := range values {
 			if strings.EqualFold(name, c.physical) {
-				text = value
+				text = value.text
 			}
 		}
 	}

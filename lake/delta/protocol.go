@@ -8,6 +8,7 @@ import (
 // protocol says what a table asks of its readers and writers.
 type protocol struct {
 	ReaderVersion  int64    `json:"minReaderVersion"`
+	WriterVersion  int64    `json:"minWriterVersion"`
 	ReaderFeatures []string `json:"readerFeatures"`
 	WriterFeatures []string `json:"writerFeatures"`
 }

@@ -173,7 +173,7 @@ func (r *reader) readActions(ctx context.Context, file format.Entry) ([]action, 
 	}
 	parse := parseActions
 	if path.Ext(file.Path) == ".parquet" {
-		parse = parseParquetActions
+		parse = func(data []byte) ([]action, error) { return parseParquetActions(data, r.tombstones) }
 	}
 	actions, err := parse(data)
 	if err != nil {

@@ -22,7 +22,7 @@ import (
 type vector struct {
 	Storage     string `json:"storageType"`
 	Place       string `json:"pathOrInlineDv"`
-	Offset      int64  `json:"offset"`
+	Offset      int64  `json:"offset,omitempty"`
 	Size        int64  `json:"sizeInBytes"`
 	Cardinality int64  `json:"cardinality"`
 }

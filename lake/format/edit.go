@@ -95,3 +95,11 @@ type Garbage struct {
 	// Kind says what such files are, in the plural: "data files".
 	Kind string
 }
+
+// Abandoned is the Kind of the files that no version names.
+const Abandoned = "files that were never committed"
+
+// Retainer is an Editor whose table has a retention period of its own.
+type Retainer interface {
+	Retention() (time.Duration, error)
+}

@@ -10,11 +10,40 @@ import (
 	"context"
 
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/lake/delta"
 	"github.com/dowser/dowser/lake/format"
+	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/upkeep/action"
 )
 
 // opener returns the editor of a table's present version, or refuses the table. It writes nothing.
 type opener func(ctx context.Context, door format.Door, table *lake.Snapshot) (format.Editor, error)
 
 // openers are found by Snapshot.Format.
-var openers = map[string]opener{}
+var openers = map[string]opener{
+	"delta": func(ctx context.Context, door format.Door, _ *lake.Snapshot) (format.Editor, error) {
+		return delta.Edit(ctx, door)
+	},
+}
+
+// doorOf returns the door of a table whose format has an opener.
+func doorOf(table *lake.Snapshot) (*lake.Door, error) {
+	if openers[table.Format] == nil {
+		return nil, types.Errorf(types.FeatureNotSupported, "table %q cannot be compacted or expired: its format is %s", table.Table.Name, table.Format).
+			WithHint("Only Delta and Iceberg tables can be.")
+	}
+	return table.Door()
+}
+
+// check returns the editor of a table for which a rule is being made.
+func check(ctx context.Context, t action.Target) (format.Editor, error) {
+	door, err := doorOf(t.Table)
+	if err != nil {
+		return nil, err
+	}
+	editor, err := openers[t.Table.Format](ctx, door, t.Table)
+	if err == nil && t.Table.Format == "delta" && lake.IsURL(t.Table.Root) {
+		t.Notice("on S3, every other writer of this table must commit with If-None-Match, or it may overwrite a commit of Dowser's")
+	}
+	return editor, err
+}

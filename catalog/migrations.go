@@ -36,6 +36,21 @@ var migrations = []string{
 	CREATE TABLE locks (id BIGINT PRIMARY KEY, heartbeat BIGINT NOT NULL, expires BIGINT NOT NULL, body TEXT NOT NULL);
 	CREATE TABLE lock_counter (last_id BIGINT NOT NULL);
 	INSERT INTO lock_counter VALUES (0)`,
+	`CREATE TABLE profile_scopes (scope TEXT PRIMARY KEY, since BIGINT NOT NULL);
+	CREATE TABLE profiles (
+		subject BIGINT PRIMARY KEY, scope TEXT NOT NULL, schema_name TEXT NOT NULL, table_name TEXT NOT NULL,
+		touched BIGINT NOT NULL, tended BIGINT NOT NULL, measured BIGINT NOT NULL
+	);
+	CREATE INDEX profiles_by_tending ON profiles (scope, tended);
+	CREATE TABLE profile_reads (
+		subject BIGINT NOT NULL, part BIGINT NOT NULL, hour BIGINT NOT NULL,
+		reads BIGINT NOT NULL, file_reads BIGINT NOT NULL, external_reads BIGINT NOT NULL, last_read BIGINT NOT NULL, last_file_read BIGINT NOT NULL,
+		PRIMARY KEY (subject, part, hour)
+	) WITHOUT ROWID;
+	CREATE TABLE profile_sizes (
+		subject BIGINT NOT NULL, part BIGINT NOT NULL, day BIGINT NOT NULL, bytes BIGINT NOT NULL, files BIGINT NOT NULL, PRIMARY KEY (subject, part, day)
+	) WITHOUT ROWID;
+	CREATE TABLE access_logs (source BIGINT NOT NULL, id BIGINT NOT NULL, path TEXT NOT NULL, problem TEXT NOT NULL, PRIMARY KEY (source, id)) WITHOUT ROWID`,
 }
 
 // dialect is the SQL that differs between the databases.

@@ -9,6 +9,9 @@ import (
 	"github.com/dowser/dowser/lake/format"
 )
 
+// UserAgent is a word in that header of every request to S3, by which access logs tell Dowser's own.
+const UserAgent = "dowser-lake"
+
 // Purpose is what a stored file is to a table.
 type Purpose uint8
 

@@ -51,6 +51,10 @@ func (cfg Config) otherDatabases(home *session.Services, places *places, indexes
 		if err := services.FollowCatalog(ctx); err != nil {
 			return nil, nil, errors.Join(err, steps.close())
 		}
+		if err := cfg.startProfiler(services, places, d.UUID); err != nil {
+			return nil, nil, errors.Join(err, steps.close())
+		}
+		steps.add(services.Profiler.Close)
 		steps = append(steps, cfg.startUpkeep(services, own))
 		steps.add(services.Jobs.Close)
 		services.Lookup, services.Workload = home.Lookup.Beside(services.Indexes), workload.Open(state)

@@ -63,6 +63,9 @@ type Config struct {
 	// and Settle how long a table must be quiet before background work follows it. Zero is the default.
 	Retention, Lease, Settle time.Duration
 	Metastore                Metastore
+	// AccessLogs is the s3:// folder of S3's server access logs, which add other engines' reads to profiles. Zero is the default interval.
+	AccessLogs        string
+	AccessLogInterval time.Duration
 	// WrapStore, if not nil, stands between the server and the store of its indexes.
 	WrapStore func(lake.Store) lake.Store
 
@@ -185,6 +188,10 @@ func (s *Server) open(cfg Config) error {
 	if err := services.FollowCatalog(context.Background()); err != nil {
 		return err
 	}
+	if err := cfg.startProfiler(services, &places, ""); err != nil {
+		return err
+	}
+	s.closers.add(services.Profiler.Close)
 	services.RemoveAbandonedSpills = func() error { return removeAbandoned(cmp.Or(cfg.State, os.TempDir())) }
 	s.closers = append(s.closers, cfg.startUpkeep(services, indexes))
 	s.closers.add(services.Jobs.Close)

@@ -242,11 +242,14 @@ func (r *queryRun) start(ctx context.Context) (types.Rows, error) {
 			return nil, r.veiled(err)
 		}
 		if r.looked.plan != nil {
+			r.session.services.Profiler.LookedUp(r.guard.State, r.looked.plan, r.began)
 			return r.looked.rows, nil
 		}
 		rows, err := r.open(ctx)
 		if err != nil {
 			r.stage.Release()
+		} else {
+			r.session.services.Profiler.Scanned(r.guard.State, r.decision.Plan, r.began)
 		}
 		switch {
 		case err == nil || ctx.Err() != nil || types.CodeOf(err) == types.SnapshotTooOld:

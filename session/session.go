@@ -29,6 +29,7 @@ import (
 	"github.com/dowser/dowser/upkeep/advice"
 	"github.com/dowser/dowser/upkeep/build"
 	"github.com/dowser/dowser/upkeep/jobs"
+	"github.com/dowser/dowser/upkeep/profile"
 	"github.com/dowser/dowser/upkeep/workload"
 )
 
@@ -46,6 +47,8 @@ type Services struct {
 	Jobs    *jobs.Runner
 	// Workload counts the queries that read the lake.
 	Workload *workload.Log
+	// Profiler counts the reads of each table and partition.
+	Profiler *profile.Profiler
 	// Retention is how long retired index files stay, and so how long a statement may read an index.
 	Retention time.Duration
 	Catalog   *catalog.Store
@@ -75,7 +78,7 @@ type Services struct {
 }
 
 // Beside returns the Services of another database, with all that it shares with s, and a Lake of its own.
-// It has yet to be given its Indexes, Builder, Jobs, Lookup and Workload.
+// It has yet to be given its Indexes, Builder, Jobs, Lookup, Workload and Profiler.
 func (s *Services) Beside(database string) *Services {
 	return &Services{
 		Database: database, Open: s.Open, Lake: s.Lake.Apart(), Engine: s.Engine, Catalog: s.Catalog, Queue: s.Queue,

@@ -28,7 +28,7 @@ func (s *Session) newSystem(ctx context.Context) system.Catalog {
 		others := onlooker{&services.server().registry, state, state.Rights(s.actor()), s.process.id}
 		return model.Sources{
 			Database: services.Database, State: state, Rights: state.Rights(s.actor()), Failure: err, Editor: services.Editor(s.actor()),
-			Lake: services.Lake, Indexes: services.Indexes, Jobs: services.Jobs, Workload: services.Workload, Numbering: &services.oids,
+			Lake: services.Lake, Indexes: services.Indexes, Jobs: services.Jobs, Workload: services.Workload, Profiler: services.Profiler, Numbering: &services.oids,
 			Views: s.modelViews(ctx), Materialized: func(def *index.Definition) model.View { return describe(asPlainView(def)) },
 			Builtins: func() []*catalog.Function { return builtinRoutines(state, services.Database) },
 			Session: model.Session{

@@ -21,6 +21,7 @@ import (
 	"github.com/dowser/dowser/lake/cache"
 	"github.com/dowser/dowser/metastore"
 	"github.com/dowser/dowser/server"
+	"github.com/dowser/dowser/upkeep/profile"
 	"github.com/dowser/dowser/wire"
 )
 
@@ -45,6 +46,9 @@ type serveCommand struct {
 	MetastoreRemote    bool   `help:"Let the metastore, which has no login, listen on an address that other machines can reach."`
 	MetastoreWarehouse string `placeholder:"DIR|URL" help:"Where other engines' managed tables lie by default. The default is _warehouse in the lake."`
 
+	AccessLogs        string        `placeholder:"URL" help:"The s3:// folder of S3's server access logs, from which other engines' reads are counted."`
+	AccessLogInterval time.Duration `default:"${accessLogInterval}" help:"How often to look for new access logs."`
+
 	MaxConnections uint16        `default:"${connections}" help:"How many clients may be connected at once."`
 	HeavyQueries   uint16        `placeholder:"N" help:"How many heavy queries work at once. The default is half the threads, and at least 4."`
 	LoginTimeout   time.Duration `default:"${loginTimeout}" help:"How long a client has to log in."`
@@ -58,14 +62,15 @@ type serveCommand struct {
 
 // serveDefaults fills in the tags above.
 var serveDefaults = kong.Vars{
-	"cacheSize":    strconv.Itoa(cache.DefaultSize>>30) + "GB",
-	"lookupMemory": strconv.Itoa(lookup.MinDefaultCacheSize>>20) + "MB",
-	"connections":  strconv.Itoa(wire.DefaultConnections),
-	"loginTimeout": wire.DefaultLoginTimeout.String(),
-	"sendTimeout":  wire.DefaultSendTimeout.String(),
-	"retention":    server.DefaultRetention.String(),
-	"settle":       server.DefaultSettle.String(),
-	"lease":        server.DefaultLease.String(),
+	"cacheSize":         strconv.Itoa(cache.DefaultSize>>30) + "GB",
+	"lookupMemory":      strconv.Itoa(lookup.MinDefaultCacheSize>>20) + "MB",
+	"connections":       strconv.Itoa(wire.DefaultConnections),
+	"loginTimeout":      wire.DefaultLoginTimeout.String(),
+	"sendTimeout":       wire.DefaultSendTimeout.String(),
+	"retention":         server.DefaultRetention.String(),
+	"settle":            server.DefaultSettle.String(),
+	"accessLogInterval": profile.DefaultLogInterval.String(),
+	"lease":             server.DefaultLease.String(),
 }
 
 // Help adds to the command's summary.
@@ -78,8 +83,8 @@ func (c *serveCommand) Validate() error {
 	if c.MaxConnections == 0 || c.LoginTimeout <= 0 || c.SendTimeout <= 0 {
 		return errors.New("--max-connections, --login-timeout and --send-timeout must be above zero")
 	}
-	if min(c.Retention, c.Settle, c.Lease) < time.Millisecond {
-		return errors.New("--retention, --settle and --lease must be at least 1ms")
+	if min(c.Retention, c.Settle, c.Lease, c.AccessLogInterval) < time.Millisecond {
+		return errors.New("--retention, --settle, --lease and --access-log-interval must be at least 1ms")
 	}
 	return nil
 }
@@ -100,6 +105,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		CacheSize: int64(c.CacheSize), LookupMemory: int64(c.LookupMemory),
 		Password: password, TLSCert: c.TLSCert, TLSKey: c.TLSKey,
 		Retention: c.Retention, Settle: c.Settle, Lease: c.Lease,
+		AccessLogs: c.AccessLogs, AccessLogInterval: c.AccessLogInterval,
 		Metastore: server.Metastore{
 			Listen: c.Metastore, Role: c.MetastoreRole, Remote: c.MetastoreRemote, Options: metastore.Options{Warehouse: c.MetastoreWarehouse},
 		},

@@ -40,6 +40,8 @@ type Entry struct {
 	Modified time.Time
 	// Stamp is opaque, and changes whenever the file is written again.
 	Stamp string
+	// Class is the storage class of an object in a bucket.
+	Class string
 }
 
 // Object is an open file.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
@@ -23,6 +24,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/logging"
 
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 )
 
@@ -79,6 +81,7 @@ func (c *Client) configure() {
 	cfg.Region = cmp.Or(cfg.Region, defaultRegion)
 	cfg.Credentials = namedCredentials{cfg.Credentials}
 	c.api = s3.NewFromConfig(cfg, func(o *s3.Options) {
+		o.APIOptions = append(o.APIOptions, awsmiddleware.AddUserAgentKey(lake.UserAgent))
 		o.UsePathStyle = o.BaseEndpoint != nil
 		// Many stores know only Content-MD5, which every upload carries.
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired

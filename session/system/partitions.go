@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
-	"slices"
 	"strconv"
 
 	"github.com/dowser/dowser/catalog"
@@ -37,14 +36,10 @@ var partitionsTable = &model.Table{Schema: Schema, Name: "partitions", Kind: mod
 
 // allPartitions leaves out a table that cannot be read, and one with a partition column that the role may not read.
 func allPartitions(m *model.Model, request plan.StreamRequest) iter.Seq2[types.Batch, error] {
-	wanted := func(place int, name string) bool {
-		values, limited := request.Among[place]
-		return !limited || slices.ContainsFunc(values, func(v types.Value) bool { return v.Str() == name })
-	}
 	return func(yield func(types.Batch, error) bool) {
 		names, err := m.Lake.Tables(m.Context)
 		for _, name := range names {
-			if !wanted(partitionSchema, name.Schema) || !wanted(partitionTable, name.Name) {
+			if !asksFor(request, partitionSchema, name.Schema) || !asksFor(request, partitionTable, name.Name) {
 				continue
 			}
 			listing, err := m.Editor.ListingOf(m.Context, m.State, m.State.TableOrFound(m.Database, catalog.Name(name)))

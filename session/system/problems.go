@@ -17,6 +17,11 @@ var problemsView = view{
 	},
 	rows: func(ctx context.Context, from model.Sources) (types.Table, error) {
 		problems, err := from.Lake.Problems(ctx)
+		if err == nil {
+			var logs []lake.Problem
+			logs, err = from.Profiler.Problems(ctx)
+			problems = append(problems, logs...)
+		}
 		// What belongs to no table may be anyone's, even where grants are not checked.
 		problems = slices.DeleteFunc(problems, func(p lake.Problem) bool {
 			return !from.Rights.Superuser() && (p.Table == lake.TableName{} || !guardOf(from).ReadsWholly(p.Table))

@@ -75,7 +75,7 @@ func propertiesValue(properties map[string]string) types.Value {
 }
 
 // jsonValue is NULL for an object that jsonb cannot hold.
-func jsonValue[T string | json.RawMessage](object map[string]T) types.Value {
+func jsonValue[T string | int64 | json.RawMessage](object map[string]T) types.Value {
 	text, _ := json.Marshal(object) // Its members are valid.
 	value, _ := types.Parse(string(text), types.Of(types.JSONB), nil)
 	return value

@@ -33,7 +33,7 @@ var provided = sync.OnceValue(func() *model.System {
 	own := []*model.Table{
 		indexLogView.table("index_log"), indexesView.table("indexes"), jobsView.table("jobs"),
 		problemsView.table("problems"), queriesView.table("queries"), tablesView.table("tables"),
-		partitionsTable, propertiesTable, historyTable(),
+		partitionsTable, propertiesTable, historyTable(), profileTable, growthTable,
 	}
 	return &model.System{
 		Tables:     slices.Concat(pgcatalog.Tables(), pgviews.Tables, infoschema.Tables, own),

@@ -74,7 +74,10 @@ type Profiler struct {
 // Start begins to count.
 func Start(cfg Config) *Profiler {
 	ctx, stop := context.WithCancel(context.Background())
-	p := &Profiler{cfg: cfg, started: time.Now(), full: make(chan struct{}, 1), saving: make(chan struct{}, 1), unsaved: catalog.Tallies{}, stop: stop}
+	p := &Profiler{
+		cfg: cfg, started: time.Now(), pending: newPending(), unsaved: catalog.Tallies{},
+		full: make(chan struct{}, 1), saving: make(chan struct{}, 1), stop: stop,
+	}
 	p.workers.Go(func() { repeat(ctx, flushInterval, p.full, "reads are not being saved", p.flush) })
 	if cfg.Idle {
 		return p

@@ -13,6 +13,8 @@ import (
 // These bound the memory. A weight counts pointers to files, and readWeight for the rest of a read.
 const (
 	readWeight = 256
+	// fileWeight is for each file of a snapshot that a read keeps in memory, up to tableWeight.
+	fileWeight, tableWeight = 8, fullWeight / 16
 	// At fullWeight what is pending is flushed early. Past maxWeight, which only a stalled catalog leads to, reads are dropped.
 	fullWeight = 1 << 20
 	maxWeight  = 1 << 23
@@ -35,8 +37,14 @@ type pending struct {
 	reads []*read
 	// lookups finds the read of each plan that has run.
 	lookups map[*plan.Lookup]*read
+	// tables are those that the reads keep in memory.
+	tables  map[*lake.Snapshot]bool
 	weight  int
 	dropped bool
+}
+
+func newPending() pending {
+	return pending{lookups: map[*plan.Lookup]*read{}, tables: map[*lake.Snapshot]bool{}}
 }
 
 // LookedUp counts a run of a lookup. Of the table's own files, it reads only those that its index lacks.
@@ -46,9 +54,6 @@ func (p *Profiler) LookedUp(state *catalog.State, l *plan.Lookup, at time.Time) 
 	if r := p.pending.lookups[l]; r != nil {
 		r.count, r.last = r.count+1, at
 	} else if r = (&read{state, l.Scan.Table, [][]*lake.File{l.Drift.Appended}, 1, at}); p.admit(r) {
-		if p.pending.lookups == nil {
-			p.pending.lookups = map[*plan.Lookup]*read{}
-		}
 		p.pending.lookups[l] = r
 	}
 }
@@ -80,6 +85,10 @@ func (p *Profiler) admit(r *read) bool {
 		return false
 	}
 	p.pending.reads, p.pending.weight = append(p.pending.reads, r), p.pending.weight+readWeight
+	if !p.pending.tables[r.table] {
+		p.pending.tables[r.table] = true
+		p.pending.weight += min(fileWeight*len(r.table.Files), tableWeight)
+	}
 	for _, files := range r.files {
 		p.pending.weight += len(files)
 	}
@@ -139,7 +148,7 @@ func size(all catalog.Tallies) (n int) {
 func (p *Profiler) settle() {
 	p.recording.Lock()
 	taken := p.pending
-	p.pending = pending{}
+	p.pending = newPending()
 	p.recording.Unlock()
 	if taken.dropped {
 		p.gap = time.Now()

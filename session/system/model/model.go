@@ -21,6 +21,7 @@ import (
 	"github.com/dowser/dowser/session/define"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/jobs"
+	"github.com/dowser/dowser/upkeep/profile"
 	"github.com/dowser/dowser/upkeep/workload"
 )
 
@@ -57,6 +58,7 @@ type Sources struct {
 	Indexes  *index.Repository
 	Jobs     *jobs.Runner
 	Workload *workload.Log
+	Profiler *profile.Profiler
 	// Views lists the views that users have made.
 	Views func() ([]View, error)
 	// Materialized describes an index that is a materialized view.

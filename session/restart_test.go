@@ -13,6 +13,7 @@ import (
 	"github.com/dowser/dowser/planner/plan"
 	"github.com/dowser/dowser/session"
 	"github.com/dowser/dowser/types"
+	"github.com/dowser/dowser/upkeep/profile"
 )
 
 // integers gathers the first column of a result.
@@ -48,6 +49,8 @@ func queryWhileChanging(t *testing.T, sql string, plans int, change func(f *fixt
 	services := &session.Services{Database: catalog.DefaultDatabase, Open: true, Lake: tables, Indexes: index.Open(lake.NewDisk(f.path("_indexes"))), Engine: engine, Catalog: views}
 	services.Lookup = lookup.New(services.Indexes, engine, 0)
 	defer services.Lookup.Close()
+	services.Profiler = profile.Start(profile.Config{Catalog: views, Lake: tables, Database: services.Database, Idle: true})
+	defer services.Profiler.Close()
 	s := must(session.New(t.Context(), services, session.Client{User: "tester", Notify: func(session.Severity, *types.Error) {
 		planned++
 		change(f, planned)

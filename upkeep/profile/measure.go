@@ -97,6 +97,6 @@ func (s *Storage) add(e format.Entry, purpose lake.Purpose) {
 		if s.Classes == nil {
 			s.Classes = map[string]int64{}
 		}
-		s.Classes[string(e.Class)] += e.Size
+		s.Classes[e.Class] += e.Size
 	}
 }

@@ -91,8 +91,14 @@ func (tx *Tx) Put(o Object) error {
 	return tx.write(meta.ID, o, change)
 }
 
-// Remove drops a stored object, and a table's partitions. What else depends on it is the caller's concern.
+// Remove drops a stored object, and a table's partitions and rules. What else depends on it is the caller's concern.
 func (tx *Tx) Remove(o Object) error {
+	if _, isRule := o.(*Rule); isRule && tx.ByID(o.Common().ID) == nil {
+		return nil // It went with its table.
+	}
+	if err := tx.removeRules(o); err != nil {
+		return err
+	}
 	if table, ok := o.(*Table); ok && tx.PartitionsRevision(table) != 0 {
 		if err := tx.abandon(table); err != nil {
 			return err
@@ -137,8 +143,8 @@ func Taken(key Key) *types.Error {
 		return types.Errorf(types.DuplicateSchema, `schema "%s" already exists`, key.Schema)
 	case FunctionKind:
 		return types.Errorf(types.DuplicateFunction, `function "%s" already exists with same argument types`, key.Name)
-	case RoleKind:
-		return types.Errorf(types.DuplicateObject, `role "%s" already exists`, key.Name)
+	case RoleKind, RuleKind:
+		return types.Errorf(types.DuplicateObject, `%s "%s" already exists`, key.Kind, key.Name)
 	}
 	return types.Errorf(types.DuplicateTable, `relation "%s" already exists`, key.Name)
 }

@@ -42,6 +42,8 @@ func (tx *Tx) PutDatabase(d *Database) error {
 			o.Database = d.Name
 		case *Index:
 			o.Database = d.Name
+		case *Rule:
+			o.Database = d.Name
 		case *Function:
 			o.Database = d.Name
 		}

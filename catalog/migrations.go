@@ -51,6 +51,12 @@ var migrations = []string{
 		subject BIGINT NOT NULL, part BIGINT NOT NULL, day BIGINT NOT NULL, bytes BIGINT NOT NULL, files BIGINT NOT NULL, PRIMARY KEY (subject, part, day)
 	) WITHOUT ROWID;
 	CREATE TABLE access_logs (source BIGINT NOT NULL, id BIGINT NOT NULL, path TEXT NOT NULL, problem TEXT NOT NULL, PRIMARY KEY (source, id)) WITHOUT ROWID`,
+	// Jobs on indexes count from 1 in each server, and are listed beside these.
+	`CREATE TABLE jobs (id BIGINT PRIMARY KEY, database_id BIGINT NOT NULL, table_id BIGINT NOT NULL, live INTEGER NOT NULL, body TEXT NOT NULL);
+	CREATE INDEX jobs_live ON jobs (id) WHERE live = 1;
+	CREATE TABLE job_counter (last_id BIGINT NOT NULL);
+	INSERT INTO job_counter VALUES (1000000000);
+	CREATE TABLE rule_progress (rule_id BIGINT PRIMARY KEY, body TEXT NOT NULL)`,
 }
 
 // dialect is the SQL that differs between the databases.
@@ -60,6 +66,8 @@ type dialect struct {
 	spelling    *strings.Replacer
 	readFormat  func(*sql.Tx) (int, error)
 	writeFormat func(*sql.Tx, int) error
+	// epoch is an expression for the present second since 1970, with its fraction.
+	epoch string
 }
 
 func newestFormat() int { return baseFormat + len(migrations) }

@@ -17,6 +17,7 @@ const (
 	IndexKind    Kind = "index"
 	FunctionKind Kind = "function"
 	RoleKind     Kind = "role"
+	RuleKind     Kind = "rule"
 	ServerKind   Kind = "foreign server"
 )
 
@@ -28,7 +29,7 @@ const (
 	Administrator = "dowser"
 )
 
-// Key names an object. A role has only a Name, a database only a Database, and a schema those and its Schema.
+// Key names an object. A role has only a Name, a database only a Database, a rule both, and a schema those and its Schema.
 type Key struct {
 	Kind                   Kind
 	Database, Schema, Name string
@@ -43,7 +44,7 @@ func (k Key) compare(o Key) int {
 // OwnName returns the last part of the name.
 func (k Key) OwnName() string { return cmp.Or(k.Name, k.Schema, k.Database) }
 
-// Object is a pointer to a Database, Schema, Table, View, Index, Function, Role or Server.
+// Object is a pointer to a Database, Schema, Table, View, Index, Function, Role, Rule or Server.
 // One that a State returns must not be changed: change a Clone, and Put that.
 type Object interface {
 	Key() Key
@@ -83,6 +84,8 @@ func newObject(kind Kind) Object {
 		return &Function{}
 	case RoleKind:
 		return &Role{}
+	case RuleKind:
+		return &Rule{}
 	case ServerKind:
 		return &Server{}
 	}

@@ -72,6 +72,7 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	s, err := start(ctx, b, &dialect{
 		base:       func(int) []string { return []string{postgresBase} },
 		spelling:   strings.NewReplacer(" TEXT", ` TEXT COLLATE "C"`, " BLOB", " BYTEA", " WITHOUT ROWID", ""),
+		epoch:      "extract(epoch FROM clock_timestamp())",
 		readFormat: b.readFormat,
 		writeFormat: func(tx *sql.Tx, format int) error {
 			_, err := tx.Exec("UPDATE format SET number = $1", format)

@@ -38,6 +38,7 @@ func init() {
 var sqliteDialect = dialect{
 	base:     func(format int) []string { return sqliteBase[format:len(sqliteBase):len(sqliteBase)] },
 	spelling: strings.NewReplacer(),
+	epoch:    "unixepoch('subsec')",
 	readFormat: func(tx *sql.Tx) (format int, err error) {
 		err = tx.QueryRow("PRAGMA user_version").Scan(&format)
 		return format, err

@@ -104,7 +104,7 @@ func (r *logReader) snapshot(ctx context.Context, t *table, at format.At) (*Snap
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Version: v.Name, Root: r.folder.address, Columns: next.schema.columns(v.Files), schema: next.schema, incarnation: v.Incarnation, deleteFiles: v.DeleteFiles}
+	s := &Snapshot{Version: v.Name, Tally: v.Tally, Root: r.folder.address, Columns: next.schema.columns(v.Files), schema: next.schema, incarnation: v.Incarnation, deleteFiles: v.DeleteFiles}
 	for _, f := range files {
 		if f.file = r.reusable(f, next.schema); f.file == nil {
 			if f.file, err = f.describe(s); err != nil {

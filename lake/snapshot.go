@@ -33,6 +33,7 @@ type Snapshot struct {
 	// Version names the table's version, if it has versions, and At is the one that was asked for.
 	Version string
 	At      format.At
+	Tally   format.Tally
 	// Root is the absolute folder or the URL that the paths of Files start from.
 	Root    string
 	Columns []Column
@@ -97,7 +98,7 @@ func (s *Snapshot) same(o *Snapshot) bool {
 		return a == b || a.Identity == b.Identity && a.version == b.version &&
 			(a.Deleted == b.Deleted || a.Deleted != nil && b.Deleted != nil && a.Deleted.Equals(b.Deleted))
 	}
-	return s.Location == o.Location && s.Version == o.Version && s.schema == o.schema && slices.EqualFunc(s.Files, o.Files, sameFile) &&
+	return s.Location == o.Location && s.Version == o.Version && s.Tally.Table == o.Tally.Table && s.schema == o.schema && slices.EqualFunc(s.Files, o.Files, sameFile) &&
 		slices.EqualFunc(s.Warnings, o.Warnings, func(a, b *types.Error) bool { return a.Message == b.Message })
 }
 

@@ -57,6 +57,7 @@ func (cfg Config) otherDatabases(home *session.Services, places *places, indexes
 		steps.add(services.Profiler.Close)
 		steps = append(steps, cfg.startUpkeep(services, own))
 		steps.add(services.Jobs.Close)
+		steps.add(services.Service.Close)
 		services.Lookup, services.Workload = home.Lookup.Beside(services.Indexes), workload.Open(state)
 		steps.add(services.Lookup.Close)
 		steps.add(services.Workload.Close)

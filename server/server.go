@@ -59,7 +59,7 @@ type Config struct {
 	// HeavyQueries is how many heavy queries work at once. Zero is half the threads, and at least four.
 	HeavyQueries int
 	Limits       wire.Limits
-	// Retention is how long retired index files stay, Lease how long a silent writer keeps an index,
+	// Retention is how long retired index files stay, Lease how long a silent writer keeps an index or a table's turn,
 	// and Settle how long a table must be quiet before background work follows it. Zero is the default.
 	Retention, Lease, Settle time.Duration
 	Metastore                Metastore
@@ -141,6 +141,7 @@ func (s *Server) start(cfg Config) error {
 	}
 	s.addr = listener.Addr().String()
 	s.closers = append(s.closers, warmUp(services), wire.Serve(listener, services, options).Close)
+	s.closers.add(services.Service.Close)
 	s.closers.add(services.Jobs.Close) // Background work stops first, since nobody waits for its outcome.
 	return nil
 }
@@ -195,6 +196,7 @@ func (s *Server) open(cfg Config) error {
 	services.RemoveAbandonedSpills = func() error { return removeAbandoned(cmp.Or(cfg.State, os.TempDir())) }
 	s.closers = append(s.closers, cfg.startUpkeep(services, indexes))
 	s.closers.add(services.Jobs.Close)
+	s.closers.add(services.Service.Close)
 	services.Lookup = lookup.New(services.Indexes, engine, cfg.LookupMemory)
 	s.closers.add(services.Lookup.Close)
 	services.Workload = workload.Open(cfg.State)

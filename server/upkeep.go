@@ -10,8 +10,10 @@ import (
 	"github.com/dowser/dowser/index"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/session"
+	"github.com/dowser/dowser/upkeep/action"
 	"github.com/dowser/dowser/upkeep/build"
 	"github.com/dowser/dowser/upkeep/jobs"
+	"github.com/dowser/dowser/upkeep/service"
 )
 
 // The defaults of Config's durations.
@@ -21,7 +23,7 @@ const (
 	DefaultSettle    = 10 * time.Second
 )
 
-// startUpkeep gives services the indexes in a place, and starts background work on them.
+// startUpkeep gives services the indexes in a place, and starts background work on them and on its rules.
 // The closer stops watching the place.
 func (cfg Config) startUpkeep(services *session.Services, place indexPlace) (closer func() error) {
 	store, options, closer := place.Store, index.Options{Lease: cfg.Lease}, func() error { return nil }
@@ -40,8 +42,15 @@ func (cfg Config) startUpkeep(services *session.Services, place indexPlace) (clo
 		Settle: cmp.Or(cfg.Settle, DefaultSettle), Retention: services.Retention, Busy: services.Queue.Busy,
 		Writable: place.writable,
 	})
+	services.Service = service.New(service.Config{
+		Tools:  action.Tools{Database: services.Database, Lake: services.Lake, Engine: services.Engine, Catalog: services.Catalog},
+		Settle: cmp.Or(cfg.Settle, DefaultSettle), Lease: cmp.Or(cfg.Lease, DefaultLease), Busy: services.Queue.Busy,
+		Writable: place.writable, Rewritten: services.Jobs.Hurry,
+	})
 	if cfg.idle {
 		services.Jobs.Close()
+	} else {
+		services.Service.Patrol()
 	}
 	return closer
 }

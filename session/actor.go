@@ -28,6 +28,6 @@ func (s *Session) editor() define.Editor {
 func (s *Services) Editor(actor catalog.Actor) define.Editor {
 	return define.Editor{
 		Database: s.Database, Actor: actor, Catalog: s.Catalog, Lake: s.Lake, Indexes: s.Indexes, Jobs: s.Jobs,
-		Server: s, Notify: func(*types.Error) {},
+		Service: s.Service, Server: s, Notify: func(*types.Error) {},
 	}
 }

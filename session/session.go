@@ -30,6 +30,7 @@ import (
 	"github.com/dowser/dowser/upkeep/build"
 	"github.com/dowser/dowser/upkeep/jobs"
 	"github.com/dowser/dowser/upkeep/profile"
+	"github.com/dowser/dowser/upkeep/service"
 	"github.com/dowser/dowser/upkeep/workload"
 )
 
@@ -45,6 +46,8 @@ type Services struct {
 	Lookup  *lookup.Executor
 	Builder *build.Builder
 	Jobs    *jobs.Runner
+	// Service runs the rules.
+	Service *service.Service
 	// Workload counts the queries that read the lake.
 	Workload *workload.Log
 	// Profiler counts the reads of each table and partition.
@@ -78,7 +81,7 @@ type Services struct {
 }
 
 // Beside returns the Services of another database, with all that it shares with s, and a Lake of its own.
-// It has yet to be given its Indexes, Builder, Jobs, Lookup, Workload and Profiler.
+// It has yet to be given its Indexes, Builder, Jobs, Service, Lookup, Workload and Profiler.
 func (s *Services) Beside(database string) *Services {
 	return &Services{
 		Database: database, Open: s.Open, Lake: s.Lake.Apart(), Engine: s.Engine, Catalog: s.Catalog, Queue: s.Queue,

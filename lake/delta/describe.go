@@ -41,6 +41,7 @@ func (r *reader) describe(ctx context.Context, log *listing, s *state) (*format.
 		return nil, err
 	}
 	version := &format.Version{Name: strconv.FormatInt(s.version, 10), Committed: committed, Columns: current.fields}
+	version.Tally = format.Tally{Table: s.metadata.ID, Counted: true, Mark: s.version}
 	for _, name := range names {
 		version.Files = append(version.Files, s.files[name].described)
 		if v := s.files[name].Vector; v != nil && v.Storage != "i" {

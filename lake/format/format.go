@@ -73,6 +73,7 @@ type Version struct {
 	Columns   []Field
 	// Incarnation is set if a table that is made anew uses the Identity of its fields again. It then tells the two apart.
 	Incarnation string
+	Tally       Tally
 	// Files are Parquet. A file that is as it was in the version read before should keep its pointer.
 	Files []*File
 	// DeleteFiles are the paths of the files that say which of their rows are deleted.

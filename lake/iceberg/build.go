@@ -53,7 +53,7 @@ func build(ctx context.Context, folder format.Folder, chosen choice, kept []*sta
 	key := chosen.key()
 	b := &builder{choice: chosen, folder: folder, roots: roots{key.origin, canonicalFolder(folder.Location())}, base: &state{}}
 	b.state = &state{
-		key: key, version: &format.Version{Incarnation: chosen.meta.UUID},
+		key: key, version: &format.Version{Incarnation: chosen.meta.UUID, Tally: chosen.tally()},
 		files: map[string]*dataFile{}, positions: map[fileID]rowsByPath{}, equalities: map[fileID]bool{},
 	}
 	b.kin = slices.DeleteFunc(slices.Clone(kept), func(s *state) bool { return s.key.lineage != key.lineage })

@@ -16,6 +16,7 @@ import (
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/jobs"
+	"github.com/dowser/dowser/upkeep/service"
 )
 
 // Editor reads and changes one database's definitions on behalf of an actor.
@@ -26,6 +27,7 @@ type Editor struct {
 	Lake     *lake.Lake
 	Indexes  *index.Repository
 	Jobs     *jobs.Runner
+	Service  *service.Service
 	Server   Server
 	// Notify is told of notices, whose code is types.Success, and of warnings.
 	Notify func(*types.Error)

@@ -126,6 +126,12 @@ func (h *History) sightOf(ctx context.Context, key sightKey) (*sight, error) {
 	if role, ok := o.(*catalog.Role); ok && h.rights.Has(role.Name) {
 		return &sight{whole: true}, nil
 	}
+	if rule, ok := o.(*catalog.Rule); ok {
+		if !h.enters(rule.Database) || !h.guard(rule.Database).Reads(h.state.TableOf(rule)) {
+			return nil, nil
+		}
+		return &sight{whole: true}, nil
+	}
 	if o == nil || o.Key().Kind == catalog.RoleKind || !h.rights.Sees(o) || o.Key().Schema != "" && !h.enters(o.Key().Database) {
 		return nil, nil
 	}

@@ -47,7 +47,7 @@ func (s *sight) reveal(c *catalog.Change) bool {
 	switch {
 	case s.whole && !s.limited:
 		return true
-	case c.Kind == catalog.PartitionKind:
+	case c.Kind == catalog.PartitionKind, c.Kind == catalog.JobKind:
 		return false
 	}
 	c.Before, c.After = s.version(c.Before, c.ID-1), s.version(c.After, c.ID)

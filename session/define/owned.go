@@ -124,7 +124,7 @@ func revokeMembershipsFrom(tx *catalog.Tx, grantor string) error {
 func (e Editor) inReach(state *catalog.State) []catalog.Object {
 	return slices.DeleteFunc(state.Objects(""), func(o catalog.Object) bool {
 		key := o.Key()
-		return key.Schema != "" && key.Database != e.Database
+		return (key.Schema != "" || key.Kind == catalog.RuleKind) && key.Database != e.Database
 	})
 }
 

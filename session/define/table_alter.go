@@ -85,7 +85,7 @@ func (e Editor) alterTable(ctx context.Context, name catalog.Name, change func(*
 
 func notDeclared(t *catalog.Table) error {
 	return types.Errorf(types.WrongObjectType, `"%s" is not a declared table`, t.Name).
-		WithDetail("Its name and columns come from the lake's files, which Dowser never changes.").
+		WithDetail("Its name and columns come from the lake's files.").
 		WithHint("CREATE FOREIGN TABLE declares a table in its place.")
 }
 

@@ -32,7 +32,7 @@ const Schema = model.Dowser
 var provided = sync.OnceValue(func() *model.System {
 	own := []*model.Table{
 		indexLogView.table("index_log"), indexesView.table("indexes"), jobsView.table("jobs"),
-		problemsView.table("problems"), queriesView.table("queries"), tablesView.table("tables"),
+		problemsView.table("problems"), queriesView.table("queries"), rulesView.table("rules"), tablesView.table("tables"),
 		partitionsTable, propertiesTable, historyTable(), profileTable, growthTable,
 	}
 	return &model.System{

@@ -7,12 +7,17 @@ package action
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/lake"
 )
+
+// ErrLater is returned, with its steps, by a run that has begun something which storage has yet to finish.
+// It is no failure. A job without a rule is then run again in the background, until it returns nil.
+var ErrLater = errors.New("the work goes on later")
 
 // Action is something that can be done to a table's files.
 type Action struct {
@@ -22,6 +27,8 @@ type Action struct {
 	Options []string
 	// ByPartition is set if Run heeds Request.Partitions.
 	ByPartition bool
+	// Once is set if it has a procedure of its own, and no user's rule may name it. It needs no Check.
+	Once bool
 	// Check refuses options, or a table, that Run would refuse. It is called when a rule is made or altered, and changes nothing.
 	Check func(context.Context, Target) error
 	// Run returns what it did, or in a dry run would do. With an error, it returns the steps that took effect all the same.

@@ -30,6 +30,8 @@ type watch struct {
 	// version is the index's, and has been out of date since staleSince, unless that is zero.
 	version    int64
 	staleSince time.Time
+	// seen is when the table was last looked at, and followed the same for the last refresh.
+	seen, followed time.Time
 	// damaged is set if a file of that version failed its check.
 	damaged bool
 	// fruitless is a task that found nothing to do for this version and table.
@@ -151,7 +153,9 @@ func (r *Runner) consider(ctx context.Context, ix index.Status, w *watch) (plan,
 			if r.takeSuspicion(ix.ID) && ix.Snapshot != nil {
 				w.damaged = types.CodeOf(r.cfg.Indexes.Check(ctx, ix.Snapshot, ix.Snapshot.Files)) == types.IndexCorrupted
 			}
-			p, needed = choose(ix, table, w.damaged, w.age(now, r.cfg.Settle))
+			a := w.age(now, r.cfg.Settle)
+			a.compacted, w.seen = r.rewrittenSince(ix.Table, w.followed), now
+			p, needed = choose(ix, table, w.damaged, a)
 		}
 	}
 	// The files of an index that cannot be used are evidence.
@@ -201,7 +205,9 @@ func (r *Runner) runBackground(ctx context.Context, ix index.Status, w *watch, p
 	r.end(j, err, changed || err != nil && !isRefusal(err))
 	switch {
 	case err == nil:
-		w.failures = 0
+		if w.failures = 0; p.Action == Refresh {
+			w.followed = w.seen
+		}
 		if !changed && p.Action != Vacuum {
 			w.fruitless = p.Task
 		}

@@ -49,6 +49,8 @@ type plan struct {
 type age struct {
 	// quiet counts from the table's last change, and stale from when the index fell behind.
 	quiet, stale float64
+	// compacted is set if a rule has rewritten some of the table's files since the last refresh.
+	compacted bool
 }
 
 func periods(d, settle time.Duration) float64 { return float64(d) / float64(settle) }
@@ -98,7 +100,7 @@ func choose(ix index.Status, table *lake.Snapshot, damaged bool, a age) (plan, b
 		return plan{}, false
 	}
 	drift := ix.Snapshot.Drift(table)
-	if !drift.IsEmpty() && ripe && (a.stale >= lingering || pays(drift, table)) {
+	if a.compacted && len(drift.Deleted) > 0 || !drift.IsEmpty() && ripe && (a.stale >= lingering || pays(drift, table)) {
 		reason := fmt.Sprintf("files appended: %d, deleted: %d", len(drift.Appended), len(drift.Deleted))
 		if drift.DeletedRows+drift.RestoredRows > 0 {
 			reason += fmt.Sprintf("; rows deleted: %d, restored: %d", drift.DeletedRows, drift.RestoredRows)
@@ -136,6 +138,10 @@ func tableRows(table *lake.Snapshot) (rows int64) {
 }
 
 func pays(drift index.Drift, table *lake.Snapshot) bool {
+	// Files that were merged, by whichever engine, hold rows that the index had and now lacks.
+	if len(drift.Appended) > 0 && len(drift.Deleted) > len(drift.Appended) {
+		return true
+	}
 	rows, bytes := drift.DeletedRows+drift.RestoredRows, int64(0)
 	for _, f := range drift.Appended {
 		rows, bytes = rows+f.Live(), bytes+f.Size

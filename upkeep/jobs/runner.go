@@ -17,6 +17,7 @@ package jobs
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"time"
 
@@ -58,12 +59,15 @@ type Runner struct {
 	lastID int64
 	// suspects are the IDs of indexes that a query could not read.
 	suspects map[string]bool
+	// rewritten says when Hurry was last told of each table.
+	rewritten map[lake.TableName]time.Time
 }
 
 // Start begins background work, which goes on until Close.
 func Start(cfg Config) *Runner {
 	ctx, stop := context.WithCancel(context.Background())
 	r := &Runner{cfg: cfg, stop: stop, done: make(chan struct{}), suspects: map[string]bool{}, sightings: map[lake.TableName]*sighting{}}
+	r.rewritten = map[lake.TableName]time.Time{}
 	go r.patrol(ctx)
 	return r
 }
@@ -79,6 +83,21 @@ func (r *Runner) Suspect(id string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.suspects[id] = true
+}
+
+// Hurry has the indexes of a table that was just compacted follow it, without waiting for the table to settle.
+func (r *Runner) Hurry(table lake.TableName) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := time.Now()
+	maps.DeleteFunc(r.rewritten, func(_ lake.TableName, at time.Time) bool { return now.Sub(at) > overdue*r.cfg.Settle })
+	r.rewritten[table] = now
+}
+
+func (r *Runner) rewrittenSince(table lake.TableName, since time.Time) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.rewritten[table].After(since)
 }
 
 func (r *Runner) takeSuspicion(id string) bool {

@@ -24,7 +24,7 @@ type sighting struct {
 func (r *Runner) tableOf(ctx context.Context, ix index.Status) (*lake.Snapshot, error) {
 	staleness, remote := r.cfg.Lake.Staleness(ix.Table)
 	last, now := r.sightings[ix.Table], time.Now()
-	if last != nil && last.at.After(ix.Time) {
+	if last != nil && last.at.After(ix.Time) && !r.rewrittenSince(ix.Table, last.at) {
 		pause := time.Duration(quietShare * float64(now.Sub(last.changed)))
 		if now.Sub(last.at) < max(min(pause, overdue*r.cfg.Settle), r.cfg.Settle/2, staleness) {
 			return last.table, last.err

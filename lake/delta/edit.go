@@ -71,7 +71,7 @@ func (e *editor) Replace(ctx context.Context, rewrites []format.Rewrite) error {
 	for range commitAttempts {
 		latest, err := e.Read(ctx, format.At{})
 		if err != nil {
-			return fmt.Errorf("%w, whose commit cannot be read: %w", format.ErrYielded, err)
+			return err
 		}
 		if what := e.conflict(rewrites); what != "" {
 			return fmt.Errorf("%w, which changed %s", format.ErrYielded, what)
@@ -80,8 +80,12 @@ func (e *editor) Replace(ctx context.Context, rewrites []format.Rewrite) error {
 		if err != nil {
 			return err
 		}
-		err = e.door.Put(ctx, commitPath(e.present.version+1), slices.Concat(info, actions))
-		if !errors.Is(err, fs.ErrExist) {
+		name, commit := commitPath(e.present.version+1), slices.Concat(info, actions)
+		if err := e.door.Put(ctx, name, commit); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		// On a network's file system, a request that was sent twice may lose to itself.
+		if winner, err := e.door.ReadFile(ctx, name); err != nil || bytes.Equal(winner, commit) {
 			return err
 		}
 	}

@@ -12,8 +12,8 @@ const writerFeaturesVersion = 7
 var writeFeatures = []string{
 	// These bind only those who change rows.
 	"appendOnly", "invariants", "checkConstraints", "changeDataFeed", "generatedColumns", "identityColumns", "allowColumnDefaults",
-	// A merged file has the schema of those that it replaces.
-	"columnMapping", "timestampNtz", "typeWidening", "typeWidening-preview",
+	// A merged file has the schema of those that it replaces. The preview of type widening would take it for a widened one.
+	"columnMapping", "timestampNtz", "typeWidening",
 	"variantType", "variantType-preview", "variantShredding", "variantShredding-preview",
 	// These bind those who write checkpoints.
 	"v2Checkpoint", "domainMetadata",

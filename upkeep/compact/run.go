@@ -170,9 +170,6 @@ func (c *compaction) commit(ctx context.Context) error {
 	}
 	err := c.editor.Replace(ctx, c.rewrites)
 	if errors.Is(err, format.ErrYielded) {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
 		files, bytes := c.waiting()
 		c.steps = append(c.steps, action.Step{What: "yield", Files: files, Bytes: bytes, Detail: err.Error(), Remark: true})
 		return c.discard(ctx)

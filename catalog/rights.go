@@ -14,6 +14,7 @@ const (
 	SQLDoor       Door = "sql"
 	MetastoreDoor Door = "metastore"
 	ImportDoor    Door = "import"
+	HTTPDoor      Door = "http"
 )
 
 // Actor is whoever asks for something.

@@ -113,9 +113,9 @@ var (
 
 // indexFigures are nil where the caller may not know them.
 type indexFigures struct {
-	Schema, Table, Name             string
+	Schema, Table, Name              string
 	Uses, Bytes, Files, Lag, Problem *float64
-	Last                            *time.Time
+	Last                             *time.Time
 }
 
 // A dropped index may have the name of a live one, and so for a while may one that another server is making.

@@ -80,7 +80,9 @@ func (p *pager) admits() bool {
 	return p.Total > p.offset && len(p.Items) < p.rows && p.bytes > 0
 }
 
-func (p *pager) keep(item json.RawMessage) { p.Items, p.bytes = append(p.Items, item), p.bytes-len(item) }
+func (p *pager) keep(item json.RawMessage) {
+	p.Items, p.bytes = append(p.Items, item), p.bytes-len(item)
+}
 
 func (p *pager) finish(notices []*message) page {
 	if next := p.offset + len(p.Items); next < p.Total {

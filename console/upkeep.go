@@ -26,14 +26,14 @@ var (
 			return []*string{r.path("schema"), r.path("table")}, err
 		},
 	}
-	growth = listing{from: "dowser.growth", filters: []filter{bySchema, byTable}, sorts: []string{"day"}, order: "day, schema_name, table_name"}
+	growth      = listing{from: "dowser.growth", filters: []filter{bySchema, byTable}, sorts: []string{"day"}, order: "day, schema_name, table_name"}
 	totalGrowth = listing{
 		from: `(SELECT day, sum(bytes)::int8 AS bytes, sum(files)::int8 AS files, sum(growth_bytes)::int8 AS growth_bytes, sum(growth_files)::int8 AS growth_files
 			FROM dowser.growth GROUP BY day) days`,
 		sorts: []string{"day"}, order: "day",
 	}
-	rules  = listing{from: "dowser.rules", filters: []filter{bySchema, byTable}, order: "name"}
-	jobs   = listing{from: "dowser.jobs", filters: []filter{bySchema, byTable, byState}, order: "started DESC, id DESC"}
+	rules = listing{from: "dowser.rules", filters: []filter{bySchema, byTable}, order: "name"}
+	jobs  = listing{from: "dowser.jobs", filters: []filter{bySchema, byTable, byState}, order: "started DESC, id DESC"}
 )
 
 // options are the named arguments of a procedure, which decides what they may be.

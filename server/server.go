@@ -63,6 +63,7 @@ type Config struct {
 	// and Settle how long a table must be quiet before background work follows it. Zero is the default.
 	Retention, Lease, Settle time.Duration
 	Metastore                Metastore
+	HTTP                     HTTP
 	// AccessLogs is the s3:// folder of S3's server access logs, which add other engines' reads to profiles. Zero is the default interval.
 	AccessLogs        string
 	AccessLogInterval time.Duration
@@ -75,8 +76,8 @@ type Config struct {
 
 // Server is a running Dowser.
 type Server struct {
-	addr, metastoreAddr string
-	services            *session.Services
+	addr, metastoreAddr, httpURL string
+	services                     *session.Services
 	// closers undo the steps of Start.
 	closers closers
 }
@@ -119,6 +120,10 @@ func (s *Server) start(cfg Config) error {
 	if err != nil {
 		return err
 	}
+	httpAddr, err := cfg.httpAddr()
+	if err != nil {
+		return err
+	}
 	options, err := cfg.wireOptions()
 	if err != nil {
 		return err
@@ -132,6 +137,11 @@ func (s *Server) start(cfg Config) error {
 	}
 	if metastoreAddr != nil {
 		if err := s.serveMetastore(cfg, metastoreAddr); err != nil {
+			return err
+		}
+	}
+	if httpAddr != nil {
+		if err := s.serveHTTP(cfg.HTTP, httpAddr, options); err != nil {
 			return err
 		}
 	}

@@ -20,6 +20,7 @@ type registry struct {
 	mu       sync.Mutex
 	sessions map[uint32]*Session
 	lastID   uint32
+	counters [len(sessionDoors)]counters
 }
 
 // process is a session as other sessions see it.
@@ -61,6 +62,8 @@ func (s *Session) register() *Session {
 		s.process.id = r.lastID
 	}
 	r.sessions[s.process.id] = s
+	s.counters().open.Add(1)
+	s.counters().opened.Add(1)
 	return s
 }
 
@@ -69,7 +72,10 @@ func (s *Session) unregister() {
 	r := &s.services.server().registry
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.sessions, s.process.id)
+	if r.sessions[s.process.id] == s {
+		delete(r.sessions, s.process.id)
+		s.counters().open.Add(-1)
+	}
 }
 
 // tracked runs a statement in sight of the other sessions, and then takes over what it gave set_config.
@@ -78,12 +84,14 @@ func (s *Session) tracked(st *Statement, work func() error) error {
 	p.mu.Lock()
 	a := &p.activity
 	a.State, a.Query = "active", strings.ToValidUTF8(st.Source[:min(len(st.Source), maxShownQuery)], "")
-	a.QueryBegan = time.Now()
+	began := time.Now()
+	a.QueryBegan = began
 	a.StateChanged, a.TransactionBegan = a.QueryBegan, cmp.Or(a.TransactionBegan, a.QueryBegan)
 	p.mu.Unlock()
 	defer s.publishIdle()
 
 	err := work()
+	s.counters().ran(time.Since(began))
 	p.mu.Lock()
 	requests := p.requests
 	p.requests = nil

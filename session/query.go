@@ -66,6 +66,9 @@ func (s *Session) query(ctx context.Context, st *Statement, stmt *pg.SelectStmt,
 	if err != nil {
 		return nil, err
 	}
+	if run.looked.plan != nil {
+		s.counters().lookups.Add(1)
+	}
 	guarded := s.services.results.guard(rows, run.tables, func() error { return run.veiled(run.checkAge()) })
 	return &result{tag: selectTag, columns: run.query.columns, rows: guarded, grounds: grounds{run.guard.State, run.query.names, s.actor()}}, nil
 }

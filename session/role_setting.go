@@ -20,7 +20,7 @@ type identity struct {
 }
 
 func newIdentity(services *Services, client Client) identity {
-	login := catalog.Actor{Role: client.User, ID: client.RoleID, Door: catalog.SQLDoor, Trusted: services.Open}
+	login := catalog.Actor{Role: client.User, ID: client.RoleID, Door: client.door(), Trusted: services.Open}
 	return identity{login: login, current: login, catalog: services.Catalog}
 }
 

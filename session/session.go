@@ -103,6 +103,8 @@ type Client struct {
 	User, Database string
 	// RoleID is the user's in the catalog, or zero for an administrator that has no record.
 	RoleID int64
+	// Door is SQL's if it is empty.
+	Door catalog.Door
 	// Settings are applied in order, and are what RESET goes back to.
 	Settings []Setting
 	// Notify delivers a message while a statement runs. Calls never overlap.

@@ -56,6 +56,7 @@ func (s *Session) Sync() {
 
 // Fail aborts the transaction. It is called for every error that the client is sent.
 func (s *Session) Fail() {
+	s.counters().errors.Add(1)
 	if s.status == Idle {
 		s.endTransaction(false)
 	} else {

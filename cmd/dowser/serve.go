@@ -16,6 +16,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/dowser/dowser/console"
 	"github.com/dowser/dowser/exec/lookup"
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/lake/cache"
@@ -40,6 +41,10 @@ type serveCommand struct {
 
 	TLSCert string `name:"tls-cert" and:"tls" placeholder:"FILE" help:"The server's certificate chain, in PEM. Clients on other machines must then use TLS."`
 	TLSKey  string `name:"tls-key" and:"tls" placeholder:"FILE" help:"Its private key, in PEM."`
+
+	HTTP        string        `name:"http" placeholder:"ADDR" help:"Also serve the console, the JSON API and /metrics, at an address such as 127.0.0.1:8080. Any but a loopback one needs DOWSER_PASSWORD."`
+	HTTPHost    []string      `name:"http-host" placeholder:"NAME" help:"Names that HTTP clients may call the server by, besides localhost, addresses and those in its certificate."`
+	HTTPTimeout time.Duration `name:"http-timeout" default:"${httpTimeout}" help:"How long an HTTP request may work. Builds and rules that it starts may go on."`
 
 	Metastore          string `placeholder:"ADDR" help:"Also serve the Hive Metastore protocol, at an address such as 127.0.0.1:9083."`
 	MetastoreRole      string `placeholder:"ROLE" help:"The role that all of the metastore's clients act as. With DOWSER_PASSWORD it must be given."`
@@ -71,6 +76,7 @@ var serveDefaults = kong.Vars{
 	"settle":            server.DefaultSettle.String(),
 	"accessLogInterval": profile.DefaultLogInterval.String(),
 	"lease":             server.DefaultLease.String(),
+	"httpTimeout":       console.DefaultTimeout.String(),
 }
 
 // Help adds to the command's summary.
@@ -80,8 +86,8 @@ func (*serveCommand) Help() string {
 
 // Validate refuses limits that no client could meet.
 func (c *serveCommand) Validate() error {
-	if c.MaxConnections == 0 || c.LoginTimeout <= 0 || c.SendTimeout <= 0 {
-		return errors.New("--max-connections, --login-timeout and --send-timeout must be above zero")
+	if c.MaxConnections == 0 || c.LoginTimeout <= 0 || c.SendTimeout <= 0 || c.HTTPTimeout <= 0 {
+		return errors.New("--max-connections, --login-timeout, --send-timeout and --http-timeout must be above zero")
 	}
 	if min(c.Retention, c.Settle, c.Lease, c.AccessLogInterval) < time.Millisecond {
 		return errors.New("--retention, --settle, --lease and --access-log-interval must be at least 1ms")
@@ -105,6 +111,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		CacheSize: int64(c.CacheSize), LookupMemory: int64(c.LookupMemory),
 		Password: password, TLSCert: c.TLSCert, TLSKey: c.TLSKey,
 		Retention: c.Retention, Settle: c.Settle, Lease: c.Lease,
+		HTTP:       server.HTTP{Listen: c.HTTP, Hosts: c.HTTPHost, Limits: console.Limits{Timeout: c.HTTPTimeout}},
 		AccessLogs: c.AccessLogs, AccessLogInterval: c.AccessLogInterval,
 		Metastore: server.Metastore{
 			Listen: c.Metastore, Role: c.MetastoreRole, Remote: c.MetastoreRemote, Options: metastore.Options{Warehouse: c.MetastoreWarehouse},
@@ -123,10 +130,17 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if addr := srv.MetastoreAddr(); addr != "" {
 		fmt.Printf("The metastore is at thrift://%s\n", addr)
 	}
+	announceConsole(srv)
 	fmt.Printf("Serving %s. Connect with:\n  %s\n", c.Lake, connect)
 	<-ctx.Done()
 	slog.Info("stopping once running statements end; a second signal stops at once", "timeout", c.DrainTimeout)
 	return srv.Close()
+}
+
+func announceConsole(srv *server.Server) {
+	if url := srv.HTTPURL(); url != "" {
+		fmt.Printf("The console is at %s\n", url)
+	}
 }
 
 // psqlCommand returns a line to paste into a shell.

@@ -17,6 +17,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dowser/dowser/types"
 )
@@ -38,7 +39,8 @@ type Cache struct {
 	// used counts every file, and what is written so far of those being filled.
 	used int64
 
-	oldNotes sync.Once
+	oldNotes    sync.Once
+	hits, fills atomic.Int64
 }
 
 // digest stands for a key.
@@ -99,7 +101,9 @@ func (c *Cache) Get(ctx context.Context, key string, fill func(io.Writer) error)
 	}
 	sound := false
 	defer func() { c.settle(e, sound) }()
-	if !e.check() {
+	if e.check() {
+		c.hits.Add(1)
+	} else {
 		err := c.fill(e, fill)
 		if _, cleared := errors.AsType[clearedError](err); cleared {
 			err = c.fill(e, fill)
@@ -107,6 +111,7 @@ func (c *Cache) Get(ctx context.Context, key string, fill func(io.Writer) error)
 		if err != nil {
 			return nil, err
 		}
+		c.fills.Add(1)
 	}
 	sound = true
 	return &File{Path: e.path, Size: e.bytes, cache: c, entry: e}, nil
@@ -123,6 +128,7 @@ func (c *Cache) Find(ctx context.Context, key string) *File {
 	if !sound {
 		return nil
 	}
+	c.hits.Add(1)
 	return &File{Path: e.path, Size: e.bytes, cache: c, entry: e}
 }
 

@@ -51,7 +51,7 @@ type builder struct {
 
 func build(ctx context.Context, folder format.Folder, chosen choice, kept []*state) (*state, error) {
 	key := chosen.key()
-	b := &builder{choice: chosen, folder: folder, roots: roots{key.origin, canonicalFolder(folder.Location())}, base: &state{}}
+	b := &builder{choice: chosen, folder: folder, roots: chosen.meta.roots(folder), base: &state{}}
 	b.state = &state{
 		key: key, version: &format.Version{Incarnation: chosen.meta.UUID, Tally: chosen.tally()},
 		files: map[string]*dataFile{}, positions: map[fileID]rowsByPath{}, equalities: map[fileID]bool{},

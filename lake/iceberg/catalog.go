@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -114,10 +115,7 @@ func (s *catalogSource) configure(ctx context.Context) (err error) {
 
 // get decodes the JSON at an address, unless it still has the given ETag.
 func (s *catalogSource) get(ctx context.Context, address, etag string, into any) (*http.Response, error) {
-	response, body, err := s.send(ctx, address, etag)
-	if err == nil && response.StatusCode == http.StatusUnauthorized && s.access.expire() {
-		response, body, err = s.send(ctx, address, etag)
-	}
+	response, body, err := s.call(ctx, address, etag, nil)
 	switch {
 	case err != nil:
 		return nil, err
@@ -130,10 +128,23 @@ func (s *catalogSource) get(ctx context.Context, address, etag string, into any)
 	return response, nil
 }
 
-func (s *catalogSource) send(ctx context.Context, address, etag string) (*http.Response, []byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+// call makes a request, which is a POST if it has content. It makes it again if a new token may help.
+func (s *catalogSource) call(ctx context.Context, address, etag string, content []byte) (*http.Response, []byte, error) {
+	response, body, err := s.send(ctx, address, etag, content)
+	if err == nil && response.StatusCode == http.StatusUnauthorized && s.access.expire() {
+		return s.send(ctx, address, etag, content)
+	}
+	return response, body, err
+}
+
+func (s *catalogSource) send(ctx context.Context, address, etag string, content []byte) (*http.Response, []byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, bytes.NewReader(content))
 	if err != nil {
 		return nil, nil, s.unreachable(err)
+	}
+	if content != nil {
+		request.Method = http.MethodPost
+		request.Header.Set("Content-Type", "application/json")
 	}
 	request.Header.Set("Accept", "application/json")
 	if etag != "" {

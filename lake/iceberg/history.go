@@ -41,10 +41,7 @@ func (c choice) key() versionKey {
 // choose finds a version. The present and the head of a branch have the table's
 // current schema. Any other snapshot has the one that it was written under.
 func (m *metadata) choose(at format.At) (choice, error) {
-	current := choice{meta: m, schema: m.schema(*m.CurrentSchema)}
-	if m.CurrentSnapshot != nil {
-		current.snapshot = m.snapshotsByID[*m.CurrentSnapshot]
-	}
+	current := choice{m, m.current(), m.schema(*m.CurrentSchema)}
 	if at.Version == "" && at.Time.IsZero() {
 		return current, nil
 	}
@@ -60,7 +57,7 @@ func (m *metadata) choose(at format.At) (choice, error) {
 	}
 	named, exists := m.Refs[at.Version]
 	switch target := m.snapshotsByID[named.Snapshot]; {
-	case !exists && at.Version == "main":
+	case !exists && at.Version == mainBranch:
 		return current, nil
 	case !exists:
 		return choice{}, types.Errorf(types.UndefinedObject, "the Iceberg table has no snapshot, branch or tag %q", at.Version).

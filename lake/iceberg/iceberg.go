@@ -1,4 +1,4 @@
-// Package iceberg reads Apache Iceberg tables of format versions 1 to 3.
+// Package iceberg reads Apache Iceberg tables of format versions 1 to 3, and compacts and expires them (edit.go).
 //
 //	folder | file | catalog ─▶ metadata ─▶ snapshot ─▶ manifests ─▶ data files
 //	                                                            └─▶ delete files ─▶ File.Deleted
@@ -6,8 +6,8 @@
 // Manifests, data files and delete files never change once written, so each
 // version starts from what an earlier one worked out, and reads only the rest.
 //
-// iceberg-go decodes manifests, partition specs, name mappings and deletion
-// vectors. Its table and catalog packages are left out: the first rounds large
+// iceberg-go reads and writes manifests, and decodes partition specs, name mappings
+// and deletion vectors. Its table and catalog packages are left out: the first rounds large
 // default values and brings Substrait and gRPC into the binary, and the second
 // lets a catalog choose where credentials are sent.
 package iceberg

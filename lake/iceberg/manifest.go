@@ -29,6 +29,7 @@ type fileID struct {
 type entry struct {
 	fileID
 	content ice.ManifestEntryContent
+	spec    int32
 	rows    int64
 	metrics metrics
 	// scope is equal for files of the same partition spec and values. It is empty if the spec is unpartitioned.
@@ -56,6 +57,7 @@ type manifestID struct {
 // manifest is the live entries of a manifest file.
 type manifest struct {
 	id      manifestID
+	listed  ice.ManifestFile
 	entries []*entry
 }
 
@@ -76,10 +78,10 @@ func (b *builder) readManifests(ctx context.Context) ([]*manifest, error) {
 	for i, file := range listed {
 		id := manifestID{b.roots.resolve(file.FilePath()), file.SequenceNum(), file.SnapshotID()}
 		if manifests[i] = known[id]; manifests[i] == nil {
-			manifests[i], unread = &manifest{id: id}, append(unread, i)
+			manifests[i], unread = &manifest{id: id, listed: file}, append(unread, i)
 		}
 	}
-	return manifests, each(ctx, unread, func(ctx context.Context, i int) error { return b.readManifest(ctx, listed[i], manifests[i]) })
+	return manifests, each(ctx, unread, func(ctx context.Context, i int) error { return b.readManifest(ctx, manifests[i]) })
 }
 
 func (b *builder) readList(ctx context.Context) ([]ice.ManifestFile, error) {
@@ -118,60 +120,69 @@ func unlisted(path string, spec int32) ice.ManifestFile {
 	return ice.NewManifestFile(1, path, 0, spec, 0).AddedFiles(uncounted).ExistingFiles(uncounted).Build()
 }
 
-func (b *builder) readManifest(ctx context.Context, file ice.ManifestFile, m *manifest) error {
+func (b *builder) readManifest(ctx context.Context, m *manifest) error {
+	return b.scanManifest(ctx, m.listed, func(listed ice.ManifestEntry) error {
+		spec, known := b.meta.spec(listed.DataFile().SpecID())
+		if !known {
+			return fmt.Errorf("the table lacks its partition spec %d", listed.DataFile().SpecID())
+		}
+		e, err := b.entry(listed, spec)
+		m.entries = append(m.entries, e)
+		return err
+	})
+}
+
+// scanManifest visits the live entries of one of the snapshot's manifests.
+func (b *builder) scanManifest(ctx context.Context, file ice.ManifestFile, visit func(ice.ManifestEntry) error) error {
+	path := b.roots.resolve(file.FilePath())
 	if len(file.KeyMetadata()) > 0 {
-		return unsupported("Iceberg encryption is not supported: manifest %q is encrypted", m.id.path)
+		return unsupported("Iceberg encryption is not supported: manifest %q is encrypted", path)
 	}
-	raw, err := b.folder.ReadFile(ctx, m.id.path)
+	raw, err := b.folder.ReadFile(ctx, path)
 	if err != nil {
-		return unreadable("manifest", m.id.path, err)
+		return unreadable("manifest", path, err)
 	}
-	m.entries, err = b.decodeManifest(file, raw)
+	err = b.decodeManifest(file, raw, visit)
 	if err != nil && types.CodeOf(err) != types.FeatureNotSupported {
-		return damaged("Iceberg manifest %q is damaged: %w", m.id.path, err)
+		return damaged("Iceberg manifest %q is damaged: %w", path, err)
 	}
 	return err
 }
 
-func (b *builder) decodeManifest(file ice.ManifestFile, raw []byte) ([]*entry, error) {
+func (b *builder) decodeManifest(file ice.ManifestFile, raw []byte, visit func(ice.ManifestEntry) error) error {
 	if b.snapshot.ManifestList == "" {
 		spec, err := ownSpec(raw)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		file = unlisted(file.FilePath(), spec)
 	}
-	spec, known := b.meta.spec(file.PartitionSpecID())
-	if !known {
-		return nil, fmt.Errorf("the table lacks its partition spec %d", file.PartitionSpecID())
-	}
 	in, err := ice.NewManifestReader(file, bytes.NewReader(raw))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer in.Close()
-	var entries []*entry
+	live := 0
 	for {
 		listed, err := in.ReadEntry()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, err
+			return err
 		}
 		if listed.Status() == ice.EntryStatusDELETED {
 			continue
 		}
-		e, err := b.entry(listed, spec)
-		if err != nil {
-			return nil, err
+		if err := visit(listed); err != nil {
+			return err
 		}
-		entries = append(entries, e)
+		live++
 	}
 	// An Avro file that ends after a block looks whole.
-	if added, existing := int(file.AddedDataFiles()), int(file.ExistingDataFiles()); min(added, existing) >= 0 && len(entries) < added+existing {
-		return nil, fmt.Errorf("it has %d of its %d files", len(entries), added+existing)
+	if added, existing := int(file.AddedDataFiles()), int(file.ExistingDataFiles()); min(added, existing) >= 0 && live < added+existing {
+		return fmt.Errorf("it has %d of its %d files", live, added+existing)
 	}
-	return entries, nil
+	return nil
 }
 
 // ownSpec returns the ID of the partition spec in a manifest's header. The earliest have none, and use the first.
@@ -193,7 +204,7 @@ func (b *builder) entry(listed ice.ManifestEntry, spec []ice.PartitionField) (*e
 	file := listed.DataFile()
 	e := &entry{
 		fileID:  fileID{path: b.roots.resolve(file.FilePath()), size: file.FileSizeBytes(), sequence: listed.SequenceNum(), added: listed.SnapshotID()},
-		content: file.ContentType(), rows: file.Count(), keys: file.EqualityFieldIDs(),
+		content: file.ContentType(), spec: file.SpecID(), rows: file.Count(), keys: file.EqualityFieldIDs(),
 	}
 	stored := ice.FileFormat(strings.ToUpper(string(file.FileFormat())))
 	e.vector = stored == ice.PuffinFile && e.content == ice.EntryContentPosDeletes

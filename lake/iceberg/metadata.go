@@ -13,6 +13,7 @@ import (
 
 	ice "github.com/apache/iceberg-go"
 
+	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/types"
 )
 
@@ -29,7 +30,7 @@ const (
 
 var errCutShort = errors.New("it is cut short")
 
-// metadata is the part of a table's metadata file that a reader needs.
+// metadata is the part of a table's metadata file that Dowser understands.
 type metadata struct {
 	FormatVersion int               `json:"format-version"`
 	UUID          string            `json:"table-uuid"`
@@ -49,9 +50,12 @@ type metadata struct {
 	CurrentSnapshot *int64         `json:"current-snapshot-id"`
 	Refs            map[string]ref `json:"refs"`
 	SnapshotLog     []logEntry     `json:"snapshot-log"`
-	MetadataLog     []struct {
-		File string `json:"metadata-file"`
-	} `json:"metadata-log"`
+	MetadataLog     []loggedFile   `json:"metadata-log"`
+
+	LastSequence        int64             `json:"last-sequence-number"`
+	Statistics          []statisticsFile  `json:"statistics"`
+	PartitionStatistics []statisticsFile  `json:"partition-statistics"`
+	EncryptionKeys      []json.RawMessage `json:"encryption-keys"`
 
 	snapshotsByID map[int64]*snapshot
 	// inFolder says that the file lies in the metadata folder of the table's Folder, which may be a copy.
@@ -81,6 +85,15 @@ type snapshot struct {
 type ref struct {
 	Snapshot int64  `json:"snapshot-id"`
 	Type     string `json:"type"`
+	// A ref may have its own retention. The ages are in milliseconds.
+	MinSnapshots   *int64 `json:"min-snapshots-to-keep,omitempty"`
+	MaxSnapshotAge *int64 `json:"max-snapshot-age-ms,omitempty"`
+	MaxAge         *int64 `json:"max-ref-age-ms,omitempty"`
+}
+
+type statisticsFile struct {
+	Snapshot int64  `json:"snapshot-id"`
+	Path     string `json:"statistics-path"`
 }
 
 // logEntry says when a snapshot became the current one.
@@ -91,11 +104,7 @@ type logEntry struct {
 
 // parseMetadata reads a metadata file, gzipped or not. The name is for messages.
 func parseMetadata(name string, raw []byte) (*metadata, error) {
-	var in io.Reader = bytes.NewReader(raw)
-	var err error
-	if bytes.HasPrefix(raw, []byte{0x1f, 0x8b}) {
-		in, err = gzip.NewReader(in)
-	}
+	in, err := unzipped(raw)
 	m := new(metadata)
 	if err == nil {
 		limited := &io.LimitedReader{R: in, N: maxMetadataBytes}
@@ -118,6 +127,13 @@ func parseMetadata(name string, raw []byte) (*metadata, error) {
 		return nil, damaged("Iceberg metadata %q is damaged: %w", name, err)
 	}
 	return m, nil
+}
+
+func unzipped(raw []byte) (io.Reader, error) {
+	if bytes.HasPrefix(raw, []byte{0x1f, 0x8b}) {
+		return gzip.NewReader(bytes.NewReader(raw))
+	}
+	return bytes.NewReader(raw), nil
 }
 
 // complete fills in what version 1 may leave out, and checks for what every version has.
@@ -190,6 +206,10 @@ func (m *metadata) origin() string {
 
 // roots turns the paths that a table records into those that its Folder takes. Each root ends in a slash, or is empty.
 type roots struct{ origin, folder string }
+
+func (m *metadata) roots(folder format.Folder) roots {
+	return roots{m.origin(), canonicalFolder(folder.Location())}
+}
 
 func (r roots) resolve(recorded string) string {
 	full := canonical(recorded)

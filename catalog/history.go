@@ -58,6 +58,7 @@ type HistoryFilter struct {
 	Kind                   Kind
 	Database, Schema, Name string
 	ObjectID               int64
+	Door                   Door
 	// After and Before are IDs, which are left out.
 	After, Before int64
 	// Since and Until are included.
@@ -79,6 +80,7 @@ func (f HistoryFilter) conditions() (where string, args []any) {
 	add(f.Schema != "", "schema_name =", f.Schema)
 	add(f.Name != "", "name =", f.Name)
 	add(f.ObjectID != 0, "object_id =", f.ObjectID)
+	add(f.Door != "", "door =", f.Door)
 	// The sums keep the index on times from being chosen: its entries would be sorted again for each page.
 	add(!f.Since.IsZero(), "at + 0 >=", f.Since.UnixMicro())
 	add(!f.Until.IsZero(), "at + 0 <=", f.Until.UnixMicro())

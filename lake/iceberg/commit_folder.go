@@ -78,6 +78,6 @@ func (k *folderKeeper) send(ctx context.Context, b *base, u *update) error {
 func (k *folderKeeper) writeHint(ctx context.Context, number int64) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyingTime)
 	defer cancel()
-	k.discard(ctx, hintChecksumPath)
-	_ = k.door.Overwrite(ctx, hintPath, strconv.AppendInt(nil, number, 10))
+	k.discard(ctx, hintChecksumPath, hintPath)
+	_ = k.door.Put(ctx, hintPath, strconv.AppendInt(nil, number, 10))
 }

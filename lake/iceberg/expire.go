@@ -140,7 +140,7 @@ func (e *editor) garbage(now *base, x format.Expiry, needed, freed *reach) (garb
 		case kind != "" && !isMetadata:
 			garbage = append(garbage, format.Garbage{Entry: file, Kind: kind})
 		case strings.Contains(path.Base(file.Path), e.mark) && x.Abandoned(file):
-			garbage = append(garbage, format.Garbage{Entry: file, Kind: leftoverFiles})
+			garbage = append(garbage, format.Garbage{Entry: file, Kind: format.Abandoned})
 		}
 	}
 	slices.SortStableFunc(garbage, func(a, b format.Garbage) int {

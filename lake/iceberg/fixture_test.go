@@ -38,8 +38,11 @@ type fixture struct {
 	snapshots, history []object
 	// saves counts the metadata files, and names the other files.
 	saves, names int
-	reader       format.Reader
-	folder       *watchedFolder
+	// version is that of the manifests, and origin starts the paths in them.
+	version int
+	origin  string
+	reader  format.Reader
+	folder  *watchedFolder
 }
 
 // watchedFolder notes the files that are read.
@@ -67,7 +70,7 @@ func (w *watchedFolder) Open(ctx context.Context, path string) (format.Object, e
 
 // newFixture starts an unpartitioned table with columns as evolve takes them.
 func newFixture(t *testing.T, columns ...string) *fixture {
-	f := &fixture{t: t, dir: t.TempDir()}
+	f := &fixture{t: t, dir: t.TempDir(), version: 3, origin: recordedAt}
 	f.meta = object{"format-version": 3, "table-uuid": "one", "location": recordedAt, "current-snapshot-id": -1}
 	f.folder = &watchedFolder{Folder: formattest.Folder(f.dir)}
 	f.reader = New(f.folder, Options{})
@@ -216,7 +219,7 @@ func (f *fixture) manifest(l *listed, version int) ice.ManifestFile {
 	for i, v := range l.partition {
 		partition[1000+i] = v
 	}
-	file, err := ice.NewDataFileBuilder(spec, l.content, recordedAt+"/"+l.path, l.format, partition, nil, nil, l.rows, l.size)
+	file, err := ice.NewDataFileBuilder(spec, l.content, f.origin+"/"+l.path, l.format, partition, nil, nil, l.rows, l.size)
 	check(f.t, err)
 	for _, describe := range l.describe {
 		describe(file)
@@ -230,7 +233,7 @@ func (f *fixture) manifest(l *listed, version int) ice.ManifestFile {
 	check(f.t, err)
 	check(f.t, w.Add(ice.NewManifestEntry(ice.EntryStatusADDED, &l.sequence, nil, nil, file.Build())))
 	check(f.t, w.Close())
-	l.manifest = ice.NewManifestFile(version, recordedAt+"/"+f.newFile("metadata/%d.avro", out.Bytes()), int64(out.Len()), int32(l.spec), l.sequence).
+	l.manifest = ice.NewManifestFile(version, f.origin+"/"+f.newFile("metadata/%d.avro", out.Bytes()), int64(out.Len()), int32(l.spec), l.sequence).
 		SequenceNum(l.sequence, l.sequence).Content(content).AddedFiles(1).AddedRows(l.rows).Build()
 	return l.manifest
 }
@@ -240,19 +243,19 @@ func (f *fixture) commit(files ...*listed) object {
 	f.t.Helper()
 	var manifests []ice.ManifestFile
 	for _, l := range files {
-		manifests = append(manifests, f.manifest(l, 3))
+		manifests = append(manifests, f.manifest(l, f.version))
 	}
 	id := int64(len(f.snapshots) + 1)
 	var out bytes.Buffer
-	check(f.t, ice.WriteManifestList(3, &out, id, nil, &id, 0, manifests))
+	check(f.t, ice.WriteManifestList(f.version, &out, id, nil, &id, 0, manifests))
 	snapshot := object{
 		"snapshot-id": id, "sequence-number": id, "timestamp-ms": id * 1000, "schema-id": f.meta["current-schema-id"],
-		"manifest-list": recordedAt + "/" + f.newFile("metadata/snap-%d.avro", out.Bytes()),
+		"manifest-list": f.origin + "/" + f.newFile("metadata/snap-%d.avro", out.Bytes()),
 	}
 	if id > 1 {
 		snapshot["parent-snapshot-id"] = f.meta["current-snapshot-id"]
 	}
-	f.snapshots = append(f.snapshots, snapshot)
+	f.snapshots, f.meta["last-sequence-number"] = append(f.snapshots, snapshot), id
 	f.makeCurrent(id, id*1000)
 	return snapshot
 }

@@ -10,6 +10,7 @@ import (
 
 	ice "github.com/apache/iceberg-go"
 
+	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/types"
 )
 
@@ -20,11 +21,10 @@ const (
 	statisticsFiles = "statistics files"
 	manifestFiles   = "manifests"
 	listFiles       = "manifest lists"
-	leftoverFiles   = "files of interrupted jobs"
 )
 
 // deletionOrder has each kind before the one that names it, so that an expiry which was cut short can be taken up again.
-var deletionOrder = []string{dataFiles, deleteFiles, statisticsFiles, manifestFiles, listFiles, leftoverFiles}
+var deletionOrder = []string{dataFiles, deleteFiles, statisticsFiles, manifestFiles, listFiles, format.Abandoned}
 
 // thoroughness says how a snapshot's files are looked for.
 type thoroughness int

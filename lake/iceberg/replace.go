@@ -130,7 +130,7 @@ func (r *replacement) validate(b *base, now *state) error {
 			case d == nil || d.fileID != r.start.files[input.Path].fileID:
 				return yielded("a file that was being merged has left the table")
 			case !sameRows(d.file.Deleted, input.Deleted):
-				return yielded("rows were deleted from a file that was being merged")
+				return yielded("the deleted rows of a file that was being merged have changed")
 			}
 		}
 	}

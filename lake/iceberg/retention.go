@@ -6,12 +6,22 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dowser/dowser/lake/format"
 	"github.com/dowser/dowser/types"
 )
 
-const expiryProperty = "history.expire."
+const (
+	expiryProperty      = "history.expire."
+	snapshotAgeProperty = expiryProperty + "max-snapshot-age-ms"
+)
+
+// Retention implements format.Retainer.
+func (e *editor) Retention() (time.Duration, error) {
+	age, err := e.first.count(snapshotAgeProperty, 0)
+	return time.Duration(min(age, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond, err
+}
 
 // expiring returns the update that removes what has outlived its retention, or nil.
 //
@@ -22,7 +32,7 @@ func (m *metadata) expiring(x format.Expiry) (*update, error) {
 		return nil, types.Errorf(types.ObjectNotInPrerequisiteState, "cannot expire the snapshots of an Iceberg table whose gc.enabled is not true").
 			WithDetail("Its files may be shared with other tables.")
 	}
-	age, ageErr := m.count(expiryProperty+"max-snapshot-age-ms", 0)
+	age, ageErr := m.count(snapshotAgeProperty, 0)
 	least, leastErr := m.count(expiryProperty+"min-snapshots-to-keep", 1)
 	refAge, refAgeErr := m.count(expiryProperty+"max-ref-age-ms", math.MaxInt64)
 	if err := errors.Join(ageErr, leastErr, refAgeErr); err != nil {

@@ -89,6 +89,14 @@ def text(v):
     return "NaN" if v != v else str(v).replace("+00:00", "+00")
 
 
+def lines(rows):
+    return sorted("|".join(map(text, row.values())) for row in rows.to_pylist())
+
+
+def schema_of(columns):
+    return Schema(*(types.NestedField(i + 1, name, TYPES[kind]) for i, (name, kind) in enumerate(map(str.split, columns))))
+
+
 class Writer:
     def __init__(self, lake, state):
         self.lake = lake
@@ -98,14 +106,13 @@ class Writer:
     def table(self):
         return self.catalog.load_table("db.t")
 
-    def made_up(self, first, count):
-        schema = self.table().schema()
+    def made_up(self, first, count, table=None):
+        schema = (table or self.table()).schema()
         rows = [{f.name: value(f, n) for f in schema.fields} for n in range(first, first + count)]
         return pa.Table.from_pylist(rows, schema=schema.as_arrow())
 
     def create(self, columns, format_version):
-        fields = [types.NestedField(i + 1, name, TYPES[kind]) for i, (name, kind) in enumerate(map(str.split, columns))]
-        self.catalog.create_table("db.t", Schema(*fields), location=f"file://{self.lake}/t", properties={"format-version": format_version})
+        self.catalog.create_table("db.t", schema_of(columns), location=f"file://{self.lake}/t", properties={"format-version": format_version})
 
     def append(self, first, count, branch="main"):
         self.table().append(self.made_up(first, count), branch=branch)
@@ -176,10 +183,7 @@ class Writer:
         scan = table.scan(snapshot_id=version and int(version))
         columns = [f.name for f in scan.projection().fields]
         everything = scan.to_arrow()
-        answers = []
-        for where in filters:
-            rows = everything.filter(arrow_filter(where.format(*columns), scan.projection())).to_pylist()
-            answers.append(sorted("|".join(map(text, row.values())) for row in rows))
+        answers = [lines(everything.filter(arrow_filter(where.format(*columns), scan.projection()))) for where in filters]
         snapshot = scan.snapshot()
         return {"version": str(snapshot.snapshot_id) if snapshot else "", "columns": columns, "answers": answers}
 
@@ -189,12 +193,13 @@ def arrow_filter(where, schema):
     return expression_to_pyarrow(bind(schema, parse(where), case_sensitive=True), schema)
 
 
-def main():
+def main(kind):
     warnings.simplefilter("ignore")
-    writer = Writer(*sys.argv[1:])
+    writer = kind(*sys.argv[1:])
     for line in sys.stdin:
         request = json.loads(line)
         print(json.dumps(getattr(writer, request.pop("do"))(**request)), flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main(Writer)

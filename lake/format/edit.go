@@ -14,6 +14,8 @@ type Door interface {
 	// Put writes a whole file inside the folder, if its path is free. Of all who race for a path one wins,
 	// and the others get fs.ErrExist. After any other error the file may be there or not.
 	Put(ctx context.Context, path string, data []byte) error
+	// Delete removes a file inside the folder. A missing one is no error.
+	Delete(ctx context.Context, path string) error
 }
 
 // ErrYielded is the cause when a change is certain not to have been committed, since another writer came first.
@@ -37,6 +39,8 @@ type Candidate struct {
 	Kin string
 	// Folder is where that file goes, within the table's folder.
 	Folder string
+	// Mark is to be in that file's name, so that the editor knows it if it is never committed.
+	Mark string
 }
 
 // Rewrite is a file that holds the rows of some others, less their deleted ones.

@@ -24,7 +24,7 @@ var (
 )
 
 func unknown(cause error) error {
-	return types.Errorf(types.StatementCompletionUnknown, "%w: %w", errUnknown, cause).WithDetail("No file was deleted.")
+	return types.Errorf(types.StatementCompletionUnknown, "%w: %s", errUnknown, cause.Error()).WithDetail("No file was deleted.")
 }
 
 // base is the metadata that an update is made for.

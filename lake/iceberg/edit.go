@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -18,7 +17,6 @@ import (
 
 const (
 	mainBranch       = "main"
-	dataFolder       = "data"
 	dataPathProperty = "write.data.path"
 )
 
@@ -137,11 +135,7 @@ func (e *editor) Candidates(ctx context.Context) (_ []format.Candidate, err erro
 			}
 			writable[d.spec] = true
 		}
-		c := format.Candidate{File: file, Kin: d.partition(), Folder: path.Dir(file.Path), Prefix: "dowser-" + e.mark}
-		if !fs.ValidPath(file.Path) {
-			c.Folder = dataFolder
-		}
-		all = append(all, c)
+		all = append(all, format.Candidate{File: file, Kin: d.partition(), Folder: path.Dir(file.Path), Mark: e.mark})
 	}
 	slices.SortStableFunc(all, func(a, b format.Candidate) int {
 		return cmp.Compare(e.start.files[a.Path].sequence, e.start.files[b.Path].sequence)

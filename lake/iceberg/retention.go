@@ -2,7 +2,6 @@ package iceberg
 
 import (
 	"cmp"
-	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -19,8 +18,17 @@ const (
 
 // Retention implements format.Retainer.
 func (e *editor) Retention() (time.Duration, error) {
-	age, err := e.first.count(snapshotAgeProperty, 0)
+	age, err := e.first.snapshotAge()
 	return time.Duration(min(age, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond, err
+}
+
+// snapshotAge returns the table's own retention in milliseconds, or refuses a table whose snapshots may not expire.
+func (m *metadata) snapshotAge() (int64, error) {
+	if enabled, set := m.Properties["gc.enabled"]; set && !strings.EqualFold(enabled, "true") {
+		return 0, types.Errorf(types.ObjectNotInPrerequisiteState, "cannot expire the snapshots of an Iceberg table whose gc.enabled is not true").
+			WithDetail("Its files may be shared with other tables.")
+	}
+	return m.count(snapshotAgeProperty, 0)
 }
 
 // expiring returns the update that removes what has outlived its retention, or nil.
@@ -28,14 +36,10 @@ func (e *editor) Retention() (time.Duration, error) {
 // It follows the specification, but keeps a snapshot for as long as it was the head of its branch within
 // the period, however long before that it was written. A reader may have begun with it a moment ago.
 func (m *metadata) expiring(x format.Expiry) (*update, error) {
-	if enabled, set := m.Properties["gc.enabled"]; set && !strings.EqualFold(enabled, "true") {
-		return nil, types.Errorf(types.ObjectNotInPrerequisiteState, "cannot expire the snapshots of an Iceberg table whose gc.enabled is not true").
-			WithDetail("Its files may be shared with other tables.")
-	}
-	age, ageErr := m.count(snapshotAgeProperty, 0)
+	age, ageErr := m.snapshotAge()
 	least, leastErr := m.count(expiryProperty+"min-snapshots-to-keep", 1)
 	refAge, refAgeErr := m.count(expiryProperty+"max-ref-age-ms", math.MaxInt64)
-	if err := errors.Join(ageErr, leastErr, refAgeErr); err != nil {
+	if err := cmp.Or(ageErr, leastErr, refAgeErr); err != nil {
 		return nil, err
 	}
 	if x.Force {

@@ -18,6 +18,9 @@ const maxDepth = 100
 type schemaJSON struct {
 	ID     int             `json:"schema-id"`
 	Fields json.RawMessage `json:"fields"`
+	// The rest are only copied into manifests.
+	Type        string `json:"type"`
+	Identifiers []int  `json:"identifier-field-ids,omitempty"`
 }
 
 type fieldJSON struct {

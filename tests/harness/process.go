@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -54,6 +55,8 @@ type Process struct {
 	t testing.TB
 	// Port is on 127.0.0.1, and Password is the administrator's.
 	Port, Password string
+	// Metastore is the metastore's URI, if one is served.
+	Metastore string
 }
 
 var portLine = regexp.MustCompile(`psql .* -p (\d+)`)
@@ -76,6 +79,9 @@ func Serve(t testing.TB, lake string, flags ...string) *Process {
 	check(t, p.Start())
 	t.Cleanup(p.Kill)
 	for lines := bufio.NewScanner(greeting); lines.Scan(); {
+		if uri, named := strings.CutPrefix(lines.Text(), "The metastore is at "); named {
+			p.Metastore = uri
+		}
 		if port := portLine.FindStringSubmatch(lines.Text()); port != nil {
 			p.Port = port[1]
 			return p

@@ -38,7 +38,7 @@ func startScript(t *testing.T, writer, name string, args ...string) *script {
 	t.Helper()
 	needTools(t)
 	cmd := exec.CommandContext(t.Context(), filepath.Join(*tools, writer, "bin", "python"), append([]string{filepath.Join("testdata", name)}, args...)...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true", "RUST_BACKTRACE=0"), t.Output()
+	cmd.Env, cmd.Stderr = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true", "RUST_BACKTRACE=0", "PYTHONDONTWRITEBYTECODE=1"), t.Output()
 	in, err := cmd.StdinPipe()
 	if err != nil {
 		t.Fatal(err)

@@ -17,13 +17,14 @@ import (
 )
 
 // opener returns the editor of a table's present version, or refuses the table. It writes nothing.
-type opener func(ctx context.Context, door format.Door, table *lake.Snapshot) (format.Editor, error)
+type opener func(ctx context.Context, door format.Door, t action.Target) (format.Editor, error)
 
 // openers are found by Snapshot.Format.
 var openers = map[string]opener{
-	"delta": func(ctx context.Context, door format.Door, _ *lake.Snapshot) (format.Editor, error) {
+	"delta": func(ctx context.Context, door format.Door, _ action.Target) (format.Editor, error) {
 		return delta.Edit(ctx, door)
 	},
+	"iceberg": openIceberg,
 }
 
 // doorOf returns the door of a table whose format has an opener.
@@ -41,7 +42,7 @@ func check(ctx context.Context, t action.Target) (format.Editor, error) {
 	if err != nil {
 		return nil, err
 	}
-	editor, err := openers[t.Table.Format](ctx, door, t.Table)
+	editor, err := openers[t.Table.Format](ctx, door, t)
 	if err == nil && t.Table.Format == "delta" && lake.IsURL(t.Table.Root) {
 		t.Notice("on S3, every other writer of this table must commit with If-None-Match, or it may overwrite a commit of Dowser's")
 	}

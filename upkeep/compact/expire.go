@@ -46,16 +46,16 @@ func checkExpiry(ctx context.Context, t action.Target) error {
 	if err != nil {
 		return err
 	}
-	if x.Force {
-		t.Notice("a query or a stream that reads a version older than the retention period will fail, in any engine")
-	} else if retainer, ok := editor.(format.Retainer); ok {
-		own, err := retainer.Retention()
-		if err != nil {
+	var own time.Duration
+	if retainer, ok := editor.(format.Retainer); ok {
+		if own, err = retainer.Retention(); err != nil {
 			return err
 		}
-		if own > x.Retain {
-			t.Notice(fmt.Sprintf("the table keeps versions for %g hours, which wins over a shorter period unless the rule has force => true", own.Hours()))
-		}
+	}
+	if x.Force {
+		t.Notice("a query or a stream that reads a version older than the retention period will fail, in any engine")
+	} else if own > x.Retain {
+		t.Notice(fmt.Sprintf("the table keeps versions for %g hours, which wins over a shorter period unless the rule has force => true", own.Hours()))
 	}
 	return nil
 }
@@ -84,7 +84,7 @@ func expire(ctx context.Context, req action.Request) ([]action.Step, error) {
 	if other := lake.OtherLog(x.Files, req.Table.Format); other != "" {
 		return nil, types.Errorf(types.FeatureNotSupported, "will not delete files of table %q: its folder also has a log in the %s format, which may need them", req.Table.Table.Name, other)
 	}
-	editor, err := openers[req.Table.Format](ctx, door, req.Table)
+	editor, err := openers[req.Table.Format](ctx, door, req.Target)
 	if err == nil && !req.DryRun {
 		err = req.Held(ctx)
 	}

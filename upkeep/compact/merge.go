@@ -59,7 +59,7 @@ func merge(ctx context.Context, door *lake.Door, g group) (written *format.Writt
 	if g.rows == 0 {
 		return nil, nil
 	}
-	name := path.Join(g.files[0].Folder, mergedPrefix+uuid.NewString()+".parquet")
+	name := path.Join(g.files[0].Folder, mergedPrefix+g.files[0].Mark+uuid.NewString()+".parquet")
 	m := &merger{group: g}
 	if m.file, err = door.Create(ctx, name); err != nil {
 		return nil, err

@@ -27,7 +27,10 @@ var Compact = action.Action{
 		if _, err := limitsOf(t.Options); err != nil {
 			return err
 		}
-		_, err := check(ctx, t)
+		editor, err := check(ctx, t)
+		if err == nil {
+			_, err = editor.Candidates(ctx)
+		}
 		return err
 	},
 	Run: compact,
@@ -67,7 +70,7 @@ func compact(ctx context.Context, req action.Request) ([]action.Step, error) {
 	if c.door, err = doorOf(req.Table); err != nil {
 		return nil, err
 	}
-	if c.editor, err = openers[req.Table.Format](ctx, c.door, req.Table); err != nil {
+	if c.editor, err = openers[req.Table.Format](ctx, c.door, req.Target); err != nil {
 		return nil, err
 	}
 	pieces, err := c.pieces(ctx)

@@ -3,13 +3,14 @@
 import functools
 import logging
 
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from hive_metastore.ttypes import UnlockRequest
 from pyiceberg.catalog.hive import HiveCatalog
 from pyiceberg.conversions import from_bytes
 from pyiceberg.exceptions import CommitFailedException
-
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
+from pyiceberg.transforms import BucketTransform, DayTransform, TruncateTransform
 
 import iceberg
 
@@ -45,11 +46,13 @@ class Client(iceberg.Writer):
                 table, lost = self.table(), lost + 1
         return {"versions": versions, "lost": lost}
 
+    def foresee(self, count):
+        """Makes up the first rows once more, for expected."""
+        self.rows, self.schema = self.made_up(0, count), self.table().schema()
+
     def expected(self, count, filters):
-        """Returns the sorted rows that pass each filter, of the first that were made up."""
-        table = self.table()
-        rows = self.made_up(0, count, table)
-        return [iceberg.lines(rows.filter(iceberg.arrow_filter(where, table.schema()))) for where in filters]
+        """Returns the sorted rows that pass each filter, of the first that were foreseen."""
+        return [iceberg.lines(self.rows[:count].filter(iceberg.arrow_filter(where, self.schema))) for where in filters]
 
     def history(self):
         return [
@@ -76,6 +79,15 @@ class Client(iceberg.Writer):
                 if field.field_type.is_primitive:
                     seen += audit_column(file, field, column)
         return seen
+
+    def paths(self):
+        """Returns all the data files, manifests and manifest lists that the snapshots need."""
+        table, paths = self.table(), set()
+        for snapshot in table.snapshots():
+            paths.add(snapshot.manifest_list)
+            for manifest in snapshot.manifests(table.io):
+                paths.update([manifest.manifest_path], (e.data_file.file_path for e in manifest.fetch_manifest_entry(table.io)))
+        return sorted(path.removeprefix("file://") for path in paths)
 
     def lock(self):
         with self.catalog._client as client:
@@ -104,4 +116,11 @@ def audit_column(file, field, column):
     return 1
 
 
+def by_rows(transform, source):
+    """Stands in for pyiceberg-core, with pyiceberg's own transform of one value."""
+    apply = transform.transform(source)
+    return lambda column: pa.array([None if v is None else apply(v) for v in column.to_pylist()])
+
+
+BucketTransform.pyarrow_transform = DayTransform.pyarrow_transform = TruncateTransform.pyarrow_transform = by_rows
 iceberg.main(Client)

@@ -49,7 +49,13 @@ type watch struct {
 func (r *Runner) patrol(ctx context.Context) {
 	defer close(r.done)
 	var sweepAt time.Time
-	for sleep(ctx, max(r.cfg.Settle/2, minInterval)) == nil {
+	for {
+		select {
+		case <-time.After(max(r.cfg.Settle/2, minInterval)):
+		case <-r.wake:
+		case <-ctx.Done():
+			return
+		}
 		writable := r.cfg.Writable()
 		if writable {
 			r.survey(ctx)

@@ -69,6 +69,10 @@ func TestChoose(t *testing.T) {
 			w.table.Files[0].Deleted, w.ix.Snapshot.Sources[0].DeadRows = firstRows(deleted), firstRows(noted)
 		}
 	}
+	merged := func(w *world) {
+		refreshes(2, 1)(w)
+		w.table.Files = []*lake.File{w.table.Files[0], w.append(20)}
+	}
 	tiny, large := func(w *world) { w.append(1) }, func(w *world) { w.append(10_000) }
 	settled, incremental, full := age{quiet: 1, stale: 1}, Task{Refresh, "incremental"}, Task{Refresh, "full"}
 	for name, c := range map[string]struct {
@@ -83,6 +87,10 @@ func TestChoose(t *testing.T) {
 		"a file is half written": {func(w *world) { large(w); w.table.Unfinished = true }, settled, Task{}},
 		"tiny change":            {tiny, settled, Task{}},
 		"tiny change, lingering": {tiny, age{quiet: lingering, stale: lingering}, incremental},
+		"merged by another":      {merged, settled, incremental},
+		"merged, not settled":    {merged, age{}, Task{}},
+		"merged by a rule":       {merged, age{compacted: true}, incremental},
+		"appended since a rule":  {tiny, age{compacted: true}, Task{}},
 		"no files left":          {func(w *world) { w.table.Files = nil }, age{quiet: 100, stale: 100}, Task{}},
 		"moved":                  {func(w *world) { large(w); w.table.Location = "elsewhere" }, settled, Task{}},
 		"column gone":            {func(w *world) { large(w); w.table.Columns = nil }, settled, Task{}},

@@ -50,6 +50,8 @@ type Runner struct {
 	cfg  Config
 	stop context.CancelFunc
 	done chan struct{}
+	// wake ends the rest between two surveys.
+	wake chan struct{}
 	// watches, by index ID, and sightings belong to the background goroutine.
 	watches   map[string]*watch
 	sightings map[lake.TableName]*sighting
@@ -67,7 +69,7 @@ type Runner struct {
 func Start(cfg Config) *Runner {
 	ctx, stop := context.WithCancel(context.Background())
 	r := &Runner{cfg: cfg, stop: stop, done: make(chan struct{}), suspects: map[string]bool{}, sightings: map[lake.TableName]*sighting{}}
-	r.rewritten = map[lake.TableName]time.Time{}
+	r.rewritten, r.wake = map[lake.TableName]time.Time{}, make(chan struct{}, 1)
 	go r.patrol(ctx)
 	return r
 }
@@ -92,6 +94,10 @@ func (r *Runner) Hurry(table lake.TableName) {
 	now := time.Now()
 	maps.DeleteFunc(r.rewritten, func(_ lake.TableName, at time.Time) bool { return now.Sub(at) > overdue*r.cfg.Settle })
 	r.rewritten[table] = now
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
 }
 
 func (r *Runner) rewrittenSince(table lake.TableName, since time.Time) bool {

@@ -62,7 +62,7 @@ type serveCommand struct {
 
 	Retention time.Duration `default:"${retention}" help:"How long retired index files are kept, and so how long a statement may read an index."`
 	Settle    time.Duration `default:"${settle}" help:"How long a table must stay unchanged before its indexes are refreshed."`
-	Lease     time.Duration `default:"${lease}" help:"How long a server that has gone silent keeps an index that it was changing."`
+	Lease     time.Duration `default:"${lease}" help:"How long a server that has gone silent keeps an index or a table that it was changing."`
 }
 
 // serveDefaults fills in the tags above.

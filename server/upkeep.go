@@ -45,7 +45,7 @@ func (cfg Config) startUpkeep(services *session.Services, place indexPlace) (clo
 	services.Service = service.New(service.Config{
 		Tools:  action.Tools{Database: services.Database, Lake: services.Lake, Engine: services.Engine, Catalog: services.Catalog},
 		Settle: cmp.Or(cfg.Settle, DefaultSettle), Lease: cmp.Or(cfg.Lease, DefaultLease), Busy: services.Queue.Busy,
-		Writable: place.writable, Rewritten: services.Jobs.Hurry,
+		Rewritten: services.Jobs.Hurry,
 	})
 	if cfg.idle {
 		services.Jobs.Close()

@@ -86,7 +86,7 @@ func (s *Service) tend(ctx context.Context, rule *catalog.Rule, w *watch) {
 		w.notBefore = time.Now().Add(min(s.backOff(w.obstacles), overdue*s.cfg.Settle))
 		return
 	}
-	if w.obstacles = 0; reason == "" || !s.cfg.Writable() {
+	if w.obstacles = 0; reason == "" {
 		w.dueSince = time.Time{}
 		return
 	}

@@ -32,8 +32,6 @@ type Config struct {
 	Settle, Lease time.Duration
 	// Busy reports whether heavy queries are at work.
 	Busy func() bool
-	// Writable reports whether this process does background work that writes.
-	Writable func() bool
 	// Rewritten is told of a table to which a job has committed.
 	Rewritten func(lake.TableName)
 }

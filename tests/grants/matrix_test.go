@@ -83,7 +83,7 @@ var prying = []string{
 const people = "SELECT * FROM (VALUES (1, 'ann', 100), (2, 'bob', 200), (3, 'cy', 300)) t(id, name, pay)"
 
 func matrixLake(t *testing.T) (_ *harness.Lake, relations []string) {
-	l := lakeWithMetastore(t, "engine")
+	l := lakeWithDoors(t, "engine")
 	l.Write("hr/found.parquet", people)
 	l.Write("hr/logged/a.parquet", people)
 	logged := deltalog.New(t, filepath.Join(l.Root, "hr/logged"),
@@ -141,6 +141,11 @@ func TestMatrix(t *testing.T) {
 					if got := d.send(witnesses[s.role], sql); got.code != code || code == "" && got.rows != want[template] || code != "" && got.rows != "" {
 						t.Errorf("%s after %q, by %s: %s\n got %s\nwant %s%s", s.role, s.gain, d.name, sql, got, code, want[template])
 					}
+				}
+			}
+			if *full || turn%5 == 0 { // The step shares no factor with the number of standings, so each has its turn.
+				if got := httpReach(t, l, s.role, relation); got != s.reach {
+					t.Errorf("%s after %q, by HTTP: %s has reach %d, want %d", s.role, s.gain, relation, got, s.reach)
 				}
 			}
 			if (name == "hr.found" || name == "hr.declared") && s.role != "dowser" {

@@ -36,7 +36,7 @@ var worlds = []world{
 
 // build makes the lake of a world. ann reads id and name of five tables, and all of some views.
 func (w world) build(t *testing.T) *harness.Lake {
-	l := lakeWithMetastore(t, "ann")
+	l := lakeWithDoors(t, "ann")
 	rows := func(from, to int) string {
 		return fmt.Sprintf("SELECT %s FROM (SELECT id::int AS id, 'n' || id %% 7 AS name, (%s)::int AS %s, '%s' AS note FROM range(%d, %d) r(id))",
 			w.columns, w.order, w.column, w.word, from, to)
@@ -123,6 +123,7 @@ func TestNothingTellsOfHiddenColumns(t *testing.T) {
 	if a, b := metastoreReplies(t, lakes[0]), metastoreReplies(t, lakes[1]); a != b || strings.Contains(a, "canary") || !strings.Contains(a, `"name":"id"`) {
 		t.Errorf("the metastore tells the lakes apart, or gives a name away:\n%s\n%s", a, b)
 	}
+	compareHTTP(t, lakes[0], lakes[1])
 	own := regexp.MustCompile(`(?i)\w*canary\w*`)
 	ask := func(d door, sql string) {
 		t.Helper()

@@ -48,7 +48,7 @@ func (r *request) token() string {
 // setToken removes the cookie if token is empty.
 func (r *request) setToken(token string) {
 	cookie := http.Cookie{
-		Name: cookieName(r.http), Value: token, Path: apiRoot, HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		Name: cookieName(r.http), Value: token, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
 		Secure: overTLS(r.http) || r.http.Header.Get("X-Forwarded-Proto") == "https",
 	}
 	if token == "" {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"log/slog"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -47,6 +49,18 @@ func (t *task) hasEnded() bool {
 	}
 }
 
+// run keeps a panic from ending the server, as net/http does for a request.
+func (t *task) run(sql string, args []*string) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("a task failed", "panic", cause, "stack", string(debug.Stack()))
+			t.err = types.Errorf(types.InternalError, "internal error; the server's log has the details")
+		}
+		t.ended = time.Now()
+	}()
+	t.result, t.err = t.conn.run(fullPage, sql, args...)
+}
+
 // start runs a task's work, unless limit others are at work.
 func (ts *tasks) start(t *task, limit int, work func()) error {
 	ts.mu.Lock()
@@ -78,8 +92,7 @@ func (r *request) beginTask(what, sql string, args ...*string) (_ http.Handler, 
 	err = s.tasks.start(t, s.options.Requests, func() {
 		defer close(t.done)
 		defer release()
-		t.result, t.err = t.conn.run(fullPage, sql, args...)
-		t.ended = time.Now()
+		t.run(sql, args)
 	})
 	if err != nil {
 		release()

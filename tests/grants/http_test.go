@@ -39,15 +39,24 @@ func explainByHTTP(t *testing.T, l *harness.Lake, role, sql string) (said, code 
 	return askHTTP(t, l, role, "POST", lakeAPI+"/explain", string(body))
 }
 
-// httpReach returns how much of a relation of the matrix a role may explain, which must be what is described to it.
+// httpReach returns how much of a relation of the matrix is described to a role, which must be as much as it may explain.
 func httpReach(t *testing.T, l *harness.Lake, role, relation string) reach {
-	_, some := explainByHTTP(t, l, role, "SELECT id, name FROM "+relation)
-	_, all := explainByHTTP(t, l, role, "SELECT pay FROM "+relation)
-	got, known := map[[2]string]reach{{missing, missing}: unseen, {denied, denied}: noColumn, {"", denied}: allButPay, {"", ""}: whole}[[2]string{some, all}]
 	name, _, _ := strings.Cut(relation, " ")
 	described, code := askHTTP(t, l, role, "GET", lakeAPI+"/tables/"+strings.Replace(name, ".", "/", 1), "")
-	if !known || (code == missing) != (got == unseen) || strings.Contains(described, `"pay"`) != (got == whole) {
-		t.Errorf("%s explains %s with %q and %q, and is told %s", role, relation, some, all, described)
+	got, want := noColumn, [2]string{denied, denied}
+	switch {
+	case code == missing:
+		got, want = unseen, [2]string{missing, missing}
+	case strings.Contains(described, `"pay"`):
+		got, want = whole, [2]string{}
+	case strings.Contains(described, `"id"`):
+		got, want = allButPay, [2]string{"", denied}
+	}
+	for i, columns := range []string{"id, name", "pay"} {
+		// As in SQL, a view's plan takes more than its rows do.
+		if said, code := explainByHTTP(t, l, role, "SELECT "+columns+" FROM "+relation); code != want[i] && (want[i] != "" || !strings.Contains(said, "to explain a query on view")) {
+			t.Errorf("%s is told %s, but for %s gets %s", role, described, columns, said)
+		}
 	}
 	return got
 }

@@ -23,11 +23,11 @@ import (
 
 // options are the flags.
 type options struct {
-	scale                float64
-	runs                 int
-	only, postgres, docs string
-	given, tools         string
-	prepare, reuse, keep bool
+	scale                 float64
+	runs                  int
+	only, postgres, docs  string
+	given, against, tools string
+	prepare, reuse, keep  bool
 }
 
 func main() {
@@ -38,6 +38,7 @@ func main() {
 	flag.StringVar(&o.postgres, "postgres", "", "PostgreSQL's bin `folder`, in place of the newest one found")
 	flag.StringVar(&o.tools, "tools", "", "the `folder` that holds spark, whose jars have the Hive metastore")
 	flag.StringVar(&o.given, "dowser", "", "measure this `binary`, in place of one built from the source")
+	flag.StringVar(&o.against, "against", "", "only race the lookup against this other `binary` of Dowser")
 	flag.StringVar(&o.docs, "docs", "", "write the table and chart into this `folder`'s benchmarks.md as cases finish")
 	flag.BoolVar(&o.prepare, "prepare", false, "make the cases' data and indexes, and measure nothing")
 	flag.BoolVar(&o.reuse, "reuse", false, "use kept indexes even if another binary built them")
@@ -61,6 +62,12 @@ func run(ctx context.Context, o options) error {
 		if chosen.MatchString(c.name) {
 			todo = append(todo, c)
 		}
+	}
+	if o.against != "" {
+		if o.docs != "" || o.keep {
+			return errors.New("-against goes with neither -docs nor -keep")
+		}
+		todo = []benchmark{againstCase}
 	}
 	if len(todo) == 0 {
 		return fmt.Errorf("-only matches none of %s", strings.Join(caseNames(), ", "))

@@ -52,6 +52,9 @@ func (r *report) add(c benchmark, outcomes []outcome) error {
 	for _, l := range r.linesOf(c) {
 		log.Print(l.markdown())
 	}
+	if r.against != "" {
+		return nil
+	}
 	saved, err := json.Marshal(r.results)
 	return errors.Join(err, os.WriteFile(r.file, saved, 0o644), r.publish())
 }
@@ -128,6 +131,9 @@ func (s section) marks() (begin, end string) {
 }
 
 func (r *report) sections() []section {
+	if r.against != "" {
+		return []section{{cases: []benchmark{againstCase}, scale: fmt.Sprintf("TPC-H scale %g", r.scale)}}
+	}
 	return []section{
 		{"results", cases, fmt.Sprintf("TPC-H scale %g and TPC-DS scale %g", r.scale, r.scaleDS()), true},
 		{"catalog results", catalogCases, fmt.Sprintf("Scale %g", r.scale), false},

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,8 @@ type resolver struct {
 	ctx     context.Context
 	session *Session
 	system  system.Catalog
-	// defined is the catalog, from when it is first needed.
-	defined *catalog.State
+	// cleared has the catalog, from when it is first needed.
+	cleared *clearance
 	// own is the access of the session's role, likewise.
 	own access.Guard
 	// moment is taken when the first table is looked for.
@@ -48,19 +49,17 @@ func (s *Session) newResolver(ctx context.Context) *resolver {
 }
 
 // state returns the catalog, which is the same throughout the statement.
-func (r *resolver) state() (_ *catalog.State, err error) {
-	if r.defined == nil {
-		r.defined, err = r.session.services.Catalog.State(r.ctx)
-		if gone := r.session.services.gone(); gone != nil {
-			r.defined, err = nil, gone
+func (r *resolver) state() (*catalog.State, error) {
+	if r.cleared == nil {
+		state, err := r.session.services.Catalog.State(r.ctx)
+		if err = cmp.Or(r.session.services.gone(), err); err != nil {
+			return nil, err
 		}
-		if err == nil {
-			if err = r.session.checkStanding(r.defined); err != nil {
-				r.defined = nil
-			}
+		if r.cleared, err = r.session.clear(state); err != nil {
+			return nil, err
 		}
 	}
-	return r.defined, err
+	return r.cleared.own.State, nil
 }
 
 // schemas returns where to look for a name: in its own schema, or else along the search path.
@@ -95,8 +94,8 @@ func (r *resolver) relation(g access.Guard, schema, name string, at format.At) (
 		if relation, found := r.system.Find(schema, name); found {
 			return relation, true, nil
 		}
-		if view := g.State.View(g.Database, catalog.Name{Schema: schema, Name: name}); view != nil && g.Rights.Sees(view) {
-			return r.viewFor(g, view, view), true, nil
+		if view := r.sight(g, lake.TableName{Schema: schema, Name: name}).view; view != nil {
+			return *view, true, nil
 		}
 		if relation, found, err := r.pin(g, lake.TableName{Schema: schema, Name: name}, at); found || err != nil {
 			return relation, found, err
@@ -150,10 +149,11 @@ func findName(tables []lake.TableName, schema, name string) (lake.TableName, boo
 }
 
 func (r *resolver) pin(g access.Guard, name lake.TableName, at format.At) (bind.Relation, bool, error) {
-	if !g.Sees(name) {
+	seen := r.sight(g, name)
+	if !seen.seesTable {
 		return bind.Relation{}, false, nil
 	}
-	wanted := tableAt{name, at, declaredID(g.State, g.Database, name)}
+	wanted := tableAt{name, at, seen.declared}
 	i := slices.Index(r.asked, wanted)
 	if i < 0 {
 		if r.moment == (lake.Moment{}) {
@@ -173,7 +173,7 @@ func (r *resolver) pin(g access.Guard, name lake.TableName, at format.At) (bind.
 		}
 		i, r.asked, r.pinned = len(r.pinned), append(r.asked, wanted), append(r.pinned, table)
 	}
-	limits, err := r.tableLimits(g, r.pinned[i])
+	limits, err := r.limitsIn(g, seen, r.pinned[i])
 	oid := r.session.services.oids.Relation(name.Schema, name.Name)
 	return bind.Relation{Schema: name.Schema, Name: name.Name, Table: r.pinned[i], OID: oid, Limits: limits}, err == nil, err
 }

@@ -15,11 +15,10 @@ import (
 // guard returns the access of the session's role, which is the same throughout the statement.
 func (r *resolver) guard() (access.Guard, error) {
 	if r.own.State == nil {
-		state, err := r.state()
-		if err != nil {
+		if _, err := r.state(); err != nil {
 			return r.own, err
 		}
-		r.own = access.Guard{State: state, Rights: state.Rights(r.session.actor()), Database: r.session.services.Database}
+		r.own = r.cleared.own
 	}
 	return r.own, nil
 }
@@ -35,7 +34,7 @@ func (r *resolver) as(role string) bind.Catalog { return roleResolver{r, role} }
 func (r roleResolver) guard() (access.Guard, error) {
 	g, err := r.resolver.guard()
 	if err == nil && r.role != "" {
-		g.Rights = g.State.RightsOf(r.role)
+		g.Rights = r.cleared.rightsOf(r.role)
 	}
 	return g, err
 }

@@ -134,6 +134,9 @@ type Session struct {
 	// reported is what the client was last told.
 	reported *settings
 
+	// cleared is from the latest statement that looked at the catalog.
+	cleared *clearance
+
 	process       process
 	hypotheticals []*hypothetical
 

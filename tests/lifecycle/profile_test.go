@@ -78,7 +78,7 @@ func TestProfileFollowsARenameAndRegisteredPartitions(t *testing.T) {
 	f := newFixture(t, byHand)
 	f.addSales()
 	f.want(`CREATE FOREIGN TABLE plain () SERVER lake OPTIONS (location 'sales/day=3');
-		CREATE FOREIGN TABLE listed (k int, v int, month int) PARTITION BY LIST (month) SERVER lake OPTIONS (location 'sales/day=1')`)
+		CREATE TABLE listed (k int, v int, month int) PARTITION BY LIST (month) WITH (location = 'sales/day=1')`)
 	f.want(`CALL dowser.add_partition('listed', 'month=02', 'sales/day=2')`)
 	f.want("SELECT sum(a.v) FROM plain a, listed b WHERE a.k = b.k + 100", "100")
 	f.want("ALTER TABLE plain RENAME TO a; ALTER TABLE listed RENAME TO b")

@@ -17,8 +17,8 @@ type amount struct{ bytes, files int64 }
 func (a amount) plus(o amount) amount  { return amount{a.bytes + o.bytes, a.files + o.files} }
 func (a amount) minus(o amount) amount { return amount{a.bytes - o.bytes, a.files - o.files} }
 
-// changes returns what takes the known sizes to those that were found. A gain goes to the days, since the last
-// measurement, on which files were written, and a loss to today. So a file that was only written again adds nothing.
+// changes returns what takes the known sizes to those that were found. A gain goes to the days on which
+// the newest files were written, and a loss to today. So a file that was only written again adds nothing.
 func changes(known []catalog.Growth, found map[int64]*Storage, measured, today int64) (all []catalog.Growth) {
 	differences := map[int64]amount{}
 	for part, s := range found {
@@ -28,19 +28,21 @@ func changes(known []catalog.Growth, found map[int64]*Storage, measured, today i
 		differences[g.Part] = differences[g.Part].minus(amount{g.Bytes, g.Files})
 	}
 	for part, rest := range differences {
-		note := func(day int64, a amount) {
-			if rest = rest.minus(a); a != (amount{}) {
-				all = append(all, catalog.Growth{Part: part, Day: day, Bytes: a.bytes, Files: a.files})
-			}
-		}
+		byDay := map[int64]amount{}
 		if s := found[part]; s != nil {
-			for _, day := range slices.Sorted(maps.Keys(s.written)) {
-				if written := s.written[day]; day >= measured && day < today {
-					note(day, amount{max(0, min(rest.bytes, written.bytes)), max(0, min(rest.files, written.files))})
+			for _, day := range slices.Backward(slices.Sorted(maps.Keys(s.written))) {
+				if written := s.written[day]; day >= measured && day <= today {
+					byDay[day] = amount{max(0, min(rest.bytes, written.bytes)), max(0, min(rest.files, written.files))}
+					rest = rest.minus(byDay[day])
 				}
 			}
 		}
-		note(today, rest)
+		byDay[today] = byDay[today].plus(rest)
+		for day, a := range byDay {
+			if a != (amount{}) {
+				all = append(all, catalog.Growth{Part: part, Day: day, Bytes: a.bytes, Files: a.files})
+			}
+		}
 	}
 	return all
 }

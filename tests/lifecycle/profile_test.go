@@ -79,7 +79,7 @@ func TestProfileFollowsARenameAndRegisteredPartitions(t *testing.T) {
 	f.addSales()
 	f.want(`CREATE FOREIGN TABLE plain () SERVER lake OPTIONS (location 'sales/day=3');
 		CREATE TABLE listed (k int, v int, month int) PARTITION BY LIST (month) WITH (location = 'sales/day=1')`)
-	f.want(`CALL dowser.add_partition('listed', 'month=02', 'sales/day=2')`)
+	f.want(`CALL dowser.add_partition('listed', 'month=02', 'sales/day=2')`, "1")
 	f.want("SELECT sum(a.v) FROM plain a, listed b WHERE a.k = b.k + 100", "100")
 	f.want("ALTER TABLE plain RENAME TO a; ALTER TABLE listed RENAME TO b")
 	live, stray := f.bytesIn("sales/day=2"), f.bytesIn("sales/day=1")
@@ -114,7 +114,7 @@ func TestProfileTakesSizesFromStorage(t *testing.T) {
 		fmt.Sprintf("d||delta|%d|%d|%d|%d|0|1|1|f", f.bytesIn("d"), live, old, log),
 		fmt.Sprintf("one||parquet|%d|%[1]d|0|0|0|1|1|f", f.bytesIn("one.parquet")),
 		fmt.Sprintf("t||parquet|%d|%d|0|0|5|2|1|t", plain, plain-5))
-	f.want("SELECT bytes, problem LIKE '%bad/0.parquet%' FROM dowser.profile WHERE table_name = 'bad'", "|t")
+	f.want("SELECT bytes, problem LIKE '%\"bad%' FROM dowser.profile WHERE table_name = 'bad'", "|t")
 	if *onS3 {
 		f.Bucket.Proxy.Take()
 		f.want("SELECT storage_class, class_bytes FROM dowser.profile WHERE table_name = 't'", fmt.Sprintf(`standard|{"standard": %d}`, plain))

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"time"
 )
@@ -35,4 +36,19 @@ func (s *Store) Verifier(ctx context.Context, roleID int64) (verifier string, er
 		return tx.QueryRow("SELECT coalesce(max(verifier), '') FROM passwords WHERE role_id = $1", roleID).Scan(&verifier)
 	})
 	return verifier, err
+}
+
+// decoyRole is the ID, which no role has, under which DecoySecret is kept.
+const decoyRole = -1
+
+// DecoySecret returns a random text that is the same on every server of the catalog, and after a restart.
+func (s *Store) DecoySecret(ctx context.Context) (string, error) {
+	err := s.transact(ctx, func(tx *sql.Tx) error {
+		_, err := tx.Exec("INSERT INTO passwords (role_id, verifier) VALUES ($1, $2) ON CONFLICT DO NOTHING", decoyRole, rand.Text())
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	return s.Verifier(ctx, decoyRole)
 }

@@ -5,7 +5,6 @@ package login
 import (
 	"context"
 	"crypto/hmac"
-	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"net"
@@ -20,14 +19,14 @@ type Gate struct {
 	catalog *catalog.Store
 	// administrator is nil on a server without a password.
 	administrator *Verifier
-	// secret makes up a salt for each user that has no verifier.
+	// secret makes up a salt for each user that has no verifier. Like a real one, it outlasts a restart.
 	secret   string
 	failures throttle
 }
 
 // NewGate takes the administrator's password. There must be one if the catalog has roles.
 func NewGate(ctx context.Context, store *catalog.Store, password string) (*Gate, error) {
-	g := &Gate{catalog: store, secret: rand.Text()}
+	g := &Gate{catalog: store}
 	if password == "" {
 		return g, g.RequireNoRoles(ctx)
 	}
@@ -36,7 +35,8 @@ func NewGate(ctx context.Context, store *catalog.Store, password string) (*Gate,
 		return nil, fmt.Errorf("cannot use the password: %w", err)
 	}
 	g.administrator = &verifier
-	return g, nil
+	g.secret, err = store.DecoySecret(ctx)
+	return g, err
 }
 
 // Open reports whether the server has no password. A door then lets anyone in as a Trusted actor, after RequireNoRoles.

@@ -41,6 +41,16 @@ func TestCheck(t *testing.T) {
 			t.Errorf("%s with %q: got %v, %v", c.user, c.password, got, err)
 		}
 	}
+	restarted, err := NewGate(t.Context(), store, "another")
+	check(err)
+	salt := func(g *Gate, user string) string {
+		a, err := g.Begin(t.Context(), user)
+		check(err)
+		return a.Verifier.Salt
+	}
+	if decoy := salt(gate, "nobody"); decoy != salt(restarted, "nobody") || decoy == salt(gate, "no one") {
+		t.Error("the salt tells that a user is unknown")
+	}
 	if _, err := gate.Check(t.Context(), "127.0.0.1:2", "ann", ""); err == nil || gate.failures.suspects[suspect{"127.0.0.1", "ann"}].failures != 3 {
 		t.Errorf("got %v, and the failures are %v", err, gate.failures.suspects)
 	}

@@ -80,7 +80,7 @@ func init() {
 // defineAbsent adds the functions that describe objects of which Dowser has none.
 func defineAbsent() {
 	constant("pg_get_constraintdef pg_get_triggerdef", "oid -> text; oid, bool -> text", types.Null)
-	constant("pg_get_partkeydef pg_get_partition_constraintdef pg_get_statisticsobjdef pg_get_statisticsobjdef_columns", "oid -> text", types.Null)
+	constant("pg_get_partition_constraintdef pg_get_statisticsobjdef pg_get_statisticsobjdef_columns", "oid -> text", types.Null)
 	constant("pg_get_serial_sequence", "text, text -> text", types.Null)
 	constant("pg_relation_filepath", "regclass -> text", types.Null)
 	constant("pg_partition_root", "regclass -> regclass", types.Null)

@@ -4,12 +4,14 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // declarations are those in force, by name.
 type declarations struct {
 	lock   sync.RWMutex
 	byName map[TableName]*declared
+	claims atomic.Pointer[claims]
 }
 
 func (ds *declarations) named(name TableName) *declared {
@@ -37,9 +39,10 @@ func (l *Lake) Redeclare(withdrawn []TableName, made []Declaration) {
 	if ds.byName == nil {
 		ds.byName = map[TableName]*declared{}
 	}
+	claiming := slices.ContainsFunc(made, func(d Declaration) bool { return d.Claims })
 	withdraw := func(name TableName) {
 		if d := ds.byName[name]; d != nil {
-			old[name] = d
+			old[name], claiming = d, claiming || d.Claims
 			delete(ds.byName, name)
 		}
 	}
@@ -57,6 +60,9 @@ func (l *Lake) Redeclare(withdrawn []TableName, made []Declaration) {
 		if ds.byName[d.Name] = kept; kept.registered != nil {
 			kept.registered.registry.Store(d.Registry)
 		}
+	}
+	if claiming {
+		ds.claims.Store(claimsOf(ds.byName))
 	}
 	ds.lock.Unlock()
 	for _, d := range old {

@@ -33,7 +33,7 @@ type Declaration struct {
 	Options map[string]string
 	// Registry, if set, says which folders hold the files.
 	Registry *Registry
-	// Claims is set if the folder was made for this table. A table that is found in it is then not listed.
+	// Claims is set if the folder was made for this table. A table that is found in it then does not count.
 	Claims bool
 	// Fault, if set, is why the table cannot be read.
 	Fault error

@@ -182,7 +182,7 @@ func (m Moment) table(ctx context.Context, name TableName) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t := present.tables[name]; t != nil {
+	if t := present.tables[name]; t != nil && !l.declarations.claims.Load().cover(t) {
 		return t, nil
 	}
 	return nil, ErrNoTable

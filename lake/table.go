@@ -35,6 +35,8 @@ type table struct {
 	memo *memo
 	// settled is its present reading, once there is one that does not expire.
 	settled atomic.Pointer[reading]
+	// clearOf are the latest claims that were found not to cover it.
+	clearOf atomic.Pointer[claims]
 }
 
 // succeed returns old if t is the same table, and otherwise t with what old remembers.

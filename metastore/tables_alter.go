@@ -91,11 +91,6 @@ func (t *table) alter(ctx context.Context, a *alteration) error {
 		if len(a.sent.PartitionKeys) != len(now.form.PartitionBy) {
 			return nil, invalid("partition keys can not be changed")
 		}
-		if file := a.sent.Parameters[metadataFileKey]; file != now.form.Properties[metadataFileKey] {
-			if err := t.CheckLocation(ctx, t.state, record.FullName(), file); err != nil {
-				return nil, err
-			}
-		}
 		if t.rights.Owns(record) && (!isNative(record) || now.isCommit(a.sent)) {
 			rewrite = now.replace(record, a)
 		} else if err := now.amend(record, a.sent); err != nil {

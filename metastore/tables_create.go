@@ -34,9 +34,6 @@ func (h *Handler) CreateTable(ctx context.Context, sent *hms.Table) (err error) 
 	if err := s.checkFree(ctx, record); err != nil {
 		return err
 	}
-	if err := s.CheckLocation(ctx, s.state, record.FullName(), record.Properties[metadataFileKey]); err != nil {
-		return err
-	}
 	if err := s.CreateTable(ctx, record); err != nil {
 		return reworded(s.noDatabase(err), types.DuplicateTable, "Table %s already exists", record.Name)
 	}

@@ -107,7 +107,7 @@ func (s *Session) addPartitions(ctx context.Context, t *catalog.Table, args []ty
 }
 
 func (s *Session) registerPartitions(ctx context.Context, t *catalog.Table, asked []askedPartition, ifNotExists bool) (_ int64, err error) {
-	if err := s.requirePrivilege(ctx, catalog.Insert, t); err != nil {
+	if err := s.requireInsert(ctx, t); err != nil {
 		return 0, err
 	}
 	parts := make([]catalog.Partition, len(asked))
@@ -121,18 +121,18 @@ func (s *Session) registerPartitions(ctx context.Context, t *catalog.Table, aske
 	return int64(len(added)), err
 }
 
-// requirePrivilege comes before the reading of a partition's name, whose errors would tell the table's columns.
-func (s *Session) requirePrivilege(ctx context.Context, p catalog.Privilege, t *catalog.Table) error {
+// requireInsert comes before the reading of a partition's name, whose errors would tell the table's columns.
+func (s *Session) requireInsert(ctx context.Context, t *catalog.Table) error {
 	state, err := s.services.Catalog.State(ctx)
 	if err != nil {
 		return err
 	}
-	return state.Rights(s.actor()).Require(p, t)
+	return define.RequireOnPartitions(state.Rights(s.actor()), catalog.Insert, t)
 }
 
 func (s *Session) alterPartition(ctx context.Context, t *catalog.Table, args []types.Value) (int64, error) {
 	asked, err := askedIn(args)
-	if err = cmp.Or(s.requirePrivilege(ctx, catalog.Insert, t), err); err != nil {
+	if err = cmp.Or(s.requireInsert(ctx, t), err); err != nil {
 		return 0, err
 	}
 	values, err := t.PartitionNamed(asked.Name)

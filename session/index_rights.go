@@ -61,7 +61,7 @@ func (s *Session) visibleIndexes(ctx context.Context) ([]index.Status, error) {
 	all, err := s.services.Indexes.ListAll(ctx)
 	sees := g.Indexes(ctx, s.services.Lake)
 	return slices.DeleteFunc(all, func(ix index.Status) bool {
-		return !sees(&ix.Definition) && (ix.Kind != index.View || !g.Rights.Sees(g.Index(ix.ID, &ix.Definition)))
+		return !sees(ix) && (ix.Kind != index.View || !g.Rights.Sees(g.Index(ix.ID, &ix.Definition)))
 	}), err
 }
 

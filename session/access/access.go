@@ -99,14 +99,20 @@ func (g Guard) ReadsSources(view *catalog.View) bool {
 	})
 }
 
-// Indexes returns SeesIndex for many indexes. It reads each table once, and only if the role has some of its columns.
-func (g Guard) Indexes(ctx context.Context, tables *lake.Lake) func(*index.Definition) bool {
+// Indexes returns SeesIndex for many indexes. It reads each table at most once. A dropped index keeps the name
+// that its table had, which may since have passed to another, so it shows only while that lies where it was indexed.
+func (g Guard) Indexes(ctx context.Context, tables *lake.Lake) func(index.Status) bool {
 	read := map[lake.TableName]*lake.Snapshot{}
-	return func(def *index.Definition) bool {
-		if _, known := read[def.Table]; !known && g.Sees(def.Table) && !g.ReadsWholly(def.Table) {
-			read[def.Table], _ = tables.Snapshot(ctx, def.Table)
+	return func(ix index.Status) bool {
+		if g.Unlimited() || ix.HoldsName && g.ReadsWholly(ix.Table) {
+			return true
 		}
-		return g.SeesIndex(def, read[def.Table])
+		present, known := read[ix.Table]
+		if !known && g.Sees(ix.Table) {
+			present, _ = tables.Snapshot(ctx, ix.Table)
+			read[ix.Table] = present
+		}
+		return present != nil && present.Location == ix.Location && g.SeesIndex(&ix.Definition, present)
 	}
 }
 

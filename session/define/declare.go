@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path"
 	"strings"
 
 	"github.com/dowser/dowser/catalog"
@@ -59,7 +60,7 @@ func DeclarationOf(t *catalog.Table) (lake.Declaration, error) {
 	d := lake.Declaration{Name: lake.TableName(t.FullName()), Location: t.Options["location"], Format: t.Options["format"], Options: maps.Clone(t.Options)}
 	delete(d.Options, "location")
 	delete(d.Options, "format")
-	d.Claims = t.Hive != nil && t.Hive.Type == catalog.HiveManaged || strings.Contains(d.Location, ".db/")
+	d.Claims = t.Hive != nil && t.Hive.Type == catalog.HiveManaged || strings.Contains(path.Clean(d.Location), ".db/")
 	d.Columns, d.Fault = fieldsOf(t)
 	if len(t.PartitionBy) > 0 || isHives(t) {
 		d.Registry = &lake.Registry{Keys: t.PartitionBy, Partitions: func(context.Context) ([]lake.Partition, error) { return nil, nil }}

@@ -108,8 +108,6 @@ func (e Editor) Discover(ctx context.Context, crawl Crawl) ([]Finding, error) {
 	return c.findings, nil
 }
 
-func newGround() ground { return ground{taken: map[lake.Place]bool{}, above: map[lake.Place]bool{}} }
-
 func (c *crawler) note(action, kind string, table catalog.Name, name, detail string) {
 	c.findings = append(c.findings, Finding{Action: action, Kind: kind, Table: table, Name: name, Detail: detail})
 }
@@ -213,10 +211,7 @@ func (c *crawler) foundInPlace(ctx context.Context, state *catalog.State, t *cat
 	if err != nil || claim.found == nil {
 		return nil, err
 	}
-	if inPlace, err := c.takesPlace(ctx, claim.found, t); err != nil || !inPlace {
-		return nil, orElse(err, catalog.Taken(t.Key()))
-	}
-	return claim.found, nil
+	return claim.found, c.checkReplaces(ctx, state.Rights(c.Actor), claim, t)
 }
 
 func (c *crawler) addSchema(ctx context.Context, state *catalog.State, name string) error {

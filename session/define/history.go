@@ -216,7 +216,7 @@ func (h *History) sightOfIndex(ctx context.Context, key sightKey) (*sight, error
 	for _, ix := range all {
 		switch {
 		case ix.ID != key.index:
-		case g.Indexes(ctx, home.Lake)(&ix.Definition):
+		case g.Indexes(ctx, home.Lake)(ix):
 			return &sight{whole: true}, nil
 		case ix.Query != nil && h.rights.Sees(g.Index(ix.ID, &ix.Definition)):
 			return h.sightOfColumns(ctx, g.Index(ix.ID, &ix.Definition), ix.Query.Columns)

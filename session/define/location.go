@@ -2,6 +2,7 @@ package define
 
 import (
 	"context"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -55,6 +56,19 @@ func (e Editor) CheckLocation(ctx context.Context, state *catalog.State, name ca
 	return nil
 }
 
+// locationsOf returns each place to which a table's record sends the server: its location, its entry
+// in an Iceberg catalog, and the metadata file that a Hive client's table is read from instead.
+func locationsOf(t *catalog.Table) []string {
+	locations := []string{t.Options["location"]}
+	if address := t.Options["catalog"]; address != "" {
+		locations = append(locations, strings.TrimSuffix(address, "/")+"/"+url.PathEscape(t.Options["warehouse"]+"/"+t.Options["table"]))
+	}
+	if t.Hive != nil {
+		locations = append(locations, t.Properties[metadataLocation])
+	}
+	return slices.DeleteFunc(locations, func(location string) bool { return location == "" })
+}
+
 // CheckFiles returns an error if a link or a log leads a table to files that its owner may not read.
 // Those can change after the table is made, so it is asked of each snapshot.
 func (e Editor) CheckFiles(ctx context.Context, state *catalog.State, table *catalog.Table, files *lake.Snapshot) error {
@@ -84,6 +98,8 @@ type ground struct {
 	above map[lake.Place]bool
 }
 
+func newGround() ground { return ground{taken: map[lake.Place]bool{}, above: map[lake.Place]bool{}} }
+
 func (g ground) add(places ...lake.Place) {
 	for _, place := range places {
 		g.taken[place] = true
@@ -103,9 +119,9 @@ func (g ground) overlaps(place lake.Place) bool {
 }
 
 // closedGround returns the locations of the tables, other than own, that rights do not wholly read.
-// With outlying, it has their files and partitions that lie elsewhere too.
+// With outlying, it has their files and partitions that lie elsewhere too. It always has the files that only an Iceberg catalog knows of.
 func (e Editor) closedGround(ctx context.Context, state *catalog.State, rights catalog.Rights, own *catalog.Table, outlying bool) (ground, error) {
-	closed := ground{taken: map[lake.Place]bool{}, above: map[lake.Place]bool{}}
+	closed := newGround()
 	var tables []*catalog.Table
 	// An engine's files show in the lake as tables too. They go with the table or the schema whose location holds them.
 	var claimed []lake.Place
@@ -118,7 +134,8 @@ func (e Editor) closedGround(ctx context.Context, state *catalog.State, rights c
 				claimed = append(claimed, e.Lake.PlaceOf(location))
 			}
 		default:
-			if tables = append(tables, t); location != "" {
+			tables = append(tables, t)
+			for _, location := range locationsOf(t) {
 				closed.add(e.Lake.PlaceOf(location))
 			}
 		}
@@ -142,8 +159,11 @@ func (e Editor) closedGround(ctx context.Context, state *catalog.State, rights c
 			tables = append(tables, t)
 		}
 	}
-	for i := 0; outlying && i < len(tables); i++ {
-		if err := e.addOutlying(ctx, closed, tables[i]); err != nil {
+	for _, t := range tables {
+		if !outlying && t.Options["catalog"] == "" {
+			continue
+		}
+		if err := e.addOutlying(ctx, closed, t); err != nil {
 			return closed, err
 		}
 	}

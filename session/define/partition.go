@@ -18,10 +18,23 @@ func (e Editor) registered(ctx context.Context, state *catalog.State, name catal
 	if err != nil {
 		return nil, err
 	}
-	if err := state.Rights(e.Actor).Require(p, t); err != nil {
+	if err := RequireOnPartitions(state.Rights(e.Actor), p, t); err != nil {
 		return nil, err
 	}
 	return t, RequireRegistered(t)
+}
+
+// RequireOnPartitions checks a privilege to change a table's partitions. Whoever names a partition
+// learns whether it exists, and the names and types of its columns, so INSERT also takes SELECT on those.
+func RequireOnPartitions(rights catalog.Rights, p catalog.Privilege, t *catalog.Table) error {
+	if p == catalog.Insert && !readsKeys(rights, t) {
+		return catalog.Denied(t.Key())
+	}
+	return rights.Require(p, t)
+}
+
+func readsKeys(rights catalog.Rights, t *catalog.Table) bool {
+	return !slices.ContainsFunc(t.PartitionBy, func(key string) bool { return !rights.CanColumn(catalog.Select, t, key) })
 }
 
 // RequireRegistered fails unless a table's partitions are kept in the catalog.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/dowser/dowser/catalog"
@@ -59,7 +58,7 @@ func (e Editor) ListingOf(ctx context.Context, state *catalog.State, t *catalog.
 		l.Table = t.Following(files)
 		l.find(files)
 	}
-	if slices.ContainsFunc(l.Table.PartitionBy, func(key string) bool { return !rights.CanColumn(catalog.Select, l.Table, key) }) {
+	if !readsKeys(rights, l.Table) {
 		return Listing{}, catalog.Denied(t.Key())
 	}
 	return l, nil

@@ -86,7 +86,7 @@ func (e Editor) CreateTable(ctx context.Context, asked *catalog.Table, options .
 		}
 		if claim.found != nil {
 			inPlace, err := e.takesPlace(ctx, claim.found, table)
-			if err != nil || !rights.Owns(claim.found) && (!inPlace || claim.found.ID != 0) {
+			if err != nil || !rights.Owns(claim.found) && (!inPlace || !e.isOwnOutput(rights, claim, table)) {
 				return orElse(err, catalog.Taken(table.Key()))
 			}
 			if inPlace && claim.found.ID != 0 {
@@ -108,11 +108,6 @@ func (e Editor) CreateTable(ctx context.Context, asked *catalog.Table, options .
 			return tx.Put(table)
 		})
 	})
-}
-
-// locationsOf returns where a table's options send the server. A catalog of another kind may name any place.
-func locationsOf(t *catalog.Table) []string {
-	return []string{t.Options["location"], t.Options["catalog"]}
 }
 
 // inherit keeps what was said of a found table. Grants on columns go, since a declaration can give their names to other data.
@@ -140,6 +135,21 @@ func (e Editor) takesPlace(ctx context.Context, found, table *catalog.Table) (bo
 	places, err := e.Lake.FoundPlaces(ctx)
 	location := table.Options["location"]
 	return location != "" && slices.Contains(places[lake.TableName(found.FullName())], e.Lake.PlaceOf(location)), err
+}
+
+// checkReplaces fails unless a table lies where the found one of its name does, and that is the actor's to replace.
+func (e Editor) checkReplaces(ctx context.Context, rights catalog.Rights, claim nameClaim, table *catalog.Table) error {
+	if inPlace, err := e.takesPlace(ctx, claim.found, table); err != nil || !inPlace || !rights.Owns(claim.found) && !e.isOwnOutput(rights, claim, table) {
+		return orElse(err, catalog.Taken(table.Key()))
+	}
+	return nil
+}
+
+// isOwnOutput reports whether the found table in a table's place is only what the actor's engine has written before registering it:
+// nothing has been said of it, and it lies in the location of the actor's schema. To read a table is no right to replace it.
+func (e Editor) isOwnOutput(rights catalog.Rights, claim nameClaim, table *catalog.Table) bool {
+	return claim.found.ID == 0 && rights.Has(claim.schema.Owner) && claim.schema.Location != "" &&
+		e.Lake.PlaceOf(table.Options["location"]).Within(e.Lake.PlaceOf(claim.schema.Location))
 }
 
 func checkColumns(t *catalog.Table) error {

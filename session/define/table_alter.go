@@ -46,6 +46,12 @@ func (a *alteration) redefines() bool {
 		!a.table.Found && !slices.EqualFunc(a.old.Columns, a.table.Columns, sameColumn)
 }
 
+// newLocations returns those that the table did not have.
+func (a *alteration) newLocations() []string {
+	had := locationsOf(a.old)
+	return slices.DeleteFunc(locationsOf(a.table), func(location string) bool { return slices.Contains(had, location) })
+}
+
 func (e Editor) alterTable(ctx context.Context, name catalog.Name, change func(*alteration) error, options []Option) error {
 	return e.persist(ctx, func(state *catalog.State) error {
 		old, err := e.table(ctx, state, name)
@@ -63,6 +69,9 @@ func (e Editor) alterTable(ctx context.Context, name catalog.Name, change func(*
 		}
 		if a.table.Found && (a.redefines() || a.table.FullName() != name) {
 			return notDeclared(old)
+		}
+		if err := e.CheckLocation(ctx, state, name, a.newLocations()...); err != nil {
+			return err
 		}
 		var lost []index.Status
 		if a.redefines() {
@@ -116,12 +125,6 @@ func (e Editor) prepareRedefinition(ctx context.Context, a *alteration, options 
 	if err := checkColumns(a.table); err != nil {
 		return nil, err
 	}
-	relocated := !slices.Equal(locationsOf(a.old), locationsOf(a.table))
-	if relocated {
-		if err := e.CheckLocation(ctx, a.state, a.old.FullName(), locationsOf(a.table)...); err != nil {
-			return nil, err
-		}
-	}
 	if e.reads(options) {
 		if err := e.tryAlteration(ctx, a); err != nil {
 			return nil, err
@@ -136,7 +139,7 @@ func (e Editor) prepareRedefinition(ctx context.Context, a *alteration, options 
 				WithHint("Drop that, and create it again afterwards.")
 		case column != "":
 			lost = append(lost, ix)
-		case relocated && e.Lake.PlaceOf(ix.Location) != e.Lake.PlaceOf(a.table.Options["location"]):
+		case a.old.Options["location"] != a.table.Options["location"] && e.Lake.PlaceOf(ix.Location) != e.Lake.PlaceOf(a.table.Options["location"]):
 			e.notice(`%s is out of use until it is built again at the new location`, describeIndex(ix))
 		}
 	}
@@ -166,8 +169,8 @@ func (e Editor) prepareMove(ctx context.Context, a *alteration) (*nameClaim, []i
 		return nil, nil, err
 	}
 	if claim.found != nil {
-		if inPlace, err := e.takesPlace(ctx, claim.found, a.table); err != nil || !inPlace || claim.found.ID != 0 && !a.state.Rights(e.Actor).Owns(claim.found) {
-			return nil, nil, orElse(err, catalog.Taken(a.table.Key()))
+		if err := e.checkReplaces(ctx, a.state.Rights(e.Actor), claim, a.table); err != nil {
+			return nil, nil, err
 		}
 	}
 	indexes, err := e.liveIndexes(ctx)

@@ -11,7 +11,7 @@ import (
 
 // indexLogView lists who did what to each index, and when. Most operations have
 // two rows: one in the state that they hold, and one in the state that they leave.
-// An entry may outlive its index's definition, so it shows only to roles that read the whole table.
+// An entry shows only to roles that see its index and read the whole table.
 var indexLogView = view{
 	fields: []types.Field{
 		field("index_name", types.Text), field("schema_name", types.Text), field("table_name", types.Text), field("entry", types.Int8),
@@ -21,8 +21,15 @@ var indexLogView = view{
 	},
 	rows: func(ctx context.Context, from model.Sources) (types.Table, error) {
 		entries, err := from.Indexes.Log(ctx)
-		g := guardOf(from)
-		entries = slices.DeleteFunc(entries, func(e index.LogEntry) bool { return !g.ReadsWholly(e.Table) })
+		if g := guardOf(from); err == nil && !g.Unlimited() {
+			var visible []index.Status
+			visible, err = visibleIndexes(ctx, from)
+			shown := map[string]bool{}
+			for _, ix := range visible {
+				shown[ix.ID] = g.ReadsWholly(ix.Table)
+			}
+			entries = slices.DeleteFunc(entries, func(e index.LogEntry) bool { return !shown[e.ID] })
+		}
 		rows := make(types.Table, len(entries))
 		for i, e := range entries {
 			version := types.Null

@@ -67,7 +67,7 @@ func indexRows(ctx context.Context, from model.Sources) (types.Table, error) {
 func visibleIndexes(ctx context.Context, from model.Sources) ([]index.Status, error) {
 	statuses, err := from.Indexes.List(ctx)
 	sees := guardOf(from).Indexes(ctx, from.Lake)
-	return slices.DeleteFunc(statuses, func(ix index.Status) bool { return !sees(&ix.Definition) }), err
+	return slices.DeleteFunc(statuses, func(ix index.Status) bool { return !sees(ix) }), err
 }
 
 func columnNames(columns []index.Column) types.Value {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/session/define"
+	"github.com/dowser/dowser/tests/deltalog"
 	"github.com/dowser/dowser/tests/harness"
 )
 
@@ -148,4 +149,56 @@ func TestUnreadableHiveTablesAreListed(t *testing.T) {
 		expectRefusal(t, l, "SELECT * FROM "+table.Name, mention)
 		l.Expect("SELECT column_name FROM information_schema.columns WHERE table_name = '"+table.Name+"'", []string{"id"})
 	}
+}
+
+func TestColumnsChangeUnderRegisteredPartitions(t *testing.T) {
+	l := newLake(t)
+	l.Write("_t/day=1/a.parquet", "SELECT range::int AS id, 'old' AS undeclared FROM range(100)")
+	l.Exec("CREATE TABLE t (id int, day int) PARTITION BY LIST (day) WITH (location = '_t')", "CALL dowser.add_partition('t', 'day=1')",
+		"CREATE INDEX ix ON t (id) INCLUDE (day)", "ALTER TABLE t ADD COLUMN later text, ADD COLUMN undeclared text")
+	l.Expect("SELECT * FROM t WHERE id = 7", []string{"7|1|NULL|old"})
+	l.Exec("CREATE INDEX ON t (later) INCLUDE (id, day)")
+	l.Write("_t/day=2/a.parquet", "SELECT 7 AS id, 'new' AS later")
+	l.Exec("CALL dowser.add_partition('t', 'day=2')", "ALTER TABLE t ALTER id TYPE bigint")
+	l.Expect("SELECT id, day FROM t WHERE later = 'new'", []string{"7|2"})
+	l.Expect("SELECT day, later FROM t WHERE id = 7 ORDER BY day", []string{"1|NULL", "2|new"})
+}
+
+// Hive's hash is not Dowser's, and a property says how text is read.
+func TestBucketsAndPropertiesChangeNoIndexedAnswer(t *testing.T) {
+	l := newLake(t)
+	storage := hiveText
+	storage.Buckets, storage.BucketColumns = 2, []string{"id"}
+	l.Put("_warehouse/t/000000_0", []byte("2\x01a\n4\x01-\n"))
+	l.Put("_warehouse/t/000001_0", []byte("1\x01c\n2\x01misplaced\n"))
+	l.Check(metastore(l).CreateTable(t.Context(), hiveTable("t", storage, nil, "id integer", "v text")))
+	l.Exec("CREATE INDEX ix ON t (id) INCLUDE (v)")
+	const query = "SELECT v FROM t WHERE id IN (2, 4) ORDER BY v"
+	l.Expect(query, []string{"-", "a", "misplaced"}, indexed)
+	l.Exec(`ALTER TABLE t SET ("serialization.null.format" = '-')`)
+	l.Expect(query, []string{"a", "misplaced", "NULL"})
+	l.Exec("REINDEX TABLE t", `ALTER TABLE t SET ("skip.header.line.count" = '1')`)
+	l.Expect(query, []string{"misplaced", "NULL"})
+}
+
+func TestHivesTablesWithALog(t *testing.T) {
+	l := newLake(t)
+	l.Write("_warehouse/d/kept.parquet", "SELECT 1 AS id")
+	l.Write("_warehouse/d/uncommitted.parquet", "SELECT 2 AS id")
+	log := deltalog.New(t, l.Root+"/_warehouse/d", deltalog.Column{Name: "id", Stored: "id", Type: "integer"})
+	log.Files["kept.parquet"] = deltalog.File{Rows: 1}
+	log.Commit()
+	// Spark registers a made-up column.
+	l.Check(metastore(l).CreateTable(t.Context(), hiveTable("d", hiveParquet, map[string]string{"spark.sql.sources.provider": "delta"}, "col text[]")))
+	l.Expect("SELECT * FROM d", []string{"1"})
+
+	version := func(n int) string { return fmt.Sprintf("_warehouse/i/metadata/v%d.metadata.json", n) }
+	for n, column := range []string{"first", "second", "uncommitted"} {
+		l.Put(version(n), fmt.Appendf(nil, `{"format-version":1,"location":"/i","last-updated-ms":1,"last-column-id":1,"partition-spec":[],
+			"schema":{"type":"struct","fields":[{"id":1,"name":%q,"type":"int","required":false}]}}`, column))
+	}
+	l.Check(metastore(l).CreateTable(t.Context(), hiveTable("i", hiveText, map[string]string{"table_type": "ICEBERG", "metadata_location": version(0)}, "stale text")))
+	l.Expect("SELECT count(first) FROM i", []string{"0"})
+	l.Exec("ALTER TABLE i SET (metadata_location = '" + version(1) + "')")
+	l.Expect("SELECT count(second) FROM i", []string{"0"})
 }

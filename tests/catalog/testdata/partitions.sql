@@ -175,12 +175,19 @@ CALL dowser.drop_partitions('sales', 'true')
 RESET ROLE
 GRANT INSERT, DELETE ON sales TO ann
 SET ROLE ann
+CALL dowser.add_partition('sales', 'day=2024-01-02/shop=9')
+    ERROR 42501: permission denied for table sales
+CALL dowser.alter_partition('sales', 'day=2024-01-02/guess=9')
+    ERROR 42501: permission denied for table sales
+CALL dowser.drop_partitions('sales', 'shop = 9')
+    ERROR 42703: column "shop" is not a partition column
+RESET ROLE
+GRANT SELECT (shop) ON sales TO ann
+SET ROLE ann
 CALL dowser.add_partition('sales', 'day=2025-01-01/shop=1')
     1
 CALL dowser.add_partition('sales', 'day=2025-01-01/shop=2', location => 'visits')
     ERROR 42501: permission denied for location "visits"
-CALL dowser.drop_partitions('sales', 'shop = 9')
-    ERROR 42703: column "shop" is not a partition column
 CALL dowser.drop_partitions('sales', $$day = '2025-01-01'$$)
     1
 RESET ROLE

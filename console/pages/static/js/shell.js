@@ -35,12 +35,14 @@ export function shell({ session, databases, sections, left }) {
     main, toasts);
 
   function show(page, moved) {
+    const changed = document.activeElement.matches('select') && document.activeElement.ariaLabel;
     chooser.value = here().database;
     fill(menu, sections.map(({ name, title, symbol }) =>
       h('a', { href: address([name]), 'aria-current': name === here().page && 'page' }, icon(symbol), title)));
     fill(main, page);
     if (!moved) return;
-    main.focus();
+    // A menu keeps the focus, so that the arrow keys can go on through its options.
+    ([...element.querySelectorAll('select')].find(select => select.ariaLabel === changed) ?? main).focus();
     scrollTo(0, 0);
   }
   return { element, show };

@@ -29,7 +29,7 @@ function suggestion(db, piece, budget) {
   const output = h('div.output');
   const accept = action(drop ? 'button.button' : 'button.button.primary', drop ? 'Drop' : 'Create', output, async () => {
     if (drop && !await confirmed(`Drop ${piece.name}?`, 'Queries stop using it. It can be restored until it is vacuumed.', 'Drop it')) return;
-    output.append(h('div.callout.info', drop ? 'Dropping. ' : 'Building. You can leave this page, and ', !drop && h('a', { href: address(['jobs']) }, 'watch the job')));
+    output.append(h('div.callout.info', 'Working. You can leave this page, and ', h('a', { href: address(['jobs']) }, 'watch the job'), '.'));
     await db.work(['advice', 'accept'], { ddl: piece.ddl, budget });
     output.replaceChildren();
     accept.replaceWith(badge(drop ? 'Dropped' : 'Created', 'good'));
@@ -44,5 +44,5 @@ function suggestion(db, piece, budget) {
     ];
   return h('section.card.stack.tight',
     h('div.row.apart', h('h2', piece.name, h('span.note', ' on ', tableLink(piece.schema_name, piece.table_name))), accept),
-    h('div.row', gains), h('p.muted', piece.reason), h('pre', piece.ddl), output);
+    h('div.row', gains), h('p.muted.sentence', piece.reason), h('pre', piece.ddl), output);
 }

@@ -5,6 +5,7 @@ import { remember } from '../router.js';
 import { attempt } from '../ui/actions.js';
 import { fill, h } from '../ui/dom.js';
 import { duration, number, size, times } from '../ui/format.js';
+import { placeholder } from '../ui/load.js';
 import { badge, card, empty, failure, figures, heading, notices } from '../ui/parts.js';
 
 export function explain(db, { query }) {
@@ -15,6 +16,7 @@ export function explain(db, { query }) {
   const output = h('div.stack', card(null, null, empty('plan', 'Paste a query', 'Its plan is drawn here twice, with indexes and without. Nothing runs unless you ask.')));
 
   const run = () => attempt(button, output, async () => {
+    fill(output, placeholder());
     const params = [...values.querySelectorAll('input')].map(input => input.value);
     remember({ sql: sql.value, values: params.length ? JSON.stringify(params) : null });
     const answer = await db.post(['explain'], { sql: sql.value, analyze: analyze.checked, params }).catch(error => {
@@ -72,7 +74,7 @@ function explanation({ with_indexes: indexed, without_indexes: plain, without_in
   ];
 }
 
-const reads = report => report['Estimated Bytes'] != null && badge(`reads about ${size(report['Estimated Bytes'])}`);
+const reads = report => report.Tables && badge(`reads about ${size(volume(report))}`);
 
 /** A lookup reports no volume of its own, so its candidates' stands in. */
 const chosen = report => (report.Tables ?? []).flatMap(table => table.Candidates).filter(option => option.Chosen);

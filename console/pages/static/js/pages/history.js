@@ -22,5 +22,5 @@ function entry(change) {
     h('div.row.apart',
       h('span.row', badge(change.action, tones[change.action] ?? 'info'), h('span', `${change.kind} `, h('strong', name))),
       note(`${change.changed_by}, through ${change.door} · `, ago(change.changed_at))),
-    change.before && change.after ? fields : fields && h('details', h('summary.note', 'Details'), fields));
+    change.action === 'alter' ? fields : fields && h('details', h('summary.note', 'Details'), fields));
 }

@@ -29,7 +29,7 @@ const lag = index => [
   index.deleted_rows > 0 && count(index.deleted_rows, 'deleted row'),
 ].filter(Boolean).join(', ');
 
-const shape = ({ keys, included }) => keys.join(', ') + (included.length ? ` + ${included.join(', ')}` : '');
+const shape = ({ keys, included }) => keys.join(', ') + (included.length ? `; includes ${included.join(', ')}` : '');
 
 /** Lists the indexes of a table, or with an empty scope those of the database. */
 export function indexList(db, scope) {

@@ -6,7 +6,7 @@ import { brand, field } from '../ui/parts.js';
 /** Asks for a role and its password, and calls `entered` once they are right. The address stays, so a shared link still leads to its page. */
 export function login(entered) {
   document.title = 'Log in · Dowser';
-  const user = h('input', { name: 'user', required: true, autofocus: true, autocomplete: 'username', autocapitalize: 'none' });
+  const user = h('input', { name: 'user', required: true, autocomplete: 'username', autocapitalize: 'none' });
   const password = h('input', { name: 'password', type: 'password', required: true, autocomplete: 'current-password' });
   const button = h('button.button.primary', 'Log in');
   const output = h('div.output');
@@ -19,8 +19,9 @@ export function login(entered) {
       await entered();
     });
   };
+  requestAnimationFrame(() => user.focus());
   return h('main.login', h('form.card.stack', { onsubmit },
     brand(),
-    h('div.heading', h('h1', 'Log in'), h('p', 'Use the role and password that you use in SQL.')),
+    h('div.heading', h('h1', 'Log in'), h('p', 'With the same role as in SQL.')),
     field('Role', user), field('Password', password), output, button));
 }

@@ -1,4 +1,4 @@
-// The database at a glance. Each card loads by itself, so a slow one holds up no other.
+// The database at a glance.
 import { address } from '../router.js';
 import { bars } from '../ui/charts.js';
 import { h } from '../ui/dom.js';
@@ -12,18 +12,17 @@ import { noTables } from './tables.js';
 const shown = 6;
 
 export function overview(db, place) {
-  const tables = () => db.all(['tables'], { sort: '-bytes' });
-  const indexes = async () => (await db.all(['indexes'], { sort: '-uses' })).filter(index => index.state !== 'DELETED');
   const section = (title, page, link, body) => card(title, h('a', { href: address([page]) }, link), body);
   return [
-    heading('Overview', `The database ${place.database}`),
+    heading('Overview', ['The database ', h('strong', place.database)]),
     load(async () => {
-      const [allTables, allIndexes] = await Promise.all([tables(), indexes()]);
+      const [tables, listed] = await Promise.all([db.all(['tables'], { sort: '-bytes' }), db.all(['indexes'], { sort: '-uses' })]);
+      const indexes = listed.filter(index => index.state !== 'DELETED');
       return [
-        totals(allTables, allIndexes),
+        totals(tables, indexes),
         h('div.halves',
-          section('Largest tables', 'tables', 'All tables', largest(allTables)),
-          section('Most used indexes', 'indexes', 'All indexes', mostUsed(allIndexes)),
+          section('Largest tables', 'tables', 'All tables', largest(tables)),
+          section('Most used indexes', 'indexes', 'All indexes', mostUsed(indexes)),
           section('Where query time goes', 'advice', 'Get advice', load(() => slowest(db))),
           section('Latest jobs', 'jobs', 'All jobs', live(() => latest(db)))),
       ];

@@ -7,7 +7,14 @@ import { field, notices } from '../ui/parts.js';
 const actions = {
   compact: { title: 'Compact small files', fields: [['target_size', 'Size to aim for', '128MB'], ['min_files', 'Fewest files to merge', '2']] },
   expire: { title: 'Expire old versions', fields: [['retain', 'Keep versions for', '7 days']] },
-  tier: { title: 'Move to a storage class', fields: [] },
+  tier: { title: 'Move to a storage class', fields: [
+    ['class', 'Class', 'infrequent, archive or cold', true],
+    ['filter', 'If the partition matches', 'a condition in SQL'],
+    ['partition_age', 'If its date is older than', 'an interval'],
+    ['file_age', 'If it is unwritten for', 'an interval'],
+    ['idle_for', 'If it is unread for', 'an interval'],
+    ['max_reads', 'If its reads in 30 days are at most', 'a number'],
+  ] },
 };
 
 const triggers = {

@@ -1,7 +1,7 @@
 // The rules that compact, expire and tier tables, with a dry run of each.
 import { action, confirmed, toast } from '../ui/actions.js';
 import { fill, h } from '../ui/dom.js';
-import { ago, number, size } from '../ui/format.js';
+import { ago, number, partitionName, size } from '../ui/format.js';
 import { load } from '../ui/load.js';
 import { paged, wanted } from '../ui/paging.js';
 import { badge, card, empty, facts, grid, heading, note, notices, tableLink } from '../ui/parts.js';
@@ -59,7 +59,7 @@ function ruleCard(db, rule, reload) {
 
 const stepColumns = [
   { title: 'Step', cell: step => h('strong', step.step) },
-  { title: 'Partition', cell: step => step.partition ?? h('span.muted', 'whole table') },
+  { title: 'Partition', cell: step => partitionName(step.partition) ?? h('span.muted', 'whole table') },
   { title: 'Detail', cell: step => step.detail },
   { title: 'Files', numeric: true, cell: step => number(step.files) },
   { title: 'Size', numeric: true, cell: step => size(step.bytes) },

@@ -1,7 +1,7 @@
 // Storage as charts: of the database by table, and of a table by partition.
 import { bars, columns } from '../ui/charts.js';
 import { h } from '../ui/dom.js';
-import { ago, count, day, number, percent, size, sum } from '../ui/format.js';
+import { ago, count, day, number, partitionName, percent, size, sum } from '../ui/format.js';
 import { load } from '../ui/load.js';
 import { card, empty, facts, figures, heading, note, tableLink } from '../ui/parts.js';
 import { noTables } from './tables.js';
@@ -26,16 +26,13 @@ export const storage = db => [
 export const tableStorage = (db, scope) => load(async () => {
   const [[whole], parts] = await Promise.all([db.all(['profiles'], scope), db.all(['tables', scope.schema, scope.table, 'profiles'])]);
   if (!whole || whole.problem) return card(null, null, empty('storage', 'Not measured', whole?.problem));
-  const label = profile => h('span', readable(profile.partition ?? profile.table_name));
+  const label = profile => h('span', partitionName(profile.partition) ?? profile.table_name);
   return [
     totals([whole]),
     h('div.halves', charts(parts.length ? parts : [whole], parts.length ? 'partition' : 'table', label, growth(db, ['growth'], scope))),
     card('Activity', null, facts([['Last read', ago(whole.last_access)], ['Last written', ago(whole.last_modified)], ['Reads counted from', ago(whole.reads_since)]])),
   ];
 });
-
-/** A partition's name escapes some characters of its values, as Hive does. */
-const readable = name => name.replace(/%([2-7][0-9A-F])/g, (_, code) => String.fromCharCode(parseInt(code, 16)));
 
 function totals(profiles) {
   const total = column => sum(profiles, profile => profile[column]);

@@ -38,7 +38,7 @@ export function table(db, { more: [schema, name, chosen] }) {
 function columns(_db, _scope, relation) {
   const { table } = relation;
   return [
-    table && figures(['Rows', number(table.rows)], ['Live data', size(table.bytes)], ['Files', number(table.files)], ['Partitions', number(table.partitions || null)]),
+    table && figures(['Rows', number(table.rows)], ['Live data', size(table.bytes)], ['Files', number(table.files)], ['Columns', number(relation.columns.length)]),
     card(null, null, grid([
       { title: 'Column', cell: column => h('strong', column.name) },
       { title: 'Type', cell: column => [h('code', column.type), !column.nullable && [' ', badge('not null')]] },
@@ -48,6 +48,7 @@ function columns(_db, _scope, relation) {
       ['Owner', relation.owner],
       ['Location', table?.location && h('code', table.location)],
       ['Version', table?.version],
+      ['Registered partitions', table?.partitions > 0 && number(table.partitions)],
       ...Object.entries(table?.properties ?? {}).map(([key, value]) => [key, h('code', value)]),
     ])),
   ];

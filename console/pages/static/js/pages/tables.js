@@ -15,7 +15,6 @@ const tableColumns = [
   named,
   { title: 'Format', cell: table => (table.format ? badge(table.format) : unknown) },
   { title: 'Columns', numeric: true, cell: table => number(table.columns) },
-  { title: 'Partitions', numeric: true, cell: table => number(table.partitions || null) },
   { title: 'Files', numeric: true, cell: table => number(table.files) },
   { title: 'Rows', numeric: true, cell: table => number(table.rows) },
   { title: 'Size', numeric: true, cell: table => size(table.bytes) },

@@ -7,10 +7,11 @@ import { relation } from './picture.js';
 
 export function choices(report) {
   const tables = report.Tables ?? [];
-  const unused = tables.flatMap(table => (table['Unused Indexes'] ?? []).map(reason => unusedIndex(table, reason)));
+  const unused = tables.flatMap(table =>
+    [...Map.groupBy(table['Unused Indexes'] ?? [], reason => reason['Index Name'])].map(([name, reasons]) => unusedIndex(table, name, reasons)));
   const joins = report['Bucket Joins'];
   return tables.length > 0 && h('div.halves',
-    card('What was weighed', note('Estimated cost, and bytes read'), h('ul.entries',
+    card('What was weighed', note('Cost and bytes read; the choice is bold'), h('ul.entries',
       tables.map(table => candidates(relation(table), table.Candidates)),
       joins && candidates('Joining bucket by bucket', joins))),
     unused.length > 0 && card('Why an index was not used', null, h('ul.entries', unused)));
@@ -21,16 +22,17 @@ function candidates(title, all) {
   return h('li.stack.tight', h('h3', title), bars(all, {
     series: [
       { name: 'Chosen', colour: 'teal', of: option => (option.Chosen ? option.Cost : 0) },
-      { name: 'Passed over', colour: 'amber', of: option => (option.Chosen ? 0 : option.Cost) },
+      { name: 'Passed over', colour: 'grey', of: option => (option.Chosen ? 0 : option.Cost) },
     ],
-    label: option => h('span', { title: option.Rule }, option.Indexes?.join(' and ') ?? 'The table’s files'),
+    label: option => h(option.Chosen ? 'strong' : 'span', { title: option.Rule }, option.Indexes?.join(' and ') ?? 'The table’s files'),
+    legend: false,
     spell: number,
     caption: option => `${cost(option)} · ${size(option.Bytes)}`,
   }));
 }
 
-const unusedIndex = (table, reason) =>
+const unusedIndex = (table, name, reasons) =>
   h('li.stack.tight',
-    h('div.row.apart', h('h3', reason['Index Name'], h('span.note', ` on ${relation(table)}`)), badge(reason.Code, 'warn')),
-    h('p', reason.Detail[0].toUpperCase(), reason.Detail.slice(1), '.'),
-    reason.Remedy && h('p.muted', 'Remedy: ', reason.Remedy));
+    h('div.row.apart', h('h3', name, h('span.note', ` on ${relation(table)}`)), h('span.row', reasons.map(reason => badge(reason.Code, 'warn')))),
+    reasons.map(({ Detail: detail, Remedy: remedy }) =>
+      h('div', h('p.sentence', detail), remedy && note('Remedy: ', remedy))));

@@ -11,7 +11,7 @@ export function changes(before, after) {
 }
 
 // The entry's heading has these, or they mean nothing to a reader.
-const unsaid = new Set(['database', 'schema', 'created', 'index_id', 'uuid']);
+const unsaid = new Set(['database', 'schema', 'created', 'found', 'index_id', 'uuid']);
 
 /** Flattens a value into [path, text]. Columns go by name and grants by grantee, so that one more does not shift the rest. */
 function fields(value, path) {

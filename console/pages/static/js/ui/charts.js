@@ -11,7 +11,7 @@ export const meter = (whole, ...segments) =>
  * A stacked bar for each row. Each series is {name, colour, of(row)}.
  * `label` names a row, `spell` an amount, and `caption` replaces the row's total.
  */
-export function bars(rows, { series, label, spell, caption }) {
+export function bars(rows, { series, label, spell, caption, legend = series.length > 1 }) {
   const total = row => sum(series, one => one.of(row));
   const longest = Math.max(...rows.map(total));
   return h('figure.stack.tight',
@@ -20,7 +20,7 @@ export function bars(rows, { series, label, spell, caption }) {
         label(row),
         meter(longest, ...series.map(one => [one.colour, one.of(row)])),
         h('span.number', caption ? caption(row) : spell(total(row)))))),
-    series.length > 1 && h('ul.legend.row.note', series.map(one => h(`li.${one.colour}`, one.name))));
+    legend && h('ul.legend.row.note', series.map(one => h(`li.${one.colour}`, one.name))));
 }
 
 /** A column for each point, {label, value}, from left to right. */

@@ -42,3 +42,6 @@ export const ago = known(moment => {
 export const day = date => new Date(date).toLocaleDateString('en', { month: 'short', day: 'numeric', timeZone: 'UTC' });
 
 export const qualified = (schema, name) => (schema && schema !== 'public' ? `${schema}.${name}` : name);
+
+/** Undoes the escapes that a partition's name has for some characters of its values. */
+export const partitionName = name => name?.replace(/%([2-7][0-9A-F])/g, (_, code) => String.fromCharCode(parseInt(code, 16)));

@@ -2,12 +2,14 @@
 import { fill, h } from './dom.js';
 import { failure } from './parts.js';
 
+export const placeholder = () => h('div.loading', { 'aria-busy': 'true' }, h('span.unseen', 'Loading'), h('i'), h('i'), h('i'));
+
 /**
  * Returns an element that shows what `make` resolves to, a placeholder until then, and any error with a way to try again.
  * Its `reload` method makes the content anew. `make` is given that method.
  */
 export function load(make) {
-  const element = h('div.stack', h('div.loading', h('span.unseen', 'Loading'), h('i'), h('i'), h('i')));
+  const element = h('div.stack', placeholder());
   let latest = 0;
   element.reload = async () => {
     const turn = ++latest;

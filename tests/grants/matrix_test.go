@@ -83,7 +83,7 @@ var prying = []string{
 const people = "SELECT * FROM (VALUES (1, 'ann', 100), (2, 'bob', 200), (3, 'cy', 300)) t(id, name, pay)"
 
 func matrixLake(t *testing.T) (_ *harness.Lake, relations []string) {
-	l := lakeWithDoors(t, "engine")
+	l := lakeWithMetastore(t, "engine")
 	l.Write("hr/found.parquet", people)
 	l.Write("hr/logged/a.parquet", people)
 	logged := deltalog.New(t, filepath.Join(l.Root, "hr/logged"),

@@ -16,7 +16,7 @@ import (
 	"github.com/dowser/dowser/tests/hivetest"
 )
 
-func lakeWithDoors(t *testing.T, role string) *harness.Lake {
+func lakeWithMetastore(t *testing.T, role string) *harness.Lake {
 	return harness.NewLakeWith(t, server.Config{
 		Settle: time.Hour, Password: harness.Password, Metastore: server.Metastore{Listen: "127.0.0.1:0", Role: role}, HTTP: server.HTTP{Listen: "127.0.0.1:0"},
 	})

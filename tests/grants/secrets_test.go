@@ -36,7 +36,7 @@ var worlds = []world{
 
 // build makes the lake of a world. ann reads id and name of five tables, and all of some views.
 func (w world) build(t *testing.T) *harness.Lake {
-	l := lakeWithDoors(t, "ann")
+	l := lakeWithMetastore(t, "ann")
 	rows := func(from, to int) string {
 		return fmt.Sprintf("SELECT %s FROM (SELECT id::int AS id, 'n' || id %% 7 AS name, (%s)::int AS %s, '%s' AS note FROM range(%d, %d) r(id))",
 			w.columns, w.order, w.column, w.word, from, to)

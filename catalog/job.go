@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -51,6 +52,8 @@ type Job struct {
 	Action string `json:"action"`
 	DryRun bool   `json:"dry_run,omitempty"`
 	Role   string `json:"role"`
+	// Door is the one that a command came by.
+	Door Door `json:"door,omitempty"`
 	// Reason is what triggered the job. A command has none.
 	Reason string `json:"reason,omitempty"`
 	Server string `json:"server"`
@@ -187,7 +190,7 @@ func (q *JobQueue) Forget(j *Job) error {
 
 // Record adds to the history what a job has changed.
 func (q *JobQueue) Record(j *Job, figures json.RawMessage) error {
-	tx := &Tx{Actor: Actor{Role: j.Role, Door: SQLDoor}, Now: q.Now, sql: q.sql}
+	tx := &Tx{Actor: Actor{Role: j.Role, Door: cmp.Or(j.Door, SQLDoor)}, Now: q.Now, sql: q.sql}
 	if j.Reason != "" {
 		tx.Actor.Door = RuleDoor
 	}

@@ -118,7 +118,7 @@ func (s *Service) describe(ctx context.Context, j *job) (*catalog.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	record := &catalog.Job{DryRun: j.DryRun, Role: j.Actor.Role, Reason: j.reason, Server: s.server}
+	record := &catalog.Job{DryRun: j.DryRun, Role: j.Actor.Role, Door: j.Actor.Door, Reason: j.reason, Server: s.server}
 	if rule := j.Rule; rule != nil {
 		if j.Action, err = actionOf(rule); err != nil {
 			return nil, err

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/dowser/dowser/catalog"
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/server"
+	"github.com/dowser/dowser/upkeep/action"
 	"github.com/dowser/dowser/upkeep/service"
 )
 
@@ -111,4 +113,20 @@ func TestIndexesFollowACompaction(t *testing.T) {
 	if r.Expect(query, rows, "using ix"); strings.Contains(r.Plan(query), "Hybrid") {
 		t.Errorf("the plan still reads the table:\n%s", r.Plan(query))
 	}
+}
+
+func TestTriggersGiveWayToHeavyQueries(t *testing.T) {
+	r := newRuled(t, byHand)
+	e := r.Server.Editor(catalog.Actor{})
+	patrol := service.New(service.Config{
+		Tools:  action.Tools{Database: e.Database, Lake: e.Lake, Catalog: e.Catalog},
+		Settle: eager.Settle, Lease: time.Minute, Busy: func() bool { return true }, Rewritten: func(lake.TableName) {},
+	})
+	patrol.Patrol()
+	defer patrol.Close()
+	r.want("CALL dowser.create_rule('r', 'd', 'probe', every_commits => 1)")
+	r.commit(1, 1)
+	r.ran("")
+	// Queries that never end hold a rule back for 30 settling periods.
+	r.want(`SELECT j.started - r.created >= interval '0.6 seconds' FROM dowser.jobs j, dowser.rules r`, "t")
 }

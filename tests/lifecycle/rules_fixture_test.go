@@ -92,8 +92,9 @@ type ruled struct {
 func newRuled(t *testing.T, cfg server.Config) *ruled {
 	t.Parallel()
 	cfg.State = t.TempDir()
+	cfg.Catalog = harness.Catalog(t, cfg.State)
 	r := &ruled{fixture: &fixture{Lake: harness.NewLakeWith(t, cfg)}, probe: &probe{}, cfg: cfg}
-	r.cfg.Lake, r.cfg.Catalog = r.Root, harness.Catalog(t, cfg.State)
+	r.cfg.Lake = r.Root
 	r.client = &client{t: t, conn: r.Conn}
 	probes.Store(r.Root, r.probe)
 	r.delta = deltalog.New(t, filepath.Join(r.Root, "d"), deltalog.Column{Name: "k", Stored: "k", Type: "integer"}, deltalog.Column{Name: "v", Stored: "v", Type: "integer"})

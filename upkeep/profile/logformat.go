@@ -71,7 +71,7 @@ func parseLogLine(line string) (*request, error) {
 		return nil, nil
 	}
 	fields := logLine.FindStringSubmatch(line)
-	if fields == nil {
+	if fields == nil || strings.ContainsRune(line, '\r') { // That would hide further records in the last field.
 		return nil, errors.New("it is not a record of an S3 server access log")
 	}
 	bucket, written, remote, requester, operation, key, status, rest := fields[1], fields[2], fields[3], fields[4], fields[5], fields[6], fields[7], fields[8]

@@ -40,6 +40,7 @@ func TestLogsYieldOtherEnginesReadsAndReportTheRest(t *testing.T) {
 		sample: "",
 		strings.ReplaceAll(sample, "\n", "\r\n\r\n"):         "",
 		strings.TrimSpace(sample):                            "",
+		sample + first + "\r" + first:                        "line 8 is not counted: it is not a record of an S3 server access log",
 		sample + first[:150]:                                 "line 8 is not counted: it is not a record of an S3 server access log",
 		"a\nb\n" + sample:                                    "line 1 is not counted: it is not a record of an S3 server access log (and 1 more)",
 		first + strings.Repeat("x", 200_000) + "\n" + sample: "line 1 is not counted: it is longer than 65536 bytes",

@@ -93,7 +93,7 @@ func expire(ctx context.Context, req action.Request) ([]action.Step, error) {
 	}
 	garbage, err := editor.Expire(ctx, x)
 	if errors.Is(err, format.ErrYielded) {
-		return []action.Step{{What: "yield", Detail: err.Error(), Remark: true}}, nil
+		return []action.Step{{What: "yield", Detail: err.Error(), Remark: true}}, yielded(err)
 	} else if err != nil {
 		return nil, err
 	}

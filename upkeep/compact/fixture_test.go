@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/lake/format"
+	"github.com/dowser/dowser/types"
 	"github.com/dowser/dowser/upkeep/action"
 )
 
@@ -158,7 +160,11 @@ func (d *deltaTable) request(options action.Options) action.Request {
 func (d *deltaTable) run(a action.Action, req action.Request) (told []string) {
 	d.t.Helper()
 	steps, err := a.Run(d.t.Context(), req)
-	d.check(err)
+	if slices.ContainsFunc(steps, func(s action.Step) bool { return s.What == "yield" }) != (types.CodeOf(err) == types.SerializationFailure) {
+		d.t.Errorf("steps %v end with %v", steps, err)
+	} else if !errors.Is(err, format.ErrYielded) {
+		d.check(err)
+	}
 	for _, s := range steps {
 		told = append(told, strings.TrimSpace(fmt.Sprint(s.Partition, " ", s.What, " ", s.Files)))
 	}

@@ -59,6 +59,8 @@ type compaction struct {
 	merged   []group
 	rewrites []format.Rewrite
 	begun    time.Time
+	// setback fails the job, but only once the other groups are done. The service then tries again.
+	setback error
 }
 
 func compact(ctx context.Context, req action.Request) ([]action.Step, error) {
@@ -120,9 +122,8 @@ func (c *compaction) pieces(ctx context.Context) ([]*piece, error) {
 	return pieces, nil
 }
 
-// run merges and commits. A group with a damaged file fails the job, but only once the others are done.
+// run merges and commits. A damaged file or a conflict is a setback.
 func (c *compaction) run(ctx context.Context, groups []group) error {
-	var damage error
 	for i, g := range groups {
 		if err := c.Pause(ctx); err != nil {
 			return err
@@ -137,7 +138,7 @@ func (c *compaction) run(ctx context.Context, groups []group) error {
 			return err
 		})
 		if types.CodeOf(err) == types.DataCorrupted && ctx.Err() == nil {
-			damage = cmp.Or(damage, err)
+			c.setback = cmp.Or(c.setback, err)
 			continue
 		} else if err != nil {
 			return err
@@ -149,7 +150,12 @@ func (c *compaction) run(ctx context.Context, groups []group) error {
 			}
 		}
 	}
-	return cmp.Or(c.commit(ctx), damage)
+	err := c.commit(ctx)
+	return cmp.Or(err, c.setback)
+}
+
+func yielded(cause error) error {
+	return types.Errorf(types.SerializationFailure, "the job %w", cause).WithHint("Run it again.")
 }
 
 // waiting sums up the files that the next commit replaces.
@@ -175,6 +181,7 @@ func (c *compaction) commit(ctx context.Context) error {
 	if errors.Is(err, format.ErrYielded) {
 		files, bytes := c.waiting()
 		c.steps = append(c.steps, action.Step{What: "yield", Files: files, Bytes: bytes, Detail: err.Error(), Remark: true})
+		c.setback = cmp.Or(c.setback, yielded(err))
 		return c.discard(ctx)
 	}
 	if err == nil {

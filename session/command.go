@@ -137,7 +137,7 @@ func refuseWrite(st *Statement) error {
 
 func readOnlyTables(command string) error {
 	return types.Errorf(types.ReadOnlySQLTransaction, "cannot execute %s: tables are read-only", command).
-		WithHint("Dowser never changes a table. Add, replace or remove its files, and the next query sees them.")
+		WithHint("Dowser never changes a table's rows. Add, replace or remove its files, and the next query sees them.")
 }
 
 // tableWrite names a statement that would change a table, and returns "" for others.

@@ -27,7 +27,7 @@ func (e Editor) DropTables(ctx context.Context, names []catalog.Name, cascade bo
 			}
 			if table.Found {
 				return types.Errorf(types.WrongObjectType, `"%s" is not a declared table`, name.Name).
-					WithHint("It is found in the lake, and goes when its files do. Dowser never removes them.")
+					WithHint("It is found in the lake, and goes when its files do. DROP never removes them.")
 			}
 			d.asked = append(d.asked, table)
 		}

@@ -86,8 +86,9 @@ function comparison(indexed, plain) {
     const [after, before] = [of(indexed), of(plain)];
     if (after == null || before == null) return null;
     const ratio = before / after;
-    const remark = !Number.isFinite(ratio) || !ratio || Math.abs(ratio - 1) < 0.05 ? '' : ratio > 1 ? `${times(ratio)} ${better}: ` : `${times(1 / ratio)} ${worse}: `;
-    return [label, spell(after), `${remark}${spell(before)} without indexes`];
+    const differs = after > 0 && before > 0 && Math.abs(ratio - 1) >= 0.05;
+    const verdict = differs && (ratio > 1 ? badge(`${times(ratio)} ${better}`, 'good') : badge(`${times(1 / ratio)} ${worse}`, 'warn'));
+    return [label, h('span.row', spell(after), verdict), `${spell(before)} without indexes`];
   };
   return figures(
     ['Indexes used', number(used.length), used.join(', ') || 'It reads no index'],

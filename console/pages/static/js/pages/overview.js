@@ -30,13 +30,18 @@ export function overview(db, place) {
   ];
 }
 
+/** Adds up a column. It is null, not zero, if every row withholds it. */
+const total = (rows, column) => (rows.length > 0 && rows.every(row => row[column] == null) ? null : sum(rows, row => row[column]));
+
 function totals(tables, indexes) {
   const behind = indexes.filter(isBehind).length;
+  const unmeasured = tables.filter(table => table.bytes == null).length;
+  const [rows, indexBytes] = [total(tables, 'rows'), total(indexes, 'bytes')];
   return figures(
-    ['Tables', number(tables.length), `${rounded(sum(tables, table => table.rows))} rows`],
-    ['Live data', size(sum(tables, table => table.bytes)), `in ${count(sum(tables, table => table.files), 'file')}`],
-    ['Indexes', number(indexes.length), size(sum(indexes, index => index.bytes)) + (behind ? `, ${number(behind)} behind` : '')],
-    ['Index uses', rounded(sum(indexes, index => index.uses)), 'by recorded queries']);
+    ['Tables', number(tables.length), rows != null && `${rounded(rows)} rows`],
+    ['Live data', size(total(tables, 'bytes')), unmeasured ? `${count(unmeasured, 'table')} not measured` : `in ${count(total(tables, 'files'), 'file')}`],
+    ['Indexes', number(indexes.length), indexBytes != null && size(indexBytes) + (behind ? `, ${number(behind)} behind` : '')],
+    ['Index uses', rounded(total(indexes, 'uses')), 'by recorded queries']);
 }
 
 const largest = tables => (tables.length === 0 ? noTables() : bars(tables.slice(0, 8), {

@@ -1,4 +1,4 @@
-// Draws the "Plan" of EXPLAIN's JSON as a tree. Rows flow upwards, along branches as thick as they are many.
+// Draws the "Plan" of EXPLAIN's JSON as a tree. Rows flow upwards, and each branch tells how many are expected.
 import { meter } from '../ui/charts.js';
 import { h } from '../ui/dom.js';
 import { count, number, qualified, rounded, size } from '../ui/format.js';
@@ -19,18 +19,16 @@ function branch(node, above) {
 
 function flow(node) {
   const rows = node['Plan Rows'];
-  const width = Math.min(1.5 + Math.log10(rows || 1), 9);
   const amount = rows != null && `${rounded(rows)} ${rows === 1 ? 'row' : 'rows'}`;
-  return h('div.flow', { style: { '--width': `${width}px` } },
-    h('span.note', [node['Subplan Name'], amount].filter(Boolean).join(': ')));
+  return h('div.flow', h('span.note', [node['Subplan Name'], amount].filter(Boolean).join(': ')));
 }
 
 function look(node) {
   const type = node['Node Type'];
   if (node['Index Name'] || node.Skipped || type === 'Lookup') return ['index', 'teal'];
   if (node.Files || ['Seq Scan', 'Sample Scan', 'Appended Files Scan'].includes(type)) return ['table', 'amber'];
-  if (type.includes('Join') || type === 'Hybrid Scan') return ['join', 'plain'];
-  return [{ Aggregate: 'sum', Sort: 'sort' }[type] ?? 'step', 'plain'];
+  if (type.includes('Join')) return ['join', 'plain'];
+  return [{ Aggregate: 'sum', Sort: 'sort', 'Hybrid Scan': 'merge' }[type] ?? 'step', 'plain'];
 }
 
 function operator(node) {

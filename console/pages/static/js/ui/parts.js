@@ -30,7 +30,7 @@ export function facts(pairs) {
 
 export const field = (label, control, help) => h('label.field', label, control, help && h('span.note', help));
 
-export const empty = (symbol, title, ...help) => h('div.empty', icon(symbol), h('h3', title), h('p', help));
+export const empty = (symbol, title, ...help) => h('div.empty', icon(symbol), h('h3', title), h('p.sentence', help));
 
 export const failure = error =>
   h('div.callout.bad', { role: 'alert' },

@@ -126,7 +126,7 @@ func streamProfile(m *model.Model, request plan.StreamRequest) iter.Seq2[types.B
 		for _, s := range t.storage {
 			inIndexes := types.Null
 			if s.Partition == "" && unlisted == nil {
-				inIndexes = indexBytes(m, indexes, t.name)
+				inIndexes = indexBytes(m, indexes, t.table)
 			}
 			rows = append(rows, slices.Concat(names, []types.Value{
 				textOrNull(s.Partition), types.NewText(t.table.Format),
@@ -141,10 +141,10 @@ func streamProfile(m *model.Model, request plan.StreamRequest) iter.Seq2[types.B
 }
 
 // indexBytes is NULL if the indexes cannot be listed. dowser.indexes tells why.
-func indexBytes(m *model.Model, indexes []index.Status, table lake.TableName) types.Value {
+func indexBytes(m *model.Model, indexes []index.Status, table *lake.Snapshot) types.Value {
 	var sum int64
 	for _, ix := range indexes {
-		if ix.Table == table {
+		if ix.Table == table.Table && ix.Location == table.Location {
 			bytes, err := m.Indexes.StoredBytes(m.Context, ix.ID)
 			if err != nil {
 				return types.Null

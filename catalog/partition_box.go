@@ -80,6 +80,18 @@ type boxer struct {
 
 func (x boxer) whole() box { return box{spans: slices.Repeat([]span{anyCell}, len(x.types))} }
 
+// intersectAll goes by halves. One at a time, a long NOT IN would copy every box, and all its tests, for each value.
+func (x boxer) intersectAll(unions [][]box) []box {
+	switch len(unions) {
+	case 0:
+		return []box{x.whole()}
+	case 1:
+		return unions[0]
+	}
+	half := len(unions) / 2
+	return intersect(x.intersectAll(unions[:half]), x.intersectAll(unions[half:]))
+}
+
 // boxes returns where the filter is true, or if negated where it is false.
 func (x boxer) boxes(f *PartitionFilter, negated bool) ([]box, error) {
 	if f == nil {
@@ -89,23 +101,17 @@ func (x boxer) boxes(f *PartitionFilter, negated bool) ([]box, error) {
 	case negation:
 		return x.boxes(f.parts[0], !negated)
 	case conjunction, disjunction:
-		var all []box
-		every := (f.operator == conjunction) != negated
-		if every {
-			all = []box{x.whole()}
-		}
-		for _, part := range f.parts {
-			boxes, err := x.boxes(part, negated)
-			if err != nil {
+		unions := make([][]box, len(f.parts))
+		for i, part := range f.parts {
+			var err error
+			if unions[i], err = x.boxes(part, negated); err != nil {
 				return nil, err
 			}
-			if every {
-				all = intersect(all, boxes)
-			} else {
-				all = append(all, boxes...)
-			}
 		}
-		return all, nil
+		if every := (f.operator == conjunction) != negated; every {
+			return x.intersectAll(unions), nil
+		}
+		return slices.Concat(unions...), nil
 	}
 	column := slices.Index(x.columns, f.column)
 	if column < 0 {

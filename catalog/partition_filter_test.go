@@ -142,3 +142,17 @@ func TestLongListsOnSeveralColumns(t *testing.T) {
 		t.Errorf("got %d, %v", n, err)
 	}
 }
+
+func TestALongChainOfInequalities(t *testing.T) {
+	s := newPlace(t).open()
+	table := partitioned(t, s, "integer", "integer")
+	change(t, s, adding(table, grid(10, 2)...))
+	var notEven []*PartitionFilter
+	for i := range 6000 {
+		notEven = append(notEven, Compare("c0", NotEqual, strconv.Itoa(2*i)))
+	}
+	rand.New(rand.NewPCG(8, 8)).Shuffle(len(notEven), func(i, j int) { notEven[i], notEven[j] = notEven[j], notEven[i] })
+	if n, err := s.CountPartitions(t.Context(), table, And(notEven...)); n != 50 || err != nil {
+		t.Errorf("got %d, %v", n, err)
+	}
+}

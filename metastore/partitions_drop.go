@@ -6,7 +6,6 @@ import (
 	hms "github.com/beltran/gohive/hive_metastore"
 
 	"github.com/dowser/dowser/catalog"
-	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 )
 
@@ -16,12 +15,16 @@ func (t *table) drop(ctx context.Context, parts []catalog.Partition, deleteData 
 	if _, err := t.DropPartitions(ctx, t.record.FullName(), catalog.Or(filters...)); err != nil || !deleteData {
 		return err
 	}
+	places, err := t.ownFolders(ctx, parts)
+	if err != nil {
+		return err
+	}
 	folder := t.folderOf(t.record)
 	allAlone, err := t.isAlone(ctx, t.record, folder)
 	for i := 0; i < len(parts) && err == nil; i++ {
-		place := t.partitionFolder(t.record, parts[i].Location)
+		place := places[i]
 		switch {
-		case place == "" || !t.isOwnFolder(place, parts[i].Values):
+		case place == "":
 			continue
 		case allAlone:
 			err = t.Lake.Discard(ctx, place, purges(t.record, request))
@@ -35,12 +38,6 @@ func (t *table) drop(ctx context.Context, parts []catalog.Partition, deleteData 
 		}
 	}
 	return err
-}
-
-// isOwnFolder reports whether a place is not named for another partition, or for several.
-func (t *table) isOwnFolder(place lake.Place, values []string) bool {
-	_, named := catalog.SplitPartitionName(string(place[len(t.folderOf(t.record)):]))
-	return len(named) == 0 || len(named) == len(values) && t.nameOf(named) == t.nameOf(values)
 }
 
 // DropPartitionWithEnvironmentContext drops the partition with some values.

@@ -31,7 +31,11 @@ func (h *Handler) RenamePartition(ctx context.Context, database, name string, va
 	}
 	var moves []move
 	location := old.Location
-	m := move{t.partitionFolder(t.record, old.Location), t.partitionFolder(t.record, t.home(sent.Values))}
+	ends, err := t.ownFolders(ctx, []catalog.Partition{old, {Values: sent.Values, Location: t.home(sent.Values)}})
+	if err != nil {
+		return err
+	}
+	m := move{ends[0], ends[1]}
 	if movable, err := t.canMove(ctx, t.record, t.record, m); err != nil {
 		return err
 	} else if movable {
@@ -61,10 +65,20 @@ func (h *Handler) ExchangePartitions(ctx context.Context, spec map[string]string
 	if err != nil {
 		return nil, err
 	}
-	moves := make([]move, len(parts))
+	from, err := source.ownFolders(ctx, parts)
+	if err != nil {
+		return nil, err
+	}
 	for i, p := range parts {
 		parts[i].Location = target.home(p.Values)
-		moves[i] = move{source.partitionFolder(source.record, p.Location), target.partitionFolder(target.record, parts[i].Location)}
+	}
+	to, err := target.ownFolders(ctx, parts)
+	if err != nil {
+		return nil, err
+	}
+	moves := make([]move, len(parts))
+	for i, p := range parts {
+		moves[i] = move{from[i], to[i]}
 		if movable, err := source.canMove(ctx, source.record, target.record, moves[i]); !movable {
 			return nil, cmp.Or(err, unmanaged("exchange the partitions of", source.record))
 		}

@@ -114,28 +114,38 @@ func (h *Handler) TruncateTable(ctx context.Context, database, name string, part
 	} else if !alone || hasLog(t.record) {
 		return unmanaged("truncate", t.record)
 	}
-	if len(t.record.PartitionBy) == 0 {
-		return t.empty(ctx, t.folderOf(t.record))
+	places, err := t.truncated(ctx, partitions)
+	if err == nil && slices.Contains(places, "") {
+		return unmanaged("truncate a partition of", t.record)
 	}
-	var filter *catalog.PartitionFilter
-	if len(partitions) > 0 {
-		filter = t.named(partitions)
+	for i := 0; i < len(places) && err == nil; i++ {
+		err = t.empty(ctx, places[i])
 	}
-	for p, err := range t.partitions(ctx, filter) {
-		if err == nil {
-			err = t.empty(ctx, t.partitionFolder(t.record, p.Location))
-		}
+	return err
+}
+
+// truncated returns the places that a truncation would empty, with nothing for a partition whose files must stay.
+func (t *table) truncated(ctx context.Context, names []string) (places []lake.Place, _ error) {
+	switch {
+	case !t.registered():
+		return []lake.Place{t.folderOf(t.record)}, nil
+	case len(names) > 0:
+		parts, err := t.collect(ctx, t.named(names))
 		if err != nil {
-			return err
+			return nil, err
 		}
+		return t.ownFolders(ctx, parts)
 	}
-	return nil
+	for p, err := range t.partitions(ctx, nil) {
+		if err != nil {
+			return nil, err
+		}
+		places = append(places, t.partitionFolder(t.record, p.Location))
+	}
+	return places, nil
 }
 
 func (t *table) empty(ctx context.Context, place lake.Place) error {
-	if place == "" {
-		return unmanaged("truncate a partition of", t.record)
-	}
 	if err := t.Lake.Discard(ctx, place, purges(t.record, nil)); err != nil {
 		return err
 	}

@@ -113,3 +113,39 @@ func TestAManagedTableOnS3(t *testing.T) {
 	s.Check(s.hms.DropTable(s.ctx, "default", "renamed", true))
 	shows(t, s.Files("_warehouse"), "[_warehouse/t2/a.parquet]")
 }
+
+func TestAFolderThatPartitionsShareStays(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	s.create(managed("t", "id int", "day int"), managed("other", "id int", "day int"))
+	s.addParts("t", "1")
+	for day, folder := range map[string]string{"2": "day=1", "3": "pool", "4": "pool", "5": "pool/inner"} {
+		sd := &hive.StorageDescriptor{Location: s.uri("_warehouse/t/" + folder)}
+		s.Check(errorOf(s.hms.AddPartition(s.ctx, &hive.Partition{DbName: "default", TableName: "t", Values: []string{day}, Sd: sd})))
+		s.Write("_warehouse/t/"+folder+"/a.parquet", "SELECT 1 AS id")
+	}
+	throws(t, s.hms.TruncateTable(s.ctx, "default", "t", []string{"day=2"}), "Meta", "does not manage")
+	throws(t, errorOf(s.hms.ExchangePartitions(s.ctx, map[string]string{"day": "1"}, "default", "t", "default", "other")), "Meta", "does not manage")
+	s.Check(s.hms.RenamePartition(s.ctx, "default", "t", []string{"3"}, &hive.Partition{Values: []string{"6"}, Sd: &hive.StorageDescriptor{}}))
+	s.rows("SELECT day FROM t ORDER BY 1", "1", "2", "4", "5", "6")
+	for _, day := range []string{"1", "4", "6"} {
+		s.Check(errorOf(s.hms.DropPartition(s.ctx, "default", "t", []string{day}, true)))
+	}
+	s.rows("SELECT day FROM t ORDER BY 1", "2", "5")
+	s.Check(errorOf(s.hms.DropPartition(s.ctx, "default", "t", []string{"5"}, true)))
+	shows(t, s.Files("_warehouse"), "[_warehouse/t/day=1/a.parquet _warehouse/t/pool/a.parquet]")
+}
+
+func TestARefusedTruncationRemovesNothing(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	s.create(managed("t", "id int", "day int"))
+	s.addParts("t", "1")
+	s.Write("_warehouse/t/day=1/a.parquet", "SELECT 1 AS id")
+	apart := &hive.StorageDescriptor{Location: s.uri("_apart")}
+	s.Check(errorOf(s.hms.AddPartition(s.ctx, &hive.Partition{DbName: "default", TableName: "t", Values: []string{"2"}, Sd: apart})))
+	throws(t, s.hms.TruncateTable(s.ctx, "default", "t", nil), "Meta", "does not manage")
+	s.rows("SELECT * FROM t", "1|1")
+	s.Check(s.hms.TruncateTable(s.ctx, "default", "t", []string{"day=1"}))
+	s.rows("SELECT count(*) FROM t", "0")
+}

@@ -7,6 +7,9 @@ const (
 	HiveView     = "VIRTUAL_VIEW"
 )
 
+// HiveChangeTime is the property in which Hive notes the second of a table's or a partition's last change.
+const HiveChangeTime = "transient_lastDdlTime"
+
 // HiveTable is what Hive knows of a table and SQL does not.
 type HiveTable struct {
 	Type    string      `json:"type"`

@@ -16,7 +16,7 @@ import (
 const (
 	commentKey      = "comment"
 	externalKey     = "EXTERNAL"
-	ddlTimeKey      = "transient_lastDdlTime"
+	ddlTimeKey      = catalog.HiveChangeTime
 	tableTypeKey    = "table_type"
 	metadataFileKey = "metadata_location"
 )

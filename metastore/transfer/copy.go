@@ -242,8 +242,8 @@ func sameOrigin(timeA, timeB int32, ownerA, ownerB string) bool {
 
 // changedLater objects if the target's properties say that it was changed after the source was.
 func changedLater(have, want map[string]string) conflict {
-	target, targetErr := strconv.ParseInt(have[changeTime], 10, 64)
-	source, sourceErr := strconv.ParseInt(want[changeTime], 10, 64)
+	target, targetErr := strconv.ParseInt(have[catalog.HiveChangeTime], 10, 64)
+	source, sourceErr := strconv.ParseInt(want[catalog.HiveChangeTime], 10, 64)
 	if targetErr == nil && sourceErr == nil && target > source {
 		return "the target's was changed later than the source's"
 	}

@@ -17,15 +17,12 @@ import (
 // facts are all that is compared of an object, by what a report calls each.
 type facts map[string]string
 
-// changeTime is the property in which a metastore notes when an object was last changed.
-const changeTime = "transient_lastDdlTime"
-
 // externalKey is the property by which Hive knows a table as external.
 const externalKey = "EXTERNAL"
 
 var (
 	// stamped are the properties that a metastore rewrites by itself.
-	stamped = []string{changeTime, "COLUMN_STATS_ACCURATE"}
+	stamped = []string{catalog.HiveChangeTime, "COLUMN_STATS_ACCURATE"}
 	// filledIn are facts that a metastore works out if it is not told, or tells only if so configured. They count where both sides have them.
 	filledIn = []string{"property numFiles", "property totalSize", "property numFilesErasureCoded", sketchFact}
 )

@@ -146,6 +146,9 @@ func (e Editor) AlterPartition(ctx context.Context, name catalog.Name, values []
 		if err := e.preparePartitions(ctx, state, t, altered); err != nil {
 			return err
 		}
+		if !reflect.DeepEqual(altered[0], *old) {
+			e.stamp(old.Properties, altered[0].Properties)
+		}
 		return e.changePartitions(ctx, t, catalog.Insert, func(tx *catalog.Tx, _ catalog.Rights) error {
 			if now, err := tx.Partition(t, values); err != nil || !reflect.DeepEqual(now, old) {
 				return orElse(err, errOvertaken)

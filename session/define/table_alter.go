@@ -73,6 +73,9 @@ func (e Editor) alterTable(ctx context.Context, name catalog.Name, change func(*
 		if err := e.CheckLocation(ctx, state, name, a.newLocations()...); err != nil {
 			return err
 		}
+		if a.showsInHive() {
+			e.stamp(old.Properties, a.table.Properties)
+		}
 		var lost []index.Status
 		if a.redefines() {
 			if lost, err = e.prepareRedefinition(ctx, a, options); err != nil {
@@ -111,7 +114,7 @@ func (a *alteration) permit(rights catalog.Rights) error {
 	return rights.RequireOwner(a.old)
 }
 
-var statistics = []string{"COLUMN_STATS_ACCURATE", "numFiles", "numFilesErasureCoded", "numRows", "rawDataSize", "totalSize", "transient_lastDdlTime"}
+var statistics = []string{"COLUMN_STATS_ACCURATE", "numFiles", "numFilesErasureCoded", "numRows", "rawDataSize", "totalSize", catalog.HiveChangeTime}
 
 func isStatistic(key, _ string) bool {
 	return slices.Contains(statistics, key) || strings.HasPrefix(key, "spark.sql.statistics.")

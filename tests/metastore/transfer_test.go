@@ -181,6 +181,18 @@ func TestImportKeepsWhatItDidNotMake(t *testing.T) {
 	m.differs(earlier, "only in Dowser: table sales.orders")
 }
 
+func TestImportKeepsLaterEditsInSQL(t *testing.T) {
+	m, sample := newMigration(t), readSample(t)
+	m.load(sample, transfer.Options{}, 0)
+	m.Exec("CALL dowser.alter_partition('sales.orders', 'day=2024-01-01/shop=a%2Fb', location => 'mine')")
+	m.load(sample, transfer.Options{}, 1, "failed: partition sales.orders/day=2024-01-01/shop=a%2Fb: the target's was changed later")
+	m.Exec("COMMENT ON TABLE sales.orders IS 'Mine'")
+	m.load(sample, transfer.Options{}, 1, "failed: table sales.orders: the target's was changed later")
+	m.answers("SELECT comment FROM dowser.tables WHERE comment = 'Mine'", "Mine")
+	m.load(sample, transfer.Options{Replace: true}, 0)
+	m.differs(sample)
+}
+
 func TestImportGoesOnAfterAnObjectFails(t *testing.T) {
 	m := newMigration(t)
 	sample := readSample(t, append(morePartitions(20), "shop=s17',4,", "shop=s17',44,", "'default','public'", "'pg_catalog','public'")...)

@@ -181,7 +181,9 @@ func (r *Repository) ids(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, listError(err)
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == newsFolder || name == databasesFolder }), nil
+	return slices.DeleteFunc(names, func(name string) bool {
+		return name == newsFolder || name == databasesFolder || name == lake.LedgerFolder
+	}), nil
 }
 
 func listError(cause error) error {

@@ -105,6 +105,9 @@ func (set *columnSet) add(name string, t types.Type) int {
 // strangers finds the schemas that no chain of shared columns joins to the
 // commonest one. Merging such a file would pad the table with rows of NULLs.
 func (set *columnSet) strangers() []fault {
+	if len(set.shapes) == 1 {
+		return nil
+	}
 	commonest := slices.MaxFunc(set.shapes, func(a, b *shape) int { return a.files - b.files })
 	apart := slices.Clone(set.shapes)
 	for joined := []*shape{commonest}; len(joined) > 0; joined = joined[1:] {

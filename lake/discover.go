@@ -170,14 +170,18 @@ func sampleOf(ctx context.Context, member *entry) sample {
 		if e.kind != dataFile || e.format.isText != isText {
 			continue
 		}
-		if names := e.format.columns(ctx, e); names != nil {
+		names := e.format.columns(ctx, e)
+		if names == nil && e.version.storage.Archived() {
+			names = keptColumns(ctx, member.abs, e)
+		}
+		if names != nil {
 			s := sample{names: map[string]bool{}, isFolder: member.kind == folder}
 			for _, name := range names {
 				s.names[footer.Fold(name)] = true
 			}
 			return s
 		}
-		if IsURL(e.abs) && e.contents.Load() == nil && e.names.Load() == nil {
+		if IsURL(e.abs) && !e.version.storage.Archived() && e.contents.Load() == nil && e.names.Load() == nil {
 			if failures++; failures == maxFailures {
 				break
 			}

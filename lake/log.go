@@ -80,6 +80,8 @@ func (r *logReader) read(ctx context.Context, t *table, at format.At, now time.T
 		if fault.Code != types.FeatureNotSupported {
 			read.expireBy(now)
 		}
+	} else if t.memo.surveyed.Load() || slices.ContainsFunc(read.snapshot.Files, (*File).Archived) {
+		read.survey(ctx, t, now)
 	}
 	return read
 }
@@ -132,6 +134,7 @@ func (r *logReader) snapshot(ctx context.Context, t *table, at format.At) (*Snap
 func (r *logReader) find(ctx context.Context, t *table, v *format.Version) ([]*loggedFile, error) {
 	files := make([]*loggedFile, len(v.Files))
 	errs := make([]error, len(files))
+	known := t.lake.roots.recordsOf(t.source.abs).recollect(ctx)
 	var readers errgroup.Group
 	readers.SetLimit(footerReaders)
 	for i, logged := range v.Files {
@@ -140,7 +143,7 @@ func (r *logReader) find(ctx context.Context, t *table, v *format.Version) ([]*l
 			continue
 		}
 		readers.Go(func() error {
-			errs[i] = types.Guard(func() error { return r.open(ctx, t, f) })
+			errs[i] = types.Guard(func() error { return r.open(ctx, t, f, known) })
 			return nil
 		})
 		if ctx.Err() != nil {
@@ -175,7 +178,7 @@ func (r *logReader) recall(t *table, f *loggedFile) bool {
 }
 
 // open checks that a file may be read, and reads its footer if that is needed and not known.
-func (r *logReader) open(ctx context.Context, t *table, f *loggedFile) error {
+func (r *logReader) open(ctx context.Context, t *table, f *loggedFile, known recollection) error {
 	// The listing has checked the links on the way to each of its entries.
 	v, listed := t.source.volume, t.source.at(f.address)
 	if listed == nil || listed.kind != dataFile {
@@ -197,6 +200,14 @@ func (r *logReader) open(ctx context.Context, t *table, f *loggedFile) error {
 	}
 	f.contents = &contents{version: file.version()}
 	f.contents.footer, err = footer.Read(footerSource(ctx, v, f.address, file, f.logged.Stamp), file.Size())
+	if remote, ok := v.(*remoteVolume); ok && errors.Is(err, fs.ErrNotExist) {
+		remote.unpinUnless(loggedObject{f.address, f.logged.Stamp, f.logged.Size}, "")
+	} else if errors.Is(err, ErrArchived) {
+		t.memo.surveyed.Store(true)
+		if f.contents.footer, err = known.footerOf(f.address, f.logged.Size, f.logged.Stamp); f.contents.footer == nil {
+			f.contents = nil
+		}
+	}
 	return err
 }
 
@@ -255,6 +266,9 @@ func (f *loggedFile) describe(s *Snapshot) (*File, error) {
 			// The format forbids writing over a file, but an index must not depend on that.
 			file.Stamp = fmt.Sprintf("%s-%016x", logged.Stamp, own.Checksum)
 		}
+	}
+	if f.contents == nil && logged.Rows == format.UnknownRows {
+		file.markUnread(s.Columns)
 	}
 	if file.Deleted != nil && file.Deleted.IsEmpty() {
 		file.Deleted = nil

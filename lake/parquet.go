@@ -28,8 +28,10 @@ type piece struct {
 	// path is that of its entry, and inTable starts from the table's root.
 	path, inTable string
 	*contents
-	// ownStamp is set on a text file, whose footer is that of its copy.
+	// ownStamp is set on a remote file, which may have been moved, and on a text file, whose footer is that of its copy.
 	ownStamp string
+	// unread is set if the footer is only lent.
+	unread bool
 }
 
 func (p piece) stamp() string {
@@ -75,6 +77,7 @@ func (parquetReader) read(ctx context.Context, t *table, _ format.At, now time.T
 
 // describe makes the snapshot of a table of plain files, unless they have faults.
 func (r *reading) describe(t *table, pieces []piece, declared []types.Field) {
+	blind := !lendFooters(t, pieces)
 	if t.gathering != nil {
 		if r.faults == nil {
 			r.describeRegistered(t, pieces)
@@ -95,7 +98,7 @@ func (r *reading) describe(t *table, pieces []piece, declared []types.Field) {
 		r.faults = append(r.faults, *fault)
 		return
 	}
-	r.snapshot = &Snapshot{Root: t.root(), Columns: columns.finish()}
+	r.snapshot = &Snapshot{Root: t.root(), Columns: columns.finish(), blind: blind}
 	for i, p := range pieces {
 		r.snapshot.Files = append(r.snapshot.Files, describe(r.snapshot, p, columns, partitions, i))
 	}
@@ -135,13 +138,14 @@ func (t *table) pathIn(e *entry) string {
 func (r *reading) readPieces(ctx context.Context, t *table, now time.Time) []piece {
 	files := r.filesOf(t)
 	read, errs := make([]*contents, len(files)), make([]error, len(files))
+	origins, known := make([]string, len(files)), t.lake.roots.recordsOf(t.source.abs).recollect(ctx)
 	var readers errgroup.Group
 	readers.SetLimit(footerReaders)
 	for i, e := range files {
-		if read[i] = e.contents.Load(); read[i] == nil {
+		if read[i] = e.contents.Load(); read[i] == nil || e.version.etag != "" {
 			readers.Go(func() error {
 				errs[i] = types.Guard(func() (err error) {
-					read[i], err = e.read(ctx)
+					read[i], origins[i], err = known.read(ctx, e)
 					return err
 				})
 				return nil
@@ -164,7 +168,7 @@ func (r *reading) readPieces(ctx context.Context, t *table, now time.Time) []pie
 		case read[i].err != nil:
 			r.reject(e.path, read[i], now)
 		default:
-			pieces = append(pieces, piece{path: e.path, inTable: t.pathIn(e), contents: read[i]})
+			pieces = append(pieces, piece{path: e.path, inTable: t.pathIn(e), contents: read[i], ownStamp: origins[i]})
 		}
 	}
 	return pieces
@@ -195,6 +199,8 @@ func describe(s *Snapshot, p piece, columns *columnSet, partitions []partition, 
 	for _, key := range partitions {
 		f.Partition[key.column] = key.values[i]
 	}
-	f.Stats = s.statsOf(f, f.Layout, p.footer.Stats)
+	if f.Stats = s.statsOf(f, f.Layout, p.footer.Stats); p.unread {
+		f.markUnread(s.Columns)
+	}
 	return f
 }

@@ -45,7 +45,9 @@ func (r *reading) describeRegistered(t *table, pieces []piece) {
 			if len(g.partitionsOf[p.path]) > 1 {
 				f.shared, f.Path = f.Path, f.Path+"#"+partitions[i].stamp
 			}
-			f.Stats = s.statsOf(f, layout, p.footer.Stats)
+			if f.Stats = s.statsOf(f, layout, p.footer.Stats); p.unread {
+				f.markUnread(s.Columns)
+			}
 			s.Files = append(s.Files, f)
 		}
 	}

@@ -52,6 +52,9 @@ func (v *remoteVolume) open(ctx context.Context, address string, known version) 
 	if err != nil {
 		return nil, err
 	}
+	if known.storage.Archived() {
+		return archivedObject{known}, nil
+	}
 	if known != (version{}) {
 		return remoteFile{Reader: bucket.Reopen(ctx, Object{Key: key, Size: known.size, Stamp: known.etag}), opened: known}, nil
 	}
@@ -64,7 +67,7 @@ func (v *remoteVolume) open(ctx context.Context, address string, known version) 
 
 // versionOfObject leaves the change time zero, so a footerless object is an error at once: none is seen half written.
 func versionOfObject(o Object) version {
-	return version{size: o.Size, modified: o.Modified.UnixNano(), etag: o.Stamp}
+	return version{size: o.Size, modified: o.Modified.UnixNano(), etag: o.Stamp, storage: o.Storage}
 }
 
 type remoteFile struct {

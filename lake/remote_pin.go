@@ -21,11 +21,27 @@ func (o loggedObject) noteKey() string {
 	return fmt.Sprint("pin ", o.size, " ", o.stamp, "\x00", o.address)
 }
 
+const pinForm = "%d %q"
+
+func (v *remoteVolume) pinned(o loggedObject) (pinned version, known bool) {
+	_, err := fmt.Sscanf(string(v.roots.cache.Note(o.noteKey())), pinForm, &pinned.size, &pinned.etag)
+	return pinned, err == nil
+}
+
+// unpinUnless drops a file's pin, unless that has an ETag.
+func (v *remoteVolume) unpinUnless(o loggedObject, etag string) {
+	if v.roots.cache == nil {
+		return
+	}
+	if pinned, known := v.pinned(o); known && pinned.etag != etag {
+		_ = v.roots.cache.DeleteNote(o.noteKey()) // If it stays, a read will meet it.
+	}
+}
+
 // pin returns the version of a file. The first call takes the request that its footer would.
 func (v *remoteVolume) pin(ctx context.Context, o loggedObject) (pinned version, _ error) {
-	const form = "%d %q"
 	cache := v.roots.cache
-	if _, err := fmt.Sscanf(string(cache.Note(o.noteKey())), form, &pinned.size, &pinned.etag); err == nil {
+	if pinned, known := v.pinned(o); known {
 		return pinned, nil
 	}
 	bucket, key, err := v.locate(o.address)
@@ -46,7 +62,7 @@ func (v *remoteVolume) pin(ctx context.Context, o loggedObject) (pinned version,
 	if _, err := assemble.ReadEnd(ctx, cache, object); err != nil {
 		return pinned, err
 	}
-	_ = cache.SetNote(o.noteKey(), fmt.Appendf(nil, form, pinned.size, pinned.etag)) // Without it the store is asked again.
+	_ = cache.SetNote(o.noteKey(), fmt.Appendf(nil, pinForm, pinned.size, pinned.etag)) // Without it the store is asked again.
 	return pinned, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dowser/dowser/lake/cache"
 	"github.com/dowser/dowser/types"
@@ -23,10 +24,13 @@ type roots struct {
 	allowed, private []string
 	// cache keeps the footers of remote files.
 	cache *cache.Cache
+	// ledgers holds the records, which are by the address of their table.
+	ledgers Store
+	records sync.Map
 }
 
 func newRoots(lake string, opts Options, newWatcher func() *watcher) (*roots, error) {
-	r := &roots{cache: opts.Cache}
+	r := &roots{cache: opts.Cache, ledgers: opts.Ledgers}
 	r.local = &localVolume{roots: r, newWatcher: newWatcher}
 	if opts.OpenBucket != nil {
 		r.remote = &remoteVolume{roots: r, openBucket: opts.OpenBucket}

@@ -45,8 +45,17 @@ type Snapshot struct {
 	Unfinished bool
 	// Outlined is set if only the columns are known. No query may read such a snapshot.
 	Outlined bool
+	// Archived is set if one of the files is.
+	Archived bool
 
 	lake *Lake
+	// address is that of the table's file or folder, and memo the table's.
+	address string
+	memo    *memo
+	// blind is set if no stored column is known, since every file is Unread.
+	blind bool
+	// texts has the files of a text table, by path.
+	texts map[string]*textFile
 	// incarnation is the format.Version's.
 	incarnation string
 	// deleteFiles are likewise.
@@ -95,7 +104,7 @@ func (s *Snapshot) Changed(files []*File) (*File, bool) {
 // same reports whether two snapshots of a table were made from the same files.
 func (s *Snapshot) same(o *Snapshot) bool {
 	sameFile := func(a, b *File) bool {
-		return a == b || a.Identity == b.Identity && a.version == b.version &&
+		return a == b || a.Identity == b.Identity && a.version == b.version && a.Unread == b.Unread &&
 			(a.Deleted == b.Deleted || a.Deleted != nil && b.Deleted != nil && a.Deleted.Equals(b.Deleted))
 	}
 	return s.Location == o.Location && s.Version == o.Version && s.Tally.Table == o.Tally.Table && s.schema == o.schema && slices.EqualFunc(s.Files, o.Files, sameFile) &&
@@ -151,6 +160,8 @@ type File struct {
 	Stats []ColumnStats
 	// Copy is set by Stage if the engine is to read a copy, of all of the file or a part.
 	Copy *Copy
+	// Unread is set on an archived file whose footer is not known. Its Rows are a guess.
+	Unread bool
 
 	version version
 	// shared is the path of a file that several partitions have. Each has a Path of its own for it.

@@ -42,6 +42,9 @@ func (s *Snapshot) Stage(ctx context.Context, files []*File, need Need) (staged 
 	if !s.Copied(files) {
 		return files, func() {}, nil
 	}
+	if err := s.RequireReadable(files); err != nil {
+		return nil, nil, err
+	}
 	stagings := make([]staging, len(files))
 	workers, inner := errgroup.WithContext(ctx)
 	workers.SetLimit(assemble.Parallel)
@@ -163,6 +166,9 @@ func (f *File) anyLive(first, rows int64) bool {
 
 // readError names a remote file that cannot be staged.
 func (s *Snapshot) readError(f *File, cause error) error {
+	if errors.Is(cause, ErrArchived) {
+		return s.archivedError([]*File{f})
+	}
 	if !errors.Is(cause, fs.ErrNotExist) {
 		err := types.Errorf(types.CodeOf(cause), `could not read file "%s" of table "%s": %w`, f.Path, s.Table.Name, cause)
 		return err.WithHint(types.AsError(cause).Hint)
@@ -171,6 +177,9 @@ func (s *Snapshot) readError(f *File, cause error) error {
 		s.doubt()
 	}
 	if s.schema != nil {
+		if types.CodeOf(cause) == types.SerializationFailure {
+			s.doubtStorage() // A move to another class writes many files again, and the listing drops all their pins.
+		}
 		_ = s.lake.Cache().DeleteNote(s.logged(f).noteKey()) // If the pin stays, the statement fails again.
 	}
 	if s.Version != "" && types.CodeOf(cause) != types.SerializationFailure {

@@ -37,8 +37,9 @@ type Object struct {
 	Size int64
 	// Stamp is opaque, and changes whenever the object's bytes do.
 	Stamp string
-	// Modified is set by a Bucket only.
+	// Modified and Storage are set by a Bucket only.
 	Modified time.Time
+	Storage  Storage
 }
 
 // Reader reads one object.

@@ -70,6 +70,8 @@ type memo struct {
 	past    []*reading
 	// doubts counts the times that a file was found changed, which ends all earlier readings.
 	doubts atomic.Uint64
+	// surveyed is set while the files that a log names are listed too, for their storage classes.
+	surveyed atomic.Bool
 }
 
 // reading is what a table format makes of a table's files.
@@ -185,6 +187,11 @@ func (t *table) readAnew(ctx context.Context, at format.At, now time.Time) *read
 				listing.doubt(path)
 			}
 			m.doubts.Add(1)
+		}
+		s.address, s.memo, s.Archived = t.source.abs, m, slices.ContainsFunc(s.Files, (*File).Archived)
+		if s.blind {
+			read.snapshot = nil
+			read.fail(path, s.archivedError(s.Files))
 		}
 	}
 	return read

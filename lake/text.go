@@ -49,9 +49,13 @@ func (tr *textReader) read(ctx context.Context, t *table, _ format.At, now time.
 	entries := r.filesOf(t)
 	files, pieces := make([]*textFile, len(entries)), make([]piece, len(entries))
 	defer tr.remember(files)
+	known := t.lake.roots.recordsOf(t.source.abs).recollect(ctx)
 	r.eachFile(ctx, entries, footerReaders, now, func(i int, e *entry) (err error) {
 		pieces[i] = piece{path: e.path, inTable: t.pathIn(e)}
-		files[i], err = sampleText(ctx, textSource{e.abs, t.pathOf(e.path), e.volume, t.lake.options.Cache, tr.options}, e.version, tr.known[e.abs], now)
+		source := textSource{e.abs, t.pathOf(e.path), e.volume, t.lake.options.Cache, tr.options}
+		if files[i], err = sampleText(ctx, source, e.version, tr.known[e.abs], now); errors.Is(err, ErrArchived) {
+			files[i], err = known.recallText(ctx, source, e.version)
+		}
 		return err
 	})
 	if r.faults != nil || ctx.Err() != nil {
@@ -182,12 +186,14 @@ func (r *reading) describeText(t *table, declared []types.Field, files []*textFi
 		if pieces[i].contents = (&contents{version: f.version, footer: f.footer}); f.footer != nil {
 			// No time is in the stamp, so a file that is copied or touched keeps its indexes.
 			pieces[i].ownStamp, byPath[pieces[i].inTable] = fmt.Sprintf("%016x-%s-%x", f.Outcome.Checksum, f.Reading, f.footer.Rows), f
+		} else if f.unread {
+			pieces[i].ownStamp = f.version.etag
 		}
 		if f.inDoubt() {
 			r.doubtTail(pieces[i].path, f, now)
 		}
 	}
-	pieces = slices.DeleteFunc(pieces, func(p piece) bool { return p.footer == nil })
+	pieces = slices.DeleteFunc(pieces, func(p piece) bool { return p.ownStamp == "" })
 	if len(pieces) == 0 && len(t.declared.Columns) == 0 {
 		state := "is empty: the file has no header and no values"
 		if t.source.kind == folder {
@@ -205,6 +211,7 @@ func (r *reading) describeText(t *table, declared []types.Field, files []*textFi
 		}
 	}
 	s := r.snapshot
+	s.texts = byPath
 	s.convert = func(ctx context.Context, f *File) (*cache.File, error) {
 		copied, err := byPath[f.storedPath()].copy(ctx)
 		if err != nil && ctx.Err() == nil {

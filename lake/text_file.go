@@ -33,6 +33,8 @@ type textFile struct {
 	// reading and footer are nil until the file is converted, and if it has no columns.
 	reading *text.Reading
 	footer  *footer.Footer
+	// unread is set on an archived file of which no footer can be had.
+	unread bool
 }
 
 // textNote outlasts the process and the file's copy, so that a table whose indexes answer
@@ -81,7 +83,7 @@ func (f *textFile) inDoubt() bool {
 // sampleText returns a file with its sample: the known one, that of its note, or a new one.
 func sampleText(ctx context.Context, source textSource, listed version, known *textFile, now time.Time) (*textFile, error) {
 	f := &textFile{textSource: source, version: listed}
-	if known != nil && known.version == listed && (!known.inDoubt() || known.Progress == progressOf(listed, now)) {
+	if known != nil && known.version == listed && !known.unread && (!known.inDoubt() || known.Progress == progressOf(listed, now)) {
 		return known, nil
 	}
 	if known == nil && json.Unmarshal(source.cache.Note(source.noteKey()), &f.textNote) == nil && f.Version == versionName(listed) {
@@ -131,7 +133,7 @@ func (f *textFile) withData(ctx context.Context, use func(data io.ReaderAt, open
 // convert returns the file under a reading, converting it unless its outcome is known.
 func (f *textFile) convert(ctx context.Context, reading *text.Reading) (_ *textFile, err error) {
 	next := &textFile{textSource: f.textSource, version: f.version, textNote: f.textNote, reading: reading}
-	if reading == nil {
+	if next.unread = f.unread; reading == nil || f.unread {
 		next.Reading, next.Outcome = "", text.Outcome{}
 		return next, nil
 	}
@@ -139,7 +141,10 @@ func (f *textFile) convert(ctx context.Context, reading *text.Reading) (_ *textF
 		return f, nil
 	}
 	if next.Reading != f.Reading {
-		if err := next.convertAnew(ctx); err != nil {
+		if err := next.convertAnew(ctx); errors.Is(err, ErrArchived) {
+			next.Reading, next.Outcome, next.unread = "", text.Outcome{}, true
+			return next, nil
+		} else if err != nil {
 			return nil, err
 		}
 	}

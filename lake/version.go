@@ -15,8 +15,9 @@ type version struct {
 	inode             uint64
 	size              int64
 	modified, changed int64 // nanoseconds since 1970
-	// etag is set in a remote file's.
-	etag string
+	// etag and storage are set in a remote file's.
+	etag    string
+	storage Storage
 }
 
 // stamp returns the Identity.Stamp of a file with a checksum. It has no inode

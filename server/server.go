@@ -178,7 +178,7 @@ func (s *Server) open(cfg Config) error {
 		return err
 	}
 	tables, err := lake.Open(cfg.Lake, lake.Options{
-		Allow: cfg.Allow, Private: []string{cfg.State, indexes.Path("")}, Cache: copies, OpenBucket: places.openBucket,
+		Allow: cfg.Allow, Private: []string{cfg.State, indexes.Path("")}, Cache: copies, OpenBucket: places.openBucket, Ledgers: indexes.Store,
 	})
 	if err != nil {
 		return err

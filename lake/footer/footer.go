@@ -61,13 +61,17 @@ func Read(r io.ReaderAt, size int64) (*Footer, error) {
 	if err != nil {
 		return nil, err
 	}
-	columns, leaves, err := parseSchema(meta.Schema)
+	return meta.footer(raw, size)
+}
+
+func (m *fileMetadata) footer(raw []byte, size int64) (*Footer, error) {
+	columns, leaves, err := parseSchema(m.Schema)
 	if err != nil {
 		return nil, err
 	}
-	footer := &Footer{RowGroups: len(meta.RowGroups), Checksum: crc64.Checksum(raw, checksumTable)}
-	footer.Schema, footer.IDs = signature(meta.Schema[1:]), idsOf(columns)
-	for _, group := range meta.RowGroups {
+	footer := &Footer{RowGroups: len(m.RowGroups), Checksum: crc64.Checksum(raw, checksumTable)}
+	footer.Schema, footer.IDs = signature(m.Schema[1:]), idsOf(columns)
+	for _, group := range m.RowGroups {
 		if group.Rows < 0 || len(group.Columns) != leaves {
 			return nil, damaged("a row group does not match its schema")
 		}
@@ -78,7 +82,7 @@ func Read(r io.ReaderAt, size int64) (*Footer, error) {
 	}
 	var bytes int64
 	for i, column := range columns {
-		stats := meta.stats(column, footer.Fields[i].Type)
+		stats := m.stats(column, footer.Fields[i].Type)
 		footer.Stats = append(footer.Stats, stats)
 		bytes += stats.Bytes
 	}
@@ -93,10 +97,15 @@ func readMetadata(r io.ReaderAt, size int64) (meta fileMetadata, raw []byte, err
 	if raw, err = readBytes(r, size); err != nil {
 		return meta, nil, err
 	}
+	meta, err = decodeMetadata(raw)
+	return meta, raw, err
+}
+
+func decodeMetadata(raw []byte) (meta fileMetadata, _ error) {
 	if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(raw)).Decode(&meta); err != nil {
-		return meta, nil, damaged("its footer cannot be decoded: %v", err)
+		return meta, damaged("its footer cannot be decoded: %v", err)
 	}
-	return meta, raw, nil
+	return meta, nil
 }
 
 func readBytes(r io.ReaderAt, size int64) ([]byte, error) {

@@ -51,6 +51,10 @@ type Client struct {
 	regions sync.Map
 	// isMinIO is set once the store has named itself so.
 	isMinIO atomic.Bool
+	// archives holds the buckets in which an archived object has been listed.
+	archives sync.Map
+	// largestCopy, unless zero, replaces the constant.
+	largestCopy int64
 }
 
 var bucketName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{1,254}$`)

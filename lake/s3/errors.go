@@ -14,6 +14,7 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/dowser/dowser/lake"
 	"github.com/dowser/dowser/types"
 )
 
@@ -35,7 +36,7 @@ func (c namedCredentials) Retrieve(ctx context.Context) (aws.Credentials, error)
 
 // worthRetrying adds to the SDK's rules. S3 answers 409 while another conditional write of the key is under way.
 func worthRetrying(err error) aws.Ternary {
-	if _, ok := errors.AsType[noCredentials](err); ok {
+	if _, ok := errors.AsType[noCredentials](err); ok || codeOf(err) == restoreInProgress {
 		return aws.FalseTernary
 	}
 	if status := statusOf(err); status == http.StatusConflict || status == http.StatusTooManyRequests {
@@ -115,7 +116,7 @@ func (s *Store) explain(ctx context.Context, action, key string, err error) erro
 		case "AccessDenied", "Forbidden", "AllAccessDisabled":
 			return fail(types.InsufficientPrivilege, fs.ErrPermission).WithDetail(answer.Error())
 		case "InvalidObjectState":
-			return fail(types.ObjectNotInPrerequisiteState, errors.New("it is archived")).WithHint("Restore it from its storage class.")
+			return fail(types.ObjectNotInPrerequisiteState, lake.ErrArchived).WithHint("Restore it from its storage class.")
 		}
 		if statusOf(err) == http.StatusInsufficientStorage {
 			return fail(types.DiskFull, answer)

@@ -41,7 +41,7 @@ func (s *Store) Scan(ctx context.Context, folder string, reach lake.Reach) (lake
 	err := s.pages(ctx, folder, input, func(page *s3.ListObjectsV2Output) bool {
 		for _, o := range page.Contents {
 			if !strings.HasSuffix(*o.Key, "/") { // Consoles and Hadoop mark a folder with an empty object.
-				found.Objects = append(found.Objects, describe(s.relative(*o.Key), o.Size, o.ETag, o.LastModified))
+				found.Objects = append(found.Objects, s.describeListed(o))
 			}
 		}
 		for _, inner := range page.CommonPrefixes {
@@ -64,6 +64,11 @@ func (s *Store) pages(ctx context.Context, folder string, input s3.ListObjectsV2
 	// Keys come escaped, because XML cannot hold every character that they can.
 	input.Bucket, input.Prefix, input.EncodingType = &s.bucket, new(s.below(folder)), s3types.EncodingTypeUrl
 	for {
+		// Not every store knows of restores, so they are asked about only where there is an archive.
+		_, hasArchive := s.client.archives.Load(s.bucket)
+		if hasArchive {
+			input.OptionalObjectAttributes = []s3types.OptionalObjectAttributes{s3types.OptionalObjectAttributesRestoreStatus}
+		}
 		page, err := send(ctx, s, (*s3.Client).ListObjectsV2, func() *s3.ListObjectsV2Input { return new(input) })
 		if err == nil {
 			err = unescapeKeys(page)
@@ -73,6 +78,10 @@ func (s *Store) pages(ctx context.Context, folder string, input s3.ListObjectsV2
 		}
 		if err != nil {
 			return s.explain(ctx, "list", folder, err)
+		}
+		if !hasArchive && slices.ContainsFunc(page.Contents, isInArchive) {
+			s.client.archives.Store(s.bucket, true)
+			continue
 		}
 		if !more(page) || !aws.ToBool(page.IsTruncated) {
 			return nil

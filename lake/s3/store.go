@@ -59,7 +59,7 @@ func (s *Store) Stat(ctx context.Context, key string) (lake.Object, error) {
 	if err != nil {
 		return lake.Object{}, err
 	}
-	return describe(key, head.ContentLength, head.ETag, head.LastModified), nil
+	return describeHead(key, head), nil
 }
 
 func (s *Store) head(ctx context.Context, key string) (*s3.HeadObjectOutput, error) {

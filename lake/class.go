@@ -2,8 +2,9 @@ package lake
 
 import (
 	"context"
-	"errors"
 	"time"
+
+	"github.com/dowser/dowser/lake/format"
 )
 
 // Class is a storage class. A greater one is cheaper to keep, and dearer to read.
@@ -32,7 +33,7 @@ type Storage struct {
 func (s Storage) Archived() bool { return s.Class >= Archive && !s.Restored }
 
 // ErrArchived is the cause when an object cannot be read until it has been restored.
-var ErrArchived = errors.New("it is archived")
+var ErrArchived = format.ErrArchived
 
 // Tiered is a Bucket with storage classes.
 type Tiered interface {
@@ -64,30 +65,12 @@ type StoredFile struct {
 	Written time.Time
 	// Held is the time until which no rule may move it.
 	Held time.Time
+	// Borrowed is set if a log names the file, and it lies outside the table's folder.
+	Borrowed bool
 
 	// object has the file's address as its Key, and origin is the Stamp that it had before any move.
 	object Object
 	origin string
 	// unrecorded is set if it has been moved by a job that did not live to say so.
 	unrecorded bool
-}
-
-// ClassOf sums up how some files are kept: it returns their class, or mixed, restoring or restored.
-func ClassOf(files []StoredFile) string {
-	var restoring, restored, archived, mixed bool
-	for _, f := range files {
-		restoring, restored = restoring || f.Storage.Restoring, restored || f.Storage.Restored
-		archived, mixed = archived || f.Storage.Archived(), mixed || f.Storage.Class != files[0].Storage.Class
-	}
-	switch {
-	case restoring:
-		return "restoring"
-	case restored && !archived:
-		return "restored"
-	case mixed:
-		return "mixed"
-	case len(files) == 0:
-		return Standard.String()
-	}
-	return files[0].Storage.Class.String()
 }

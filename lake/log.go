@@ -107,6 +107,7 @@ func (r *logReader) snapshot(ctx context.Context, t *table, at format.At) (*Snap
 		return nil, err
 	}
 	s := &Snapshot{Version: v.Name, Tally: v.Tally, Root: r.folder.address, Columns: next.schema.columns(v.Files), schema: next.schema, incarnation: v.Incarnation, deleteFiles: v.DeleteFiles}
+	s.DeletesByValue = v.DeletesByValue
 	for _, f := range files {
 		if f.file = r.reusable(f, next.schema); f.file == nil {
 			if f.file, err = f.describe(s); err != nil {
@@ -267,7 +268,10 @@ func (f *loggedFile) describe(s *Snapshot) (*File, error) {
 			file.Stamp = fmt.Sprintf("%s-%016x", logged.Stamp, own.Checksum)
 		}
 	}
-	if f.contents == nil && logged.Rows == format.UnknownRows {
+	if logged.Unresolved {
+		file.Stamp += "?" // No index knows which of its rows are left either.
+	}
+	if logged.Unresolved || f.contents == nil && logged.Rows == format.UnknownRows {
 		file.markUnread(s.Columns)
 	}
 	if file.Deleted != nil && file.Deleted.IsEmpty() {

@@ -25,8 +25,8 @@ func errNoClasses(address string) error {
 //
 // The moves are recorded before they are made, so it may be killed at any point.
 func (s *Snapshot) Move(ctx context.Context, files []StoredFile, to Class) (moved []StoredFile, _ error) {
-	files = distinct(files)
-	if to >= Archive {
+	all := files
+	if files = distinct(files); to >= Archive {
 		if err := s.keepFooters(ctx, files); err != nil {
 			return nil, err
 		}
@@ -48,9 +48,13 @@ func (s *Snapshot) Move(ctx context.Context, files []StoredFile, to Class) (move
 		copies[i], err = bucket.Move(ctx, o, to, tokens[i])
 		return err
 	})
+	landed := map[string]Object{}
 	for i, f := range files {
-		if copies[i].Key != "" {
-			f.object.Stamp, f.Storage, f.unrecorded = copies[i].Stamp, copies[i].Storage, true
+		landed[f.object.Key] = copies[i]
+	}
+	for _, f := range all {
+		if o := landed[f.object.Key]; o.Key != "" {
+			f.object.Stamp, f.Storage, f.unrecorded = o.Stamp, o.Storage, true
 			moved = append(moved, f)
 		}
 	}
@@ -80,13 +84,17 @@ func (s *Snapshot) Restore(ctx context.Context, files []StoredFile, how Retrieva
 
 // Inspect fills in the Storage that a listing does not tell: that of files which the store moves itself, and of restores on some stores.
 func (s *Snapshot) Inspect(ctx context.Context, files []StoredFile) error {
-	return s.records().each(ctx, files, func(i int, bucket Tiered, o Object) error {
-		if known := files[i].Storage; !known.Automatic && known != (Storage{Class: Archive}) && known != (Storage{Class: Cold}) {
-			return nil
+	var unsure []StoredFile
+	var places []int
+	for i, f := range files {
+		if f.Storage.Automatic || f.Storage.Archived() && !f.Storage.Restoring {
+			unsure, places = append(unsure, f), append(places, i)
 		}
+	}
+	return s.records().each(ctx, unsure, func(i int, bucket Tiered, o Object) error {
 		now, err := bucket.Stat(ctx, o.Key)
 		if err == nil && now.Stamp == o.Stamp {
-			files[i].Storage = now.Storage
+			files[places[i]].Storage = now.Storage
 		}
 		return err
 	})

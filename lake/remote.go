@@ -29,7 +29,7 @@ func (v *remoteVolume) list(ctx context.Context, folder string, deep bool) ([]fo
 	found, err := bucket.Scan(ctx, "", Reach{Deep: deep})
 	var entries []format.Entry
 	for _, o := range found.Objects {
-		entries = append(entries, format.Entry{Path: o.Key, Size: o.Size, Modified: o.Modified, Stamp: o.Stamp})
+		entries = append(entries, format.Entry{Path: o.Key, Size: o.Size, Modified: o.Modified, Stamp: o.Stamp, Class: o.Storage.Class.String()})
 	}
 	return entries, err
 }

@@ -47,6 +47,8 @@ type Snapshot struct {
 	Outlined bool
 	// Archived is set if one of the files is.
 	Archived bool
+	// DeletesByValue is the format.Version's.
+	DeletesByValue bool
 
 	lake *Lake
 	// address is that of the table's file or folder, and memo the table's.
@@ -160,7 +162,7 @@ type File struct {
 	Stats []ColumnStats
 	// Copy is set by Stage if the engine is to read a copy, of all of the file or a part.
 	Copy *Copy
-	// Unread is set on an archived file whose footer is not known. Its Rows are a guess.
+	// Unread is set on an archived file whose footer, or whose deleted rows, are not known. Its Rows are a guess.
 	Unread bool
 
 	version version

@@ -49,7 +49,10 @@ func (s *Snapshot) Stored(ctx context.Context) ([]StoredFile, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		stored = append(stored, StoredFile{File: f, Storage: o.Storage, Written: m.Written, Held: m.Held, object: o, origin: m.Origin, unrecorded: m.ETag != o.Stamp})
+		stored = append(stored, StoredFile{
+			File: f, Storage: o.Storage, Written: m.Written, Held: m.Held, Borrowed: s.schema != nil && !within(o.Key, s.Root),
+			object: o, origin: m.Origin, unrecorded: m.ETag != o.Stamp,
+		})
 	}
 	return stored, nil
 }

@@ -22,6 +22,8 @@ const (
 	callCost = 20e-6
 	// deletedCost is for each row that is looked for among deleted ones.
 	deletedCost = 9e-6
+	// archivedCost is for each file that cannot be read, so that any plan which does without it wins.
+	archivedCost = 1e10
 	// An index scans no slower than a source of the same size. But it has other statistics, from
 	// which the engine may pick a worse order of joins. So indexPenalty gives near ties to the source.
 	indexPenalty = 1.1
@@ -128,6 +130,9 @@ func (d *Demand) addSourceCost(cost *Cost, files []*lake.File, order *rowOrder) 
 		}
 		order.rows += rows
 		cost.Source += fileCost + groups*rowGroupCost + share*d.decodeCost(rows, bytes)
+		if f.Archived() {
+			cost.Source += archivedCost
+		}
 		if calls > 0 {
 			cost.Source += min(share, own.Share(f, d.places)) * rows * calls * callCost
 		}

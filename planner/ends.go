@@ -53,12 +53,17 @@ func findEnds(root plan.Node, params []types.Value, demands []*Demand) {
 		case *plan.Aggregate:
 			if d, conds := demandOf(n.Input); d != nil && len(n.Keys) == 0 && n.Sets == nil && len(n.Aggregates) > 0 {
 				d.keepEnds(d.extremes(n), conds)
-				if len(d.Scan.Cols) == 0 && n.Input == d.Scan && !slices.ContainsFunc(n.Aggregates, isNotRowCount) {
+				if len(d.Scan.Cols) == 0 && n.Input == d.Scan && !slices.ContainsFunc(n.Aggregates, isNotRowCount) && isCountable(d.Scan.Table) {
 					d.counted, d.files = true, nil
 				}
 			}
 		}
 	})
+}
+
+// isCountable reports whether every file's number of rows is known.
+func isCountable(table *lake.Snapshot) bool {
+	return !table.Archived || !slices.ContainsFunc(table.Files, func(f *lake.File) bool { return f.Unread })
 }
 
 // belowBindings skips the nodes that only compute columns.

@@ -125,6 +125,10 @@ func (d *Demand) addFetchCost(cost *Cost, rows float64) {
 	bytes := touched / groups * all * d.rowBytes()
 	cost.Index += min(touched, maxStretches)*stretchCost + d.decodeCost(touched/groups*all, bytes)
 	cost.Bytes += bytes
+	// The rows may all lie in other files, so a fetch is worth trying where every other plan would fail.
+	if d.Scan.Table.Archived && slices.ContainsFunc(d.files, (*lake.File).Archived) {
+		cost.Index += archivedCost / 10
+	}
 }
 
 // rowBytes is the mean size in the table's files of a row of the scan's columns.

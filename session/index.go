@@ -27,6 +27,9 @@ func (s *Session) runJob(ctx context.Context, ix index.Status, task jobs.Task, w
 		}
 	}
 	err = s.editor().RunJob(ctx, jobs.Command{Task: task, Index: ix, User: s.actor().Role, Progress: progress, Work: work})
+	if archived := wordArchived(g, err); archived != nil {
+		return archived
+	}
 	return veiledUnless(whole || slices.Contains(ownFailures, types.CodeOf(err)), err)
 }
 

@@ -240,7 +240,7 @@ func (r *queryRun) dropDamagedIndex(ctx context.Context, failure error) bool {
 // start plans and runs the query up to its first batch. Until then no row has
 // left, so it can plan again when a file turns out changed or damaged.
 func (r *queryRun) start(ctx context.Context) (types.Rows, error) {
-	for restarts := 0; ; {
+	for restarts, rechecked := 0, false; ; {
 		if err := r.plan(ctx); err != nil {
 			return nil, r.veiled(err)
 		}
@@ -259,6 +259,8 @@ func (r *queryRun) start(ctx context.Context) (types.Rows, error) {
 			return rows, r.veiled(err)
 		case errors.Is(err, lake.ErrChanged) && restarts < maxRestarts:
 			restarts++
+		case errors.Is(err, lake.ErrArchived) && !rechecked: // A restore may have begun or ended since the files were listed.
+			rechecked = true
 		case !r.dropDamagedIndex(ctx, err) && !r.dropFailedIndex(err):
 			return nil, r.veiled(err)
 		}

@@ -41,6 +41,11 @@ var (
 
 // veiled returns a failure of the run as its role may know it.
 func (r *queryRun) veiled(failure error) error {
+	if failure != nil && !r.began.IsZero() {
+		if archived := wordArchived(r.guard, failure); archived != nil {
+			return archived
+		}
+	}
 	if failure == nil || r.began.IsZero() || r.query == nil || !r.query.Veil.Columns {
 		return failure
 	}

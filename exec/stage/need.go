@@ -15,6 +15,9 @@ import (
 func (s *Stage) files(ctx context.Context, d *planner.Demand, files []*lake.File) ([]*lake.File, error) {
 	need := lake.Need{Columns: d.Scan.Ordinals}
 	if rows, limited := s.decision.AnyRows(d.Scan); limited {
+		if d.Scan.Table.Archived {
+			files = append(slices.Clone(lake.Readable(files)), slices.DeleteFunc(slices.Clone(files), func(f *lake.File) bool { return !f.Archived() })...)
+		}
 		files, need.Wanted = firstRows(files, rows)
 	} else if !d.Predicate.IsTrue() {
 		need.Wanted = func(_ *lake.File, _, _ int64, stats []lake.ColumnStats) bool { return d.MayMatch(stats) }

@@ -8,6 +8,7 @@ package format
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -15,6 +16,9 @@ import (
 
 	"github.com/dowser/dowser/types"
 )
+
+// ErrArchived is the cause when a file cannot be read until it has been restored.
+var ErrArchived = errors.New("it is archived")
 
 // Folder gives read access to a table's files. A path has forward slashes, is not
 // escaped, and starts from the table's folder. An absolute path or a URL is followed
@@ -78,6 +82,8 @@ type Version struct {
 	Files []*File
 	// DeleteFiles are the paths of the files that say which of their rows are deleted.
 	DeleteFiles []string
+	// DeletesByValue is set if some of those can be applied only by reading the data files.
+	DeletesByValue bool
 }
 
 // Field is a column, or a part of a nested one.
@@ -119,6 +125,8 @@ type File struct {
 	Bounds []Bounds
 	// Deleted holds the numbers, from 0, of the file's rows that are not in the table. It is nil if there are none.
 	Deleted *roaring64.Bitmap
+	// Unresolved is set if the file is archived, and may have further deleted rows.
+	Unresolved bool
 }
 
 // Derived is a partition value such as the day of a timestamp. It is text, or NULL.

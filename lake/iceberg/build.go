@@ -34,6 +34,8 @@ type dataFile struct {
 	// positions are the bitmaps of the position deletes that apply.
 	positions []*roaring64.Bitmap
 	matches
+	// unresolved is set if it is archived, and could not be tested against an equality delete.
+	unresolved bool
 	file *format.File
 }
 
@@ -137,7 +139,10 @@ func (b *builder) publish(columns []*field, data []*dataFile) (err error) {
 			changed := *d.before.file
 			changed.Deleted, d.file = deleted, &changed
 		}
-		d.before = nil
+		if d.before = nil; d.unresolved {
+			d.file = new(*d.file)
+			d.file.Unresolved = true
+		}
 		b.version.Files = append(b.version.Files, d.file)
 	}
 	return nil

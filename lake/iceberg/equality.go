@@ -2,6 +2,7 @@ package iceberg
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -50,6 +51,7 @@ func (b *builder) applyEqualities(ctx context.Context, entries []*entry, data []
 	if err != nil || len(deletes) == 0 {
 		return err
 	}
+	b.version.DeletesByValue = true
 	var jobs []matchJob
 	for _, d := range data {
 		settled := d.before != nil && !slices.ContainsFunc(d.before.causes, func(id fileID) bool { return !b.equalities[id] })
@@ -198,6 +200,10 @@ func (b *builder) match(ctx context.Context, d *dataFile, fields []keyField, del
 		}
 		row++
 	})
+	if errors.Is(err, format.ErrArchived) {
+		d.unresolved = true
+		return nil
+	}
 	if err != nil || found.IsEmpty() {
 		return err
 	}

@@ -87,6 +87,8 @@ func (r *reader) Read(ctx context.Context, at format.At) (*format.Version, error
 		found = kept[i]
 	} else if found, err = build(ctx, r.folder, chosen, kept); err != nil {
 		return nil, err
+	} else if slices.ContainsFunc(found.version.Files, func(f *format.File) bool { return f.Unresolved }) {
+		return found.version, nil // It is not kept, since a restore would change it.
 	}
 	if at.Version == "" && at.Time.IsZero() {
 		r.present = found

@@ -59,6 +59,7 @@ func (b *Builder) Create(ctx context.Context, req Request) error {
 		if req.Empty {
 			rev.read = nil
 		}
+		job.reportArchived(asked.Name, job.Table.Files, "cannot be read until restored")
 		op, err := b.repo.Create(ctx, rev.Definition, index.Intent{User: job.User, Sources: len(rev.read)})
 		if err != nil {
 			return err

@@ -47,7 +47,7 @@ func (b *Builder) Refresh(ctx context.Context, ix index.Status, mode RefreshMode
 			}
 			return rev, err
 		default:
-			return b.fromScratch(ix, job.Table)
+			return b.rebuild(ctx, ix, job.Table)
 		}
 	})
 }
@@ -58,7 +58,7 @@ func (b *Builder) fromScratch(ix index.Status, table *lake.Snapshot) (*revision,
 	if err != nil {
 		return nil, err
 	}
-	rev := &revision{Contents: index.Contents{Definition: def, Buckets: max(def.FixedBuckets, 1)}, read: table.Files}
+	rev := &revision{Contents: index.Contents{Definition: def, Buckets: max(def.FixedBuckets, 1)}, read: lake.Readable(table.Files)}
 	if def.FixedBuckets == 0 && def.Kind.Bucketed() {
 		var rows int64
 		for _, f := range table.Files {
@@ -77,16 +77,17 @@ func (b *Builder) planIncremental(ctx context.Context, ix index.Status, job Job)
 		return b.fromScratch(ix, job.Table)
 	case err != nil:
 		return nil, err
-	case len(base.Sources) == 0 && len(job.Table.Files) > 0: // An emptied index has no bucket count worth keeping.
+	case len(base.Sources) == 0 && len(lake.Readable(job.Table.Files)) > 0: // An emptied index has no bucket count worth keeping.
 		return b.fromScratch(ix, job.Table)
 	case !fits(base.Definition, job.Table):
-		rev, err := b.fromScratch(ix, job.Table)
+		rev, err := b.rebuild(ctx, ix, job.Table)
 		if err == nil {
 			job.report("index %q is built again in full, as its table has moved or a column has changed", ix.Name)
 		}
 		return rev, err
 	}
-	drift := base.Drift(job.Table)
+	job.reportArchived(ix.Name, base.Drift(job.Table).Appended, "cannot be read until restored")
+	drift := Due(base, job.Table)
 	if drift.IsEmpty() {
 		return nil, nil
 	}

@@ -148,6 +148,12 @@ func (b *Builder) carryOut(op *index.Operation, rev *revision, job Job) (err err
 		return cmp.Or(context.Cause(op.Context()), err)
 	}
 	c.Files = append(c.Files, totals...)
+	// The index is then of use even if the bucket's own lifecycle archives its sources.
+	if job.Table != nil {
+		if err := job.Table.KeepRecords(op.Context()); err != nil {
+			job.report("index %q: the footers of its table's files could not be kept: %s", c.Definition.Name, err)
+		}
+	}
 	if err := op.Commit(c); err != nil {
 		return err
 	}

@@ -109,6 +109,7 @@ func (v *verifier) run(ctx context.Context) error {
 	if err := v.checkTotals(ctx); err != nil {
 		return err
 	}
+	v.job.reportArchived(v.ix.Name, Irreplaceable(v.ix, v.job.Table), "cannot be compared until restored")
 	files, ids := v.shared()
 	err := v.readTable(ctx, files, ids)
 	if err := v.job.requireUnchanged(files, v.ix.Name); err != nil {
@@ -140,7 +141,7 @@ func (v *verifier) shared() (files []*lake.File, ids []int32) {
 	}
 	matched := v.ix.Drift(v.job.Table).Matched
 	for _, s := range v.ix.Sources {
-		if f := matched[s.ID]; f != nil {
+		if f := matched[s.ID]; f != nil && !f.Archived() {
 			held := *f
 			held.Deleted = s.Absent
 			files, ids = append(files, &held), append(ids, s.ID)

@@ -181,7 +181,7 @@ func (w *watch) observe(ix index.Status, table *lake.Snapshot, now time.Time) {
 	}
 	stale := table != nil
 	if stale && ix.Snapshot != nil {
-		drift := ix.Snapshot.Drift(table)
+		drift := build.Due(ix.Snapshot, table)
 		stale = !drift.IsEmpty()
 	}
 	if !stale {

@@ -67,6 +67,8 @@ func Obstacle(ix index.Status, table *lake.Snapshot) error {
 	}
 	if change := columnChange(ix, table); change != "" && ix.Manual {
 		return types.Errorf(types.ObjectNotInPrerequisiteState, "%s, so the index needs a refresh", change)
+	} else if change != "" && build.Irreplaceable(ix.Snapshot, table) != nil {
+		return types.Errorf(types.ObjectNotInPrerequisiteState, "%s, and the index cannot be built again until its archived files are restored", change)
 	}
 	return nil
 }
@@ -99,7 +101,7 @@ func choose(ix index.Status, table *lake.Snapshot, damaged bool, a age) (plan, b
 	if ix.Snapshot == nil {
 		return plan{}, false
 	}
-	drift := ix.Snapshot.Drift(table)
+	drift := build.Due(ix.Snapshot, table)
 	if a.compacted && len(drift.Deleted) > 0 || !drift.IsEmpty() && ripe && (a.stale >= lingering || pays(drift, table)) {
 		reason := fmt.Sprintf("files appended: %d, deleted: %d", len(drift.Appended), len(drift.Deleted))
 		if drift.DeletedRows+drift.RestoredRows > 0 {
@@ -124,7 +126,7 @@ func rebuildReason(ix index.Status, table *lake.Snapshot, damaged bool) string {
 	if change := columnChange(ix, table); change != "" {
 		return change
 	}
-	if ix.FixedBuckets == 0 && ix.Kind.Bucketed() && build.DefaultBuckets(tableRows(table)) >= outgrownFactor*ix.Snapshot.Buckets {
+	if ix.FixedBuckets == 0 && ix.Kind.Bucketed() && build.DefaultBuckets(tableRows(table)) >= outgrownFactor*ix.Snapshot.Buckets && !table.Archived {
 		return "the table has outgrown the bucket count"
 	}
 	return ""

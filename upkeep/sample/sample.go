@@ -67,7 +67,7 @@ func New(table *lake.Snapshot, engine *duckdb.Engine) *Sample {
 	if table.Copied(table.Files) {
 		count = copiedStretches
 	}
-	s.stretches = spread(table.Files, count, stretchRows)
+	s.stretches = spread(lake.Readable(table.Files), count, stretchRows)
 	var read float64
 	for _, st := range s.stretches {
 		read += float64(st.end-st.first) * float64(st.file.Live()) / float64(st.file.Rows)

@@ -16,7 +16,7 @@ func IsSystemSchema(name string) bool {
 // harmless are the builtins that every role may call at first. Each obeys the caller's privileges on tables.
 var harmless = []string{
 	"cancel_index", "optimize_index", "purge_index", "refresh_index", "restore_index", "vacuum_index", "verify_index",
-	"alter_rule", "cancel_job", "create_rule", "drop_rule", "pause_rule", "resume_rule", "run_rule",
+	"alter_rule", "cancel_job", "create_rule", "drop_rule", "pause_rule", "restore_partition", "resume_rule", "run_rule",
 	"recommend", "search", "what_if", "what_if_reset",
 	"add_partition", "add_partitions", "alter_partition", "drop_partitions", "partitions", "set_property", "set_schema_location",
 }

@@ -43,7 +43,7 @@ func (cfg Config) startUpkeep(services *session.Services, place indexPlace) (clo
 		Writable: place.writable,
 	})
 	services.Service = service.New(service.Config{
-		Tools:  action.Tools{Database: services.Database, Lake: services.Lake, Engine: services.Engine, Catalog: services.Catalog},
+		Tools:  action.Tools{Database: services.Database, Lake: services.Lake, Engine: services.Engine, Catalog: services.Catalog, Profiler: services.Profiler},
 		Settle: cmp.Or(cfg.Settle, DefaultSettle), Lease: cmp.Or(cfg.Lease, DefaultLease), Busy: services.Queue.Busy,
 		Rewritten: services.Jobs.Hurry,
 	})

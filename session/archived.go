@@ -10,6 +10,7 @@ import (
 
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/parser"
 	"github.com/dowser/dowser/session/access"
 	"github.com/dowser/dowser/types"
 )
@@ -57,7 +58,7 @@ func wordArchived(g access.Guard, failure error) error {
 
 func restoreCall(table lake.TableName, partitions []string) string {
 	literal := func(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-	call := "CALL dowser.restore_partition(" + literal(qualified(table.Schema, table.Name))
+	call := "CALL dowser.restore_partition(" + literal(qualified(parser.Quote(table.Schema), parser.Quote(table.Name)))
 	if len(partitions) > 1 {
 		list, _ := json.Marshal(partitions) // Any text has a JSON form.
 		call += ", " + literal(string(list))

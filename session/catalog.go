@@ -165,6 +165,9 @@ func (r *resolver) pin(g access.Guard, name lake.TableName, at format.At) (bind.
 			return bind.Relation{}, false, nil
 		}
 		if err != nil {
+			if archived := wordArchived(r.own, err); archived != nil {
+				return bind.Relation{}, false, archived
+			}
 			return bind.Relation{}, false, veiledUnless(r.own.ReadsWholly(name) || lacksVersion(at, err), err)
 		}
 		// The lake follows the catalog, and so may be ahead of the grants that let the statement in.

@@ -36,7 +36,7 @@ type dataFile struct {
 	matches
 	// unresolved is set if it is archived, and could not be tested against an equality delete.
 	unresolved bool
-	file *format.File
+	file       *format.File
 }
 
 // builder makes the state of a chosen version.

@@ -4,6 +4,7 @@
 package remote
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -67,7 +68,7 @@ type remote struct {
 // serve starts a server, with an empty cache unless the configuration has a State.
 func (f *fixture) serve(cfg server.Config) remote {
 	f.t.Helper()
-	if cfg.Lake, cfg.Settle = f.bucket.URL("data"), time.Hour; cfg.State == "" {
+	if cfg.Lake, cfg.Settle = f.bucket.URL("data"), cmp.Or(cfg.Settle, time.Hour); cfg.State == "" {
 		cfg.State = f.t.TempDir()
 	}
 	l := *f.local

@@ -13,6 +13,7 @@ import (
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/exec/duckdb"
 	"github.com/dowser/dowser/lake"
+	"github.com/dowser/dowser/upkeep/profile"
 )
 
 // ErrLater is returned, with its steps, by a run that has begun something which storage has yet to finish.
@@ -42,6 +43,7 @@ type Tools struct {
 	Lake     *lake.Lake
 	Engine   *duckdb.Engine
 	Catalog  *catalog.Store
+	Profiler *profile.Profiler
 }
 
 // Target is a table, and what a rule says is to be done to it.

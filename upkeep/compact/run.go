@@ -105,9 +105,15 @@ func (c *compaction) pieces(ctx context.Context) ([]*piece, error) {
 	if err != nil {
 		return nil, err
 	}
-	known := make(map[string]*lake.File, len(c.Table.Files))
-	for _, f := range c.Table.Files {
-		known[f.Path] = f
+	stored, err := c.Table.Stored(ctx)
+	if err != nil {
+		return nil, err
+	}
+	known := make(map[string]*lake.File, len(stored))
+	for _, f := range stored {
+		if f.Storage.Class == lake.Standard && !f.Unread { // A merge would undo a file's tiering.
+			known[f.Path] = f.File
+		}
 	}
 	var pieces []*piece
 	for _, candidate := range candidates {

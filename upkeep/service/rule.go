@@ -101,7 +101,7 @@ func (s *Service) open(ctx context.Context, state *catalog.State, rights catalog
 	if err := rights.RequireKeeper(t); err != nil {
 		return nil, err
 	}
-	table, err := s.cfg.Lake.Latest(ctx, lake.TableName(t.FullName()))
+	table, err := lake.EvenArchived(s.cfg.Lake.Latest(ctx, lake.TableName(t.FullName())))
 	if err != nil {
 		return nil, err
 	}

@@ -97,7 +97,7 @@ func valuesQuery(table *lake.Snapshot, partitions []partition) string {
 		if !c.Partition {
 			continue
 		}
-		names = append(names, `"`+strings.ReplaceAll(c.Name, `"`, `""`)+`"`)
+		names = append(names, parser.Quote(c.Name))
 		for i := range rows {
 			value := "NULL"
 			if i < len(partitions) {

@@ -28,7 +28,7 @@ const (
 
 // Restore makes some partitions readable. A name also stands for the partitions below it.
 // It fails with action.ErrLater while files have yet to be brought back to the standard class.
-var Restore = action.Action{Name: "restore", ByPartition: true, Options: []string{speedOption, temporaryOption, keepOption}, Run: restore}
+var Restore = action.Action{Name: "restore", ByPartition: true, Once: true, Options: []string{speedOption, temporaryOption, keepOption}, Run: restore}
 
 // restorer is one run of Restore.
 type restorer struct {

@@ -62,6 +62,11 @@ func (d *Demand) Keys(ix *index.Snapshot) []*plan.Column {
 	return keys
 }
 
+// NeedsArchive reports whether a scan of the table would read a file that is archived.
+func (d *Demand) NeedsArchive() bool {
+	return d.Scan.Table.Archived && slices.ContainsFunc(d.files, (*lake.File).Archived)
+}
+
 // Through meets the demand from a covering index, or returns nil and the
 // reason. It reads the index files that the predicate does not rule out, drops
 // the rows that have left the table, and adds the table's files

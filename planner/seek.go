@@ -126,7 +126,7 @@ func (d *Demand) addFetchCost(cost *Cost, rows float64) {
 	cost.Index += min(touched, maxStretches)*stretchCost + d.decodeCost(touched/groups*all, bytes)
 	cost.Bytes += bytes
 	// The rows may all lie in other files, so a fetch is worth trying where every other plan would fail.
-	if d.Scan.Table.Archived && slices.ContainsFunc(d.files, (*lake.File).Archived) {
+	if d.NeedsArchive() {
 		cost.Index += archivedCost / 10
 	}
 }

@@ -120,7 +120,7 @@ func TestTextAndRegisteredTablesAreTiered(t *testing.T) {
 	r.refused("SELECT count(*) FROM lapsed", "day=1")
 	f.roundTrip(classes, r, "notes", "notes")
 
-	r.Exec("CREATE FOREIGN TABLE listed (id bigint, note text, day date) PARTITION BY LIST (day) SERVER lake OPTIONS (location 'days', format 'parquet')",
+	r.Exec("CREATE TABLE listed (id bigint, note text, day date) PARTITION BY LIST (day) WITH (location = 'days', format = 'parquet')",
 		`CALL dowser.add_partitions('listed', '["day=2020-01-01", "day=2020-01-02", "day=2020-01-03"]')`)
 	f.roundTrip(classes, r, "listed", "days")
 

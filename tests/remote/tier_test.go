@@ -53,7 +53,7 @@ func TestPartitionIsArchivedAndRestored(t *testing.T) {
 		}
 		r.same("SELECT max(note) FROM orders WHERE day > '2020-01-01'")
 		r.same("SELECT max(note) FROM orders WHERE id >= 200")
-		r.same("SELECT note FROM orders WHERE customer = 300 * 7919 % 200000")
+		r.same("SELECT note FROM orders WHERE customer = 175700")
 		r.gives("SELECT count(*) FROM (SELECT note FROM orders LIMIT 3) some_rows", "3")
 		r.gives(drift, "0|0")
 		r.refused("SELECT note FROM orders WHERE customer = 7919", firstDay)

@@ -142,6 +142,7 @@ var (
 )
 
 func (c *Classes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	r.Header.Del("Expect") // The recorder would take 100 Continue for the answer.
 	answer := httptest.NewRecorder()
 	var failed *failure
 	c.with(func() { failed = c.serve(answer, r) })

@@ -193,11 +193,7 @@ func (s *Service) aim(ctx context.Context, j *job) (*lake.Snapshot, error) {
 		return nil, err
 	}
 	if j.Rule == nil {
-		table, err := s.open(ctx, state, state.Rights(j.Actor), t)
-		if err != nil {
-			return nil, err
-		}
-		return table, requirePartitions(table, j.Partitions)
+		return s.open(ctx, state, state.Rights(j.Actor), t) // Its action checks the partitions, since a name may stand for several.
 	}
 	p, now, err := s.cfg.Catalog.Progress(ctx, j.Rule.ID)
 	if err != nil {

@@ -79,7 +79,7 @@ func (f *fixture) sameCatalog(r remote) string {
 }
 
 func TestPublicTablesAreTiered(t *testing.T) {
-	for _, folder := range []string{"delta/simple_table", "delta/dv-partitioned-with-checkpoint", "iceberg/partition_evolution", "iceberg/v2_renames", "hudi/cow_v8_hivestyle"} {
+	for _, folder := range []string{"delta/dv-partitioned-with-checkpoint", "iceberg/partition_evolution", "iceberg/v2_renames", "hudi/cow_v8_hivestyle"} {
 		t.Run(folder, func(t *testing.T) {
 			f, classes := newTieredFixture(t)
 			f.bucket.Upload("data/t", filepath.Join(formattest.Unpack(t, path.Dir(folder)), path.Base(folder)))

@@ -92,7 +92,9 @@ func TestRestoreEndsInTheBackgroundAfterARestart(t *testing.T) {
 	r := f.serve(server.Config{Settle: 50 * time.Millisecond})
 	r.Exec("CREATE INDEX ON orders (customer) INCLUDE (total)", "CREATE MATERIALIZED VIEW statuses AS SELECT status, count(*) FROM orders GROUP BY 1",
 		"CALL dowser.create_rule('old', 'orders', 'tier', class => 'cold', filter => $$day < '2020-01-03'$$, every => '1 second')")
-	f.await("the rule", func() bool { return slices.Equal(classes.Of("data/orders/day=2020-01-02"), []string{s3test.DeepArchive}) })
+	f.await("the rule", func() bool {
+		return slices.Equal(classes.Of("data/orders/day=2020-01-02"), []string{s3test.DeepArchive})
+	})
 	f.write("orders/day=2020-01-03/part-9.parquet", orders(900, 1000), 2048)
 	f.await("the refresh", func() bool { got, _ := r.Query(drift); return slices.Equal(got, []string{"0|0", "0|0"}) })
 	r.same("SELECT sum(total) FROM orders")
@@ -103,7 +105,10 @@ func TestRestoreEndsInTheBackgroundAfterARestart(t *testing.T) {
 
 	classes.Advance(12 * time.Hour)
 	r = f.serve(server.Config{Settle: 50 * time.Millisecond, State: r.state})
-	f.await("the restore", func() bool { got, _ := r.Query("SELECT name FROM dowser.rules"); return slices.Equal(got, []string{"old"}) })
+	f.await("the restore", func() bool {
+		got, _ := r.Query("SELECT name FROM dowser.rules")
+		return slices.Equal(got, []string{"old"})
+	})
 	r.does("CALL dowser.run_rule('old')", firstDay+" leave 2", "day=2020-01-02 leave 2")
 	f.hasClass(classes, "orders/", s3test.Standard)
 	r.gives(drift, "0|0", "0|0")

@@ -145,7 +145,7 @@ func browseAdvice(b *browser, s *harness.Lake) {
 	}
 	b.visit("Advice")
 	b.write("Room for indexes", "1kB\r")
-	b.see("No advice", "budget")
+	b.see("No advice", "budget of 1024 bytes")
 	b.write("Room for indexes", "1GB\r")
 	b.see("CREATE INDEX", "as fast", markupTable, markupColumn)
 	b.review("advice")

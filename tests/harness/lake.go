@@ -55,6 +55,9 @@ func NewLakeAt(t testing.TB, site *Site, cfg server.Config) *Lake {
 	return l
 }
 
+// NewClient returns an empty folder that a Process is to serve. It has no Writer or Server, and its Conn is for the caller to set.
+func NewClient(t testing.TB) *Lake { return &Lake{t: t, Site: NewFolder(t)} }
+
 // Connect opens a further connection, as an administrator.
 func (l *Lake) Connect() *pgx.Conn {
 	l.t.Helper()

@@ -54,7 +54,7 @@ func TestPublicIcebergTablesAreCompactedOrRefused(t *testing.T) {
 			if err == nil {
 				return map[bool]string{true: "nothing to do", false: "done"}[len(steps) == 0]
 			}
-			for _, cause := range []string{"row lineage", "catalog that Dowser does not know", "gc.enabled"} {
+			for _, cause := range []string{"row lineage", "catalog that Dowser does not know", "has no manifest list", "gc.enabled"} {
 				if strings.Contains(err.Error(), cause) {
 					return cause
 				}

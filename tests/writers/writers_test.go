@@ -11,9 +11,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/dowser/dowser/tests/harness"
 )
 
 var tools = flag.String("tools", "", "the folder that holds a Python environment for each writer, such as deltalake/bin/python")
+
+func TestMain(m *testing.M) { harness.Main(m) }
 
 // script is a running Python program from testdata, which answers each line of JSON with another.
 type script struct {

@@ -91,6 +91,8 @@ type Expiry struct {
 	Files []Entry
 	// Abandoned reports whether a file that no version names is too old for a writer to commit it yet.
 	Abandoned func(Entry) bool
+	// Removed is told what a commit has taken out of the table's metadata, or in a dry run would.
+	Removed func(what string)
 }
 
 // Garbage is a file that no kept version needs.

@@ -29,6 +29,8 @@ type workshop struct {
 	// rival, if set, is called once, just before a commit takes effect. afterCommit is the error that follows one.
 	rival       func()
 	afterCommit error
+	// removed is what expiries have told of.
+	removed string
 }
 
 func newWorkshop(t *testing.T) *workshop {
@@ -116,6 +118,7 @@ func (w *workshop) expire(now, since int64) (paths []string) {
 	w.t.Helper()
 	x := format.Expiry{Now: time.Unix(now, 0), Retain: time.Duration(now-since) * time.Second, Files: w.inventory()}
 	x.Abandoned = func(e format.Entry) bool { return time.Since(e.Modified) > time.Hour }
+	x.Removed = func(what string) { w.removed += what }
 	garbage, err := w.edit().Expire(w.t.Context(), x)
 	check(w.t, err)
 	for _, g := range garbage {

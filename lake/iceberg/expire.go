@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -64,7 +65,9 @@ func (e *editor) Expire(ctx context.Context, x format.Expiry) ([]format.Garbage,
 	if err != nil {
 		return nil, err
 	}
-	if planned != nil && !x.DryRun {
+	if planned != nil && x.DryRun {
+		x.Removed(planned.removals())
+	} else if planned != nil {
 		if err := e.removeSnapshots(ctx, x, gone); err != nil {
 			return nil, err
 		}
@@ -93,16 +96,31 @@ func (e *editor) removeSnapshots(ctx context.Context, x format.Expiry, gone hist
 	if err := e.door.Put(ctx, metadataFolder+"/"+e.newID()+noteSuffix, encode(note{noteVersion, gone})); err != nil {
 		return err
 	}
-	return e.commit(ctx, func(_ context.Context, b *base) (*update, error) {
-		u, err := b.expiring(x)
-		if u == nil || err != nil {
+	var u *update
+	err := e.commit(ctx, func(_ context.Context, b *base) (_ *update, err error) {
+		if u, err = b.expiring(x); u == nil || err != nil {
 			return nil, err
 		}
 		if u.removeSnapshots = slices.DeleteFunc(u.removeSnapshots, func(id int64) bool { return !noted[id] }); len(u.removeSnapshots)+len(u.removeRefs) == 0 {
-			return nil, nil
+			u = nil
 		}
 		return u, nil
 	})
+	if err == nil && u != nil {
+		x.Removed(u.removals())
+	}
+	return err
+}
+
+func (u *update) removals() string {
+	text := fmt.Sprintf("%d snapshots", len(u.removeSnapshots))
+	if len(u.removeSnapshots) == 1 {
+		text = "1 snapshot"
+	}
+	for _, name := range u.removeRefs {
+		text += fmt.Sprintf(", the ref %q", name)
+	}
+	return text
 }
 
 // readNotes adds what is left of the snapshots that earlier jobs set out to remove, and returns the notes that have served their purpose.

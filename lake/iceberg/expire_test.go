@@ -90,6 +90,7 @@ func TestExpireTakesUpWhatAKilledJobLeft(t *testing.T) {
 	if left := w.expire(9, 9); left != nil || w.own() != 0 {
 		t.Errorf("%q and %d notes are left", left, w.own())
 	}
+	formattest.Equal(t, w.removed, "1 snapshot")
 	w.wantDeleted(nil)
 }
 
@@ -100,6 +101,7 @@ func TestExpireSparesWhatARivalHasKept(t *testing.T) {
 		w.save()
 	}
 	formattest.Equal(t, strings.Join(w.expire(9, 9), " "), "")
+	formattest.Equal(t, w.removed, "")
 	w.read(format.At{Version: "t"})
 }
 

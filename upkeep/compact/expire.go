@@ -91,11 +91,13 @@ func expire(ctx context.Context, req action.Request) ([]action.Step, error) {
 	if err != nil {
 		return nil, err
 	}
+	var removals []action.Step
+	x.Removed = func(what string) { removals = append(removals, action.Step{What: "expire", Detail: what}) }
 	garbage, err := editor.Expire(ctx, x)
 	if errors.Is(err, format.ErrYielded) {
 		return []action.Step{{What: "yield", Detail: err.Error(), Remark: true}}, yielded(err)
 	} else if err != nil {
-		return nil, err
+		return removals, err
 	}
 	for _, f := range x.Files {
 		if lake.IsScrap(f.Path) && x.Abandoned(f) {
@@ -106,7 +108,7 @@ func expire(ctx context.Context, req action.Request) ([]action.Step, error) {
 	if err == nil && !req.DryRun {
 		err = door.AbortUploads(ctx, x.Now.Add(-max(x.Retain, format.DefaultRetention)))
 	}
-	return steps, err
+	return append(removals, steps...), err
 }
 
 // sweep deletes files in order, and returns a step for each kind.

@@ -11,7 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/lake/format/formattest"
+	"github.com/dowser/dowser/session/define"
 	"github.com/dowser/dowser/tests/harness"
 )
 
@@ -94,4 +96,49 @@ func asFileSystemTable(l *harness.Lake, folder, current string) {
 		l.Check(os.RemoveAll(path))
 	}
 	l.Check(os.WriteFile(filepath.Join(folder, "metadata/v1.metadata.json"), raw, 0o644))
+}
+
+func TestIcebergThatAnotherMayOwnIsRefused(t *testing.T) {
+	needTools(t)
+	l := harness.NewLake(t)
+	writer := startScript(t, "pyiceberg", "iceberg.py", l.Root, t.TempDir())
+	commit := func(number int) string {
+		writer.do("append", arguments{"first": number, "count": 1})
+		files, err := filepath.Glob(fmt.Sprintf("%s/t/metadata/%05d-*.metadata.json", l.Root, number))
+		l.Check(err)
+		return "file://" + files[0]
+	}
+	editor := func(door catalog.Door) define.Editor {
+		return l.Server.Editor(catalog.Actor{Role: catalog.Administrator, Door: door})
+	}
+	register := func(door catalog.Door, name, file string) {
+		table := &catalog.Table{Schema: "public", Name: name, Hive: &catalog.HiveTable{Type: catalog.HiveExternal}, Options: map[string]string{"location": l.Root + "/t"}}
+		table.Properties = map[string]string{"table_type": "ICEBERG", "metadata_location": file}
+		l.Check(editor(door).CreateTable(t.Context(), table))
+	}
+	refused := func(sql, cause string) {
+		t.Helper()
+		if _, err := l.Query(sql); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%s\ngot %v, want %q", sql, err, cause)
+		}
+	}
+	const create = "CALL dowser.create_rule('merge', 't', 'compact')"
+	writer.do("create", arguments{"columns": []string{"k int"}, "format_version": "2"})
+	first := commit(1)
+	refused(create, "catalog that Dowser does not know")
+	l.Exec("CREATE FOREIGN TABLE fixed () SERVER lake OPTIONS (location '" + strings.TrimPrefix(first, "file://") + "')")
+	refused("CALL dowser.create_rule('merge', 'fixed', 'compact')", "one fixed metadata file")
+	l.Exec("DROP FOREIGN TABLE fixed")
+	register(catalog.ImportDoor, "t", first)
+	refused(create, "imported from another metastore")
+
+	second := commit(2)
+	l.Check(editor(catalog.MetastoreDoor).AlterTable(t.Context(), catalog.Name{Schema: "public", Name: "t"}, func(table *catalog.Table) error {
+		table.Properties["metadata_location"] = second
+		return nil
+	}))
+	l.Exec(create, "CALL dowser.run_rule('merge')")
+	l.Expect("SELECT sum(k) FROM t", []string{"3"})
+	register(catalog.MetastoreDoor, "twin", second)
+	refused("CALL dowser.run_rule('merge')", "same metadata folder")
 }

@@ -176,12 +176,12 @@ func TestIcebergIsCompactedWhilePyIcebergStreams(t *testing.T) {
 
 func TestIcebergOfEveryTypeIsCompacted(t *testing.T) {
 	s := serveIceberg(t)
-	columns := append(slices.Clone(servedColumns), "region string", "flag boolean", "raw binary", "clock time", "seen timestamp", "pair struct", "tags map")
+	columns := append(slices.Clone(servedColumns), "n int", "region string", "flag boolean", "raw binary", "clock time", "seen timestamp", "pair struct", "tags map")
 	for version := 1; version <= 2; version++ {
 		table := fmt.Sprint("v", version)
 		s.do("create", arguments{"name": table, "columns": columns, "format_version": strconv.Itoa(version)})
 		for i, change := range []struct{ do, column, to string }{
-			{"partition", "region", "identity"}, {"widen", "k", "long"}, {"partition", "v", "truncate[1]"}, {"rename", "flag", "lit"}, {"drop", "seen", ""},
+			{"partition", "region", "identity"}, {"widen", "n", "long"}, {"partition", "v", "truncate[1]"}, {"rename", "flag", "lit"}, {"drop", "seen", ""},
 		} {
 			s.stream(i*30, 2, 15)
 			args := arguments{"column": change.column}

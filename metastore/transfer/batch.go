@@ -3,10 +3,10 @@ package transfer
 import (
 	"context"
 	"fmt"
-	"net/url"
-	"strings"
 
 	hive "github.com/beltran/gohive/hive_metastore"
+
+	"github.com/dowser/dowser/catalog"
 )
 
 const (
@@ -70,23 +70,12 @@ func partitionsByName(ctx context.Context, from Source, table object, names []st
 	}
 	found := make(map[string]*hive.Partition, len(partitions))
 	for _, name := range names {
-		if p := byValues[fmt.Sprintf("%q", valuesOf(name))]; p != nil {
+		_, values := catalog.SplitPartitionName(name)
+		if p := byValues[fmt.Sprintf("%q", values)]; p != nil {
 			found[name] = p
 		}
 	}
 	return found, nil
-}
-
-// valuesOf reads a name such as day=2024-01-01/hour=10%3A00.
-func valuesOf(name string) []string {
-	values := strings.Split(name, "/")
-	for i, part := range values {
-		_, values[i], _ = strings.Cut(part, "=")
-		if plain, err := url.PathUnescape(values[i]); err == nil {
-			values[i] = plain
-		}
-	}
-	return values
 }
 
 func columnNames(t *hive.Table) (names []string) {

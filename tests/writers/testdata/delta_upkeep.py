@@ -11,7 +11,7 @@ import sys
 
 import pyarrow as pa
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
-from deltalake.exceptions import CommitFailedError, DeltaError
+from deltalake.exceptions import CommitFailedError
 
 TAGS = ["plain", "a b/c", "é=%2F", None]
 # OPEN has the tables that a stream keeps between its commits.
@@ -62,7 +62,7 @@ def query(table, sql, version=None):
 def rows_if_readable(table):
     try:
         return query(table, "SELECT * FROM t")
-    except (DeltaError, pa.ArrowException, OverflowError, ValueError):
+    except BaseException:  # It panics on columns that are mapped by ID, and a panic is no Exception.
         return None
 
 

@@ -37,14 +37,17 @@ func Start(t testing.TB, tools string) *Bucket {
 	if tools == "" {
 		t.Skip("needs MinIO: name the folder that holds minio/bin/minio with -tools")
 	}
-	endpoint := startMinIO(t, filepath.Join(tools, "minio", "bin", "minio"))
+	data := filepath.Join(t.TempDir(), "data")
+	endpoint := startMinIO(t, filepath.Join(tools, "minio", "bin", "minio"), data)
 	b := &Bucket{t: t, Proxy: newProxy(t, endpoint), Client: s3.New(s3.Options{
 		BaseEndpoint: &endpoint, UsePathStyle: true, Region: region,
 		Credentials:                credentials.NewStaticCredentialsProvider(accessKey, secretKey, ""),
 		ResponseChecksumValidation: aws.ResponseChecksumValidationWhenRequired,
 	})}
 	_, err := b.Client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new(BucketName)})
-	b.check(err)
+	if !exists(data, BucketName) { // The SDK may send the request twice, and report the second as a conflict.
+		t.Fatalf("the bucket is not in this test's MinIO: %v", err)
+	}
 	Point(t, b.Proxy.URL)
 	return b
 }
@@ -74,11 +77,11 @@ func Settings() []string {
 }
 
 // startMinIO returns the endpoint once it is ready.
-func startMinIO(t testing.TB, program string) string {
+func startMinIO(t testing.TB, program, data string) string {
 	t.Helper()
 	const attempts = 5 // Another process may take the free port before MinIO does.
 	for attempt := 1; ; attempt++ {
-		endpoint, err := tryMinIO(t, program)
+		endpoint, err := tryMinIO(t, program, data)
 		if err == nil {
 			return endpoint
 		}
@@ -89,7 +92,7 @@ func startMinIO(t testing.TB, program string) string {
 }
 
 // tryMinIO returns an error if MinIO ends before it is ready.
-func tryMinIO(t testing.TB, program string) (string, error) {
+func tryMinIO(t testing.TB, program, data string) (string, error) {
 	t.Helper()
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -100,7 +103,7 @@ func tryMinIO(t testing.TB, program string) (string, error) {
 
 	home := t.TempDir()
 	var output strings.Builder
-	cmd := exec.Command(program, "server", "--quiet", "--address", addr, filepath.Join(home, "data"))
+	cmd := exec.Command(program, "server", "--quiet", "--address", addr, data)
 	cmd.Stdout, cmd.Stderr = &output, &output
 	cmd.Env = []string{
 		"HOME=" + home, "MINIO_ROOT_USER=" + accessKey, "MINIO_ROOT_PASSWORD=" + secretKey,
@@ -114,7 +117,8 @@ func tryMinIO(t testing.TB, program string) (string, error) {
 	t.Cleanup(func() { _ = cmd.Process.Kill(); <-ended })
 
 	endpoint := fmt.Sprint("http://", addr)
-	for limit := time.After(startLimit); !ready(endpoint); {
+	// MinIO formats its folder only once it has the port. Until then, another's may be answering there.
+	for limit := time.After(startLimit); !exists(data, ".minio.sys", "format.json") || !ready(endpoint); {
 		select {
 		case <-ended:
 			return "", fmt.Errorf("MinIO ended:\n%s", &output)
@@ -133,4 +137,9 @@ func ready(endpoint string) bool {
 	}
 	defer response.Body.Close()
 	return response.StatusCode == http.StatusOK
+}
+
+func exists(path ...string) bool {
+	_, err := os.Stat(filepath.Join(path...))
+	return err == nil
 }

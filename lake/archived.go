@@ -114,18 +114,26 @@ func (r recollection) read(ctx context.Context, e *entry) (_ *contents, origin s
 	return c, origin, err
 }
 
-// keptColumns names the columns of an archived file of the table at an address, if they are known.
-func keptColumns(ctx context.Context, address string, file *entry) (names []string) {
+// keptColumns names the columns of an archived file in a member of a folder, if they are known.
+// Its records are with the table that it was part of, which is either of the two.
+func keptColumns(ctx context.Context, member, file *entry) []string {
 	remote, ok := file.volume.(*remoteVolume)
-	if !ok || file.format != parquetFormat {
+	if !ok {
 		return nil
 	}
-	if c, _, err := remote.roots.recordsOf(address).recollect(ctx).read(ctx, file); err == nil && c.footer != nil {
-		for _, field := range c.footer.Fields {
-			names = append(names, field.Name)
+	for _, table := range [...]string{member.abs, parentOf(member.abs)} {
+		known := remote.roots.recordsOf(table).recollect(ctx)
+		if file.format.isText {
+			if note, err := known.textOf(ctx, file.abs, file.version); err == nil && note.Note.Sample != nil {
+				return note.Note.Sample.Names()
+			}
+		} else if file.format == parquetFormat {
+			if c, _, err := known.read(ctx, file); err == nil && c.footer != nil {
+				return c.columnNames()
+			}
 		}
 	}
-	return names
+	return nil
 }
 
 // lendFooters gives each piece without a footer one with no rows, and the columns of another

@@ -61,8 +61,11 @@ func (l *Lake) sampleTable(ctx context.Context, source *entry, f *tableFormat) (
 	return a, nil
 }
 
-// sampleFiles keeps the order of the files.
+// sampleFiles keeps the order of the files. It takes archived ones only if there are no others.
 func sampleFiles(files []*entry) []*entry {
+	if readable := slices.DeleteFunc(slices.Clone(files), func(e *entry) bool { return e.version.storage.Archived() }); len(readable) > 0 {
+		files = readable
+	}
 	if len(files) <= newestSampled+spreadSampled {
 		return files
 	}

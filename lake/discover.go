@@ -172,7 +172,7 @@ func sampleOf(ctx context.Context, member *entry) sample {
 		}
 		names := e.format.columns(ctx, e)
 		if names == nil && e.version.storage.Archived() {
-			names = keptColumns(ctx, member.abs, e)
+			names = keptColumns(ctx, member, e)
 		}
 		if names != nil {
 			s := sample{names: map[string]bool{}, isFolder: member.kind == folder}

@@ -82,6 +82,7 @@ func (g *Ground) Holds(address string) (_ Purpose, _ *File, held bool) {
 }
 
 // List returns the files that the table Holds, as storage has them now, each with its address for a Path.
+// A move to another class does not count as Modified.
 func (g *Ground) List(ctx context.Context) (all []format.Entry, _ error) {
 	roots := g.table.lake.roots
 	list := func(folder string, deep bool) error {
@@ -113,6 +114,14 @@ func (g *Ground) List(ctx context.Context) (all []format.Entry, _ error) {
 			if err := list(folder, false); err != nil {
 				return nil, err
 			}
+		}
+	}
+	known := g.table.records().recollect(ctx)
+	for i, e := range all {
+		if IsURL(e.Path) {
+			moves, _ := known.moved() // Without a record, the object's own time is the best there is.
+			m, _ := known.history(ctx, moves.records, Object{Key: e.Path, Size: e.Size, Stamp: e.Stamp, Modified: e.Modified})
+			all[i].Modified = m.Written
 		}
 	}
 	return all, nil

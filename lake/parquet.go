@@ -46,11 +46,16 @@ type parquetReader struct{}
 
 func newParquetReader(*table) (tableReader, error) { return parquetReader{}, nil }
 
-func parquetColumns(ctx context.Context, file *entry) (names []string) {
+func parquetColumns(ctx context.Context, file *entry) []string {
 	if c, err := file.read(ctx); err == nil && c.footer != nil {
-		for _, field := range c.footer.Fields {
-			names = append(names, field.Name)
-		}
+		return c.columnNames()
+	}
+	return nil
+}
+
+func (c *contents) columnNames() (names []string) {
+	for _, field := range c.footer.Fields {
+		names = append(names, field.Name)
 	}
 	return names
 }

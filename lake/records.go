@@ -87,22 +87,33 @@ func (r *records) tiered(address string) (Tiered, string, error) {
 func (r *records) history(ctx context.Context, moves map[string]move, o Object) (move, error) {
 	unmoved := move{Size: o.Size, Origin: o.Stamp, ETag: o.Stamp, Written: o.Modified}
 	m, recorded := moves[r.nameOf(o.Key)]
-	switch _, confirmed := r.confirmed.Load(landing{m.Token, o.Stamp}); {
-	case !recorded || m.Size != o.Size || m.ETag != o.Stamp && m.Token == "":
+	switch {
+	case !recorded || m.Size != o.Size:
 		return unmoved, nil
-	case m.ETag == o.Stamp || confirmed:
+	case m.ETag == o.Stamp:
 		return m, nil
+	}
+	if landed, err := r.landed(ctx, m, o); !landed {
+		return unmoved, err
+	}
+	return m, nil
+}
+
+// landed reports whether an object is the copy of a move that has not been settled.
+func (r *records) landed(ctx context.Context, m move, o Object) (bool, error) {
+	if _, confirmed := r.confirmed.Load(landing{m.Token, o.Stamp}); confirmed || m.Token == "" {
+		return confirmed, nil
 	}
 	bucket, key, err := r.tiered(o.Key)
 	if err != nil {
-		return unmoved, err
+		return false, err
 	}
 	token, now, err := bucket.Token(ctx, key)
 	if err != nil || token != m.Token || now.Stamp != o.Stamp {
-		return unmoved, err
+		return false, err
 	}
 	r.confirmed.Store(landing{m.Token, o.Stamp}, true)
-	return m, nil
+	return true, nil
 }
 
 // recollection is one reading's use of a table's records. Each ledger is loaded once, if it is needed.

@@ -121,6 +121,9 @@ func (l *remoteLister) file(ctx context.Context, parent *entry, name string, o O
 		if !bareName.MatchString(name) {
 			return pieceName.MatchString(name) || strings.Contains(strings.ToLower(name), ".parq")
 		}
+		if o.Storage.Archived() {
+			return true // It may have rows, and a restore gives it another version.
+		}
 		var head [len(footer.Magic)]byte
 		n, err := l.bucket.Reopen(ctx, o).ReadAt(head[:], 0)
 		e.recent = n == 0 && err != nil // It passes for now, so that reading it reports why.

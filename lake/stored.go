@@ -44,6 +44,10 @@ func (s *Snapshot) Stored(ctx context.Context) ([]StoredFile, error) {
 			return nil, err
 		}
 		m, err := known.history(ctx, moves.records, o)
+		unrecorded := false
+		if err == nil { // A copy that kept the ETag needs settling too, or its token would go on vouching for any object.
+			unrecorded, err = known.landed(ctx, m, o)
+		}
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
@@ -51,7 +55,7 @@ func (s *Snapshot) Stored(ctx context.Context) ([]StoredFile, error) {
 		}
 		stored = append(stored, StoredFile{
 			File: f, Storage: o.Storage, Written: m.Written, Held: m.Held, Borrowed: s.schema != nil && !within(o.Key, s.Root),
-			object: o, origin: m.Origin, unrecorded: m.ETag != o.Stamp,
+			object: o, origin: m.Origin, unrecorded: unrecorded,
 		})
 	}
 	return stored, nil

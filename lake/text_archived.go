@@ -9,23 +9,31 @@ import (
 
 // recallText returns an archived file as its kept note describes it. Without one it is unread, and has no say in the table's types.
 func (r recollection) recallText(ctx context.Context, source textSource, listed version) (*textFile, error) {
-	origin, err := r.origin(ctx, source.address, listed)
-	if err != nil {
-		return nil, err
-	}
-	kept, err := r.keptOf(source.address, listed.size, origin)
+	note, err := r.textOf(ctx, source.address, listed)
 	if err != nil {
 		return nil, err
 	}
 	f := &textFile{textSource: source, version: listed.refused()}
-	var note keptText
-	if json.Unmarshal(kept, &note) == nil && note.Options == source.options.Key() && note.Note.Sample != nil {
+	if note.Options == source.options.Key() && note.Note.Sample != nil {
 		f.textNote = note.Note
 	} else {
 		f.unread, f.Sample, f.Progress = true, &text.Sample{}, text.Finished
 	}
 	f.Version = versionName(listed)
 	return f, nil
+}
+
+// textOf returns what was kept of a text file, which has no Sample if nothing was.
+func (r recollection) textOf(ctx context.Context, address string, listed version) (note keptText, _ error) {
+	origin, err := r.origin(ctx, address, listed)
+	if err != nil {
+		return note, err
+	}
+	kept, err := r.keptOf(address, listed.size, origin)
+	if json.Unmarshal(kept, &note) != nil {
+		note = keptText{}
+	}
+	return note, err
 }
 
 // keptText is the keptFooter.Footer of a text file.

@@ -84,7 +84,7 @@ func (s *Sample) Syntax() map[string]string {
 }
 
 // Names returns the likely names of a file's columns, from a glance at it, or none if it cannot be read.
-func Names(ctx context.Context, f File, format string) (names []string) {
+func Names(ctx context.Context, f File, format string) []string {
 	o, _ := NewOptions(format, nil, nil) // The defaults are valid.
 	o.SampleRows, o.Footer, o.FillRows = 100, 0, true
 	s, err := Sniff(ctx, f, o)
@@ -94,6 +94,11 @@ func Names(ctx context.Context, f File, format string) (names []string) {
 			return nil
 		}
 	}
+	return s.Names()
+}
+
+// Names returns those of the sample's columns.
+func (s *Sample) Names() (names []string) {
 	for _, column := range s.Columns.Fields {
 		if column.Name != "" {
 			names = append(names, column.Name)

@@ -2,12 +2,16 @@ package profile
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/parquet-go/parquet-go"
 
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/lake"
@@ -112,5 +116,45 @@ func TestWindowsTrimmingAndDroppedReads(t *testing.T) {
 	<-p.saving
 	if since := must(p.Reads(t.Context(), table)).Since; since.Before(now) {
 		t.Errorf("reads were dropped, yet are said to be known since %s", since)
+	}
+}
+
+func TestTablesThatWereReadAreMeasuredOnceADay(t *testing.T) {
+	root := t.TempDir()
+	write := func(name string) int64 {
+		path := filepath.Join(root, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), parquet.WriteFile(path, []struct{ K int64 }{{1}})); err != nil {
+			t.Fatal(err)
+		}
+		return must(os.Stat(path)).Size()
+	}
+	size := write("read/0.parquet")
+	write("unread/0.parquet")
+	store, tables := must(catalog.Open(t.Context(), "")), must(lake.Open(root, lake.Options{}))
+	p := Start(Config{Catalog: store, Lake: tables, Idle: true})
+	t.Cleanup(func() { p.Close(); _, _ = store.Close(), tables.Close() })
+	snapshot := func(name string) *lake.Snapshot {
+		return must(tables.Snapshot(t.Context(), lake.TableName{Schema: lake.DefaultSchema, Name: name}))
+	}
+	read, unread := snapshot("read"), snapshot("unread")
+	gone := &lake.Snapshot{Table: lake.TableName{Schema: lake.DefaultSchema, Name: "gone"}, Location: "gone"}
+	for _, table := range []*lake.Snapshot{gone, read} {
+		p.LookedUp(store.Known(), &plan.Lookup{Scan: &plan.Scan{Table: table}}, time.Now())
+	}
+	for range 2 {
+		if err := errors.Join(p.flush(t.Context()), p.tend(t.Context())); err != nil {
+			t.Fatal(err)
+		}
+		write("read/1.parquet") // It comes too late for today.
+	}
+	// A listing from long ago adds nothing.
+	recorded := func(table *lake.Snapshot) []catalog.Growth {
+		return must(store.Measure(t.Context(), p.subjectOf(store.Known(), table), time.Time{}, nil))
+	}
+	if got := recorded(read); len(got) != 1 || got[0].Bytes != size || got[0].Files != 1 {
+		t.Errorf("got %+v, want one file of %d bytes", got, size)
+	}
+	if got := recorded(unread); got != nil {
+		t.Errorf("a table that nobody read has %+v", got)
 	}
 }

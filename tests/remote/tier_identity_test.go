@@ -50,7 +50,7 @@ func TestArchivedFilesAreNotLookedInto(t *testing.T) {
 		f.write("scratch/a.parquet", orders(i*10, i*10+10), 2048)
 		data, err := f.bucket.Get("data/scratch/a.parquet")
 		f.local.Check(err)
-		f.bucket.Put("data/orders/"+day+"/000000_0", data)
+		f.bucket.Put("data/orders/"+day+"/rows", data)
 	}
 	f.remove("scratch/a.parquet")
 	r := f.serve(server.Config{})
@@ -69,7 +69,7 @@ func TestArchivedFilesAreNotLookedInto(t *testing.T) {
 		t.Errorf("discovery gave %q, %v", found, err)
 	}
 	for _, request := range f.bucket.Proxy.Take() {
-		if strings.HasSuffix(request.Key, firstDay+"/000000_0") {
+		if strings.HasSuffix(request.Key, firstDay+"/rows") {
 			t.Errorf("an archived file was asked for: %v", request)
 		}
 	}

@@ -149,18 +149,19 @@ func (d *Door) AbortUploads(ctx context.Context, before time.Time) error {
 	return d.store.DeleteUnfinished(ctx, "", before)
 }
 
-// OtherLog returns a format, other than a table's own, that has a log among the files of its Inventory, or "".
-func OtherLog(files []format.Entry, own string) string {
-	for _, f := range files {
-		top, rest, _ := strings.Cut(f.Path, "/")
-		switch {
-		case top == deltaLog && own != "delta":
-			return "delta"
-		case top == hudiLog && own != "hudi":
-			return "hudi"
-		case top == icebergLog && isIcebergMetadata(rest) && own != "iceberg":
-			return "iceberg"
+// OtherLog returns a format, other than the table's own, that has a log in the folder, or "".
+func (d *Door) OtherLog(ctx context.Context, own string) (string, error) {
+	for _, log := range []struct{ format, folder string }{{"delta", deltaLog}, {"hudi", hudiLog}, {"iceberg", icebergLog}} {
+		if log.format == own {
+			continue
+		}
+		files, err := d.List(ctx, log.folder)
+		if err != nil {
+			return "", err
+		}
+		if slices.ContainsFunc(files, func(f format.Entry) bool { return isLog(log.folder) || isIcebergMetadata(f.Path) }) {
+			return log.format, nil
 		}
 	}
-	return ""
+	return "", nil
 }

@@ -18,11 +18,12 @@ import (
 	"github.com/dowser/dowser/lake/format"
 )
 
-// vector says where a deletion vector is.
+// vector says where a deletion vector is. Other engines take an offset of 0 and a missing one for two vectors,
+// so a remove action must repeat what the add action had.
 type vector struct {
 	Storage     string `json:"storageType"`
 	Place       string `json:"pathOrInlineDv"`
-	Offset      int64  `json:"offset,omitempty"`
+	Offset      *int64 `json:"offset,omitempty"`
 	Size        int64  `json:"sizeInBytes"`
 	Cardinality int64  `json:"cardinality"`
 }
@@ -37,12 +38,21 @@ const (
 	z85Digits  = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
 )
 
-// id tells a vector from the file's other ones, and from none.
-func (v *vector) id() vector {
+// vectorID tells a vector from the file's other ones, and from none.
+type vectorID struct {
+	storage, place string
+	offset         int64
+}
+
+func (v *vector) id() vectorID {
 	if v == nil {
-		return vector{}
+		return vectorID{}
 	}
-	return vector{Storage: v.Storage, Place: v.Place, Offset: v.Offset}
+	id := vectorID{storage: v.Storage, place: v.Place}
+	if v.Offset != nil {
+		id.offset = *v.Offset
+	}
+	return id
 }
 
 // read returns the deleted rows of a file that has so many, or nil if there are none.
@@ -107,7 +117,7 @@ func (v *vector) readStored(ctx context.Context, folder format.Folder, name stri
 		return nil, unreadable(what, name, err)
 	}
 	defer file.Close()
-	offset := max(v.Offset, 1)
+	offset := max(v.id().offset, 1)
 	if v.Size < 0 || v.Size > file.Size() || offset > file.Size()-v.Size-2*word {
 		return nil, damaged("%s %q is too short for %d bytes at offset %d", what, name, v.Size, offset)
 	}

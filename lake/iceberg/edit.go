@@ -17,6 +17,7 @@ import (
 
 const (
 	mainBranch       = "main"
+	dataFolder       = "data"
 	dataPathProperty = "write.data.path"
 )
 
@@ -135,12 +136,22 @@ func (e *editor) Candidates(ctx context.Context) (_ []format.Candidate, err erro
 			}
 			writable[d.spec] = true
 		}
-		all = append(all, format.Candidate{File: file, Kin: d.partition(), Folder: path.Dir(file.Path), Mark: e.mark})
+		all = append(all, format.Candidate{File: file, Kin: d.partition(), Folder: e.folderFor(file.Path), Mark: e.mark})
 	}
 	slices.SortStableFunc(all, func(a, b format.Candidate) int {
 		return cmp.Compare(e.start.files[a.Path].sequence, e.start.files[b.Path].sequence)
 	})
 	return all, nil
+}
+
+// folderFor returns where the file goes that replaces one. A file outside the data folder was taken over
+// from a plain table, which may still be read, and would have its rows twice with the new one beside it.
+func (e *editor) folderFor(name string) string {
+	data := dataFolder + "/"
+	if chosen, set := e.first.Properties[dataPathProperty]; set {
+		data = strings.TrimPrefix(canonicalFolder(chosen), canonicalFolder(e.first.Location))
+	}
+	return path.Join(data, path.Dir(strings.TrimPrefix(name, data)))
 }
 
 // partition is equal for files of the same spec and values.

@@ -45,6 +45,24 @@ func TestReplaceAppliesDeletesAndKeepsWhatItDoesNotKnow(t *testing.T) {
 	}
 }
 
+func TestMergedFilesGoInTheDataFolder(t *testing.T) {
+	for _, c := range []struct{ setting, input, want string }{
+		{"", "data/p=1/a.parquet", "data/p=1"}, {"", "p=1/a.parquet", "data/p=1"}, {"", "a.parquet", "data"},
+		{"/own", "own/a.parquet", "own"}, {"/own/", "raw/a.parquet", "own/raw"}, {"/", "p=1/a.parquet", "p=1"},
+	} {
+		w := newWorkshop(t)
+		if c.setting != "" {
+			w.meta["properties"] = object{dataPathProperty: recordedAt + c.setting}
+		}
+		a := data(w.fixture, 1, keyed{1})
+		a.path = c.input
+		w.commit(a)
+		all, err := w.edit().Candidates(t.Context())
+		check(t, err)
+		formattest.Equal(t, all[0].Folder, c.want)
+	}
+}
+
 func TestReplaceAfterALostRace(t *testing.T) {
 	for name, c := range map[string]struct {
 		rival func(f *fixture, a, b *listed)

@@ -36,13 +36,26 @@ func doorOf(table *lake.Snapshot) (*lake.Door, error) {
 	return table.Door()
 }
 
+// open returns a table's editor, unless another format shares the folder. That may need the files
+// that this one lets go, and its own clean-up would delete a merged file as one that it does not know.
+func open(ctx context.Context, door *lake.Door, t action.Target) (format.Editor, error) {
+	other, err := door.OtherLog(ctx, t.Table.Format)
+	if err != nil {
+		return nil, err
+	}
+	if other != "" {
+		return nil, types.Errorf(types.FeatureNotSupported, "table %q cannot be compacted or expired: its folder also has a log in the %s format", t.Table.Table.Name, other)
+	}
+	return openers[t.Table.Format](ctx, door, t)
+}
+
 // check returns the editor of a table for which a rule is being made.
 func check(ctx context.Context, t action.Target) (format.Editor, error) {
 	door, err := doorOf(t.Table)
 	if err != nil {
 		return nil, err
 	}
-	editor, err := openers[t.Table.Format](ctx, door, t)
+	editor, err := open(ctx, door, t)
 	if err == nil && t.Table.Format == "delta" && lake.IsURL(t.Table.Root) {
 		t.Notice("on S3, every other writer of this table must commit with If-None-Match, or it may overwrite a commit of Dowser's")
 	}

@@ -104,6 +104,15 @@ func TestDropsDeletedRows(t *testing.T) {
 	}
 }
 
+func TestRemovesAVectorAsItWasAdded(t *testing.T) {
+	d := newDeltaTable(t, featureProtocol("deletionVectors"), "")
+	d.commit(strings.Replace(d.hiding(d.write("p=a/1.parquet", []int64{1, 2}), 0), `"sizeInBytes"`, `"offset":0,"sizeInBytes"`, 1))
+	expect(t, "steps", d.run(Compact, d.request(nil)), "p=a merge 1")
+	if !strings.Contains(d.lastCommit(), `"offset":0`) {
+		t.Errorf("the commit is\n%s", d.lastCommit())
+	}
+}
+
 func TestYieldsOnlyToAConflict(t *testing.T) {
 	for name, c := range map[string]struct {
 		other func(*deltaTable)

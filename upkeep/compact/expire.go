@@ -81,10 +81,7 @@ func expire(ctx context.Context, req action.Request) ([]action.Step, error) {
 	if x.Files, err = door.Inventory(ctx); err != nil {
 		return nil, err
 	}
-	if other := lake.OtherLog(x.Files, req.Table.Format); other != "" {
-		return nil, types.Errorf(types.FeatureNotSupported, "will not delete files of table %q: its folder also has a log in the %s format, which may need them", req.Table.Table.Name, other)
-	}
-	editor, err := openers[req.Table.Format](ctx, door, req.Target)
+	editor, err := open(ctx, door, req.Target)
 	if err == nil && !req.DryRun {
 		err = req.Held(ctx)
 	}

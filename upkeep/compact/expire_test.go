@@ -118,10 +118,21 @@ func TestDeletesOnlyWhatIsCertainlyGarbage(t *testing.T) {
 			t.Errorf("writing %q: got %v", name, err)
 		}
 	}
+}
 
-	d.put("metadata/v1.metadata.json", nil)
-	if _, err := Expire.Run(t.Context(), d.request(atOnce)); types.CodeOf(err) != types.FeatureNotSupported {
-		t.Errorf("with an Iceberg log beside it: got %v", err)
+func TestRefusesAFolderWithTwoLogs(t *testing.T) {
+	for name, want := range map[string]types.Code{
+		"metadata/v1.metadata.json": types.FeatureNotSupported, ".hoodie/hoodie.properties": types.FeatureNotSupported,
+		"metadata/notes.txt": types.Success, "metadata": types.Success,
+	} {
+		d := newDeltaTable(t, plainProtocol, "")
+		d.appendFiles("a", 1, 2)
+		req := d.request(nil)
+		d.put(name, nil)
+		for _, a := range []action.Action{Compact, Expire} {
+			_, err := a.Run(t.Context(), req)
+			expect(t, a.Name+" beside "+name, []types.Code{types.CodeOf(a.Check(t.Context(), req.Target)), types.CodeOf(err)}, want, want)
+		}
 	}
 }
 

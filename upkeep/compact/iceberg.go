@@ -29,6 +29,11 @@ func openIceberg(ctx context.Context, door format.Door, target action.Target) (f
 		if location := record.Options["location"]; strings.Contains(path.Base(location), ".metadata.json") {
 			options.MetadataFile = location
 		}
+		// With no location, the door would be that of the whole lake.
+		if options.Catalog != "" && record.Options["location"] == "" {
+			return nil, types.Errorf(types.ObjectNotInPrerequisiteState, "cannot commit to the Iceberg table: its declaration does not give the location").
+				WithHint("Set the table's option location to the one that its catalog gives, to say where Dowser may write.")
+		}
 		if err := m.checkOwn(ctx, state, record); err != nil {
 			return nil, err
 		}
@@ -63,7 +68,7 @@ func (m *metastoreTable) checkOwn(ctx context.Context, state *catalog.State, rec
 		return nil
 	}
 	own := folder(record)
-	for _, other := range state.Tables(m.Database) {
+	for _, other := range state.Tables("") {
 		if other != record && metadataFileOf(other) != "" && folder(other) == own {
 			return types.Errorf(types.ObjectNotInPrerequisiteState, "cannot commit to the Iceberg table: another table of the metastore has the same metadata folder")
 		}

@@ -72,7 +72,7 @@ func compact(ctx context.Context, req action.Request) ([]action.Step, error) {
 	if c.door, err = doorOf(req.Table); err != nil {
 		return nil, err
 	}
-	if c.editor, err = openers[req.Table.Format](ctx, c.door, req.Target); err != nil {
+	if c.editor, err = open(ctx, c.door, req.Target); err != nil {
 		return nil, err
 	}
 	pieces, err := c.pieces(ctx)

@@ -3,6 +3,8 @@ package service
 import (
 	"context"
 	"encoding/json"
+	"slices"
+	"strings"
 
 	"github.com/dowser/dowser/catalog"
 	"github.com/dowser/dowser/lake"
@@ -24,13 +26,14 @@ func (s *Service) checkGround(ctx context.Context, state *catalog.State, rights 
 	case t.Found:
 		return nil
 	}
-	if given, err := s.placedBySuperuser(ctx, state, t); err != nil || given {
+	place := s.cfg.Lake.PlaceOf(table.Location)
+	if given, err := s.placedBySuperuser(ctx, state, t, place); err != nil || given {
 		return err
 	}
 	if rights.Unlimited(t.Database) {
 		return deny("Its database checks no grants, so anybody may have given it its location.")
 	}
-	taken, err := s.isTaken(ctx, state, rights, t, s.cfg.Lake.PlaceOf(table.Location))
+	taken, err := s.isTaken(ctx, state, rights, t, place)
 	if err == nil && taken {
 		return deny("Its location overlaps that of another owner's table.")
 	}
@@ -40,10 +43,11 @@ func (s *Service) checkGround(ctx context.Context, state *catalog.State, rights 
 // isTaken reports whether a place overlaps an older table that rights do not own.
 func (s *Service) isTaken(ctx context.Context, state *catalog.State, rights catalog.Rights, t *catalog.Table, place lake.Place) (bool, error) {
 	overlaps := func(other lake.Place) bool { return place.Within(other) || other.Within(place) }
+	meets := func(location string) bool { return location != "" && overlaps(s.cfg.Lake.PlaceOf(location)) }
 	for _, other := range state.Tables("") {
-		if location := other.Options["location"]; location != "" && other.ID != t.ID && !rights.Has(other.Owner) && overlaps(s.cfg.Lake.PlaceOf(location)) {
+		if other.ID != t.ID && !rights.Has(other.Owner) && (meets(other.Options["location"]) || meets(metadataHome(other.Properties))) {
 			// A later declaration only reads this table, unless this one has been moved there since.
-			if placing, err := s.placing(ctx, t); err != nil || placing.Before != nil || other.ID < t.ID {
+			if placing, err := s.placing(ctx, t, place); err != nil || placing.Before != nil || other.ID < t.ID {
 				return true, err
 			}
 		}
@@ -52,7 +56,7 @@ func (s *Service) isTaken(ctx context.Context, state *catalog.State, rights cata
 	schema, allotted := state.SchemaOrFound(t.Database, t.Schema), false
 	if schema.Location != "" && place.Within(s.cfg.Lake.PlaceOf(schema.Location)) {
 		var err error
-		if allotted, err = s.placedBySuperuser(ctx, state, schema); err != nil {
+		if allotted, err = s.placedBySuperuser(ctx, state, schema, s.cfg.Lake.PlaceOf(schema.Location)); err != nil {
 			return true, err
 		}
 	}
@@ -71,31 +75,39 @@ func (s *Service) isTaken(ctx context.Context, state *catalog.State, rights cata
 	return false, err
 }
 
-func (s *Service) placedBySuperuser(ctx context.Context, state *catalog.State, o catalog.Object) (bool, error) {
-	placing, err := s.placing(ctx, o)
+func (s *Service) placedBySuperuser(ctx context.Context, state *catalog.State, o catalog.Object, place lake.Place) (bool, error) {
+	placing, err := s.placing(ctx, o, place)
 	return err == nil && state.RightsOf(placing.Role).Superuser(), err
 }
 
-// placing returns the change that gave a table or a schema its present location.
-func (s *Service) placing(ctx context.Context, o catalog.Object) (last catalog.Change, _ error) {
+// placing returns the last change that led a table or a schema to a place.
+func (s *Service) placing(ctx context.Context, o catalog.Object, place lake.Place) (last catalog.Change, _ error) {
+	leads := func(location string) bool { return location != "" && s.cfg.Lake.PlaceOf(location) == place }
 	for c, err := range s.cfg.Catalog.History(ctx, catalog.HistoryFilter{ObjectID: o.Common().ID, Kind: o.Key().Kind}) {
 		if err != nil {
 			return last, err
 		}
-		if placeIn(c.Before) != placeIn(c.After) {
+		before, after := locationsIn(c.Before), locationsIn(c.After)
+		if !slices.Equal(before, after) && slices.ContainsFunc(after, leads) && !slices.ContainsFunc(before, leads) {
 			last = c
 		}
 	}
 	return last, nil
 }
 
-// whereabouts are the parts of a record that say where its files are.
-type whereabouts struct {
-	Location string
-	Options  struct{ Location, Catalog, Table, Warehouse string }
+// locationsIn returns those of a table's or a schema's record in the history. Some may be empty.
+func locationsIn(record json.RawMessage) []string {
+	var r struct {
+		Location            string
+		Options, Properties map[string]string
+	}
+	_ = json.Unmarshal(record, &r) // There is none before an object is made.
+	return []string{r.Location, r.Options["location"], metadataHome(r.Properties)}
 }
 
-func placeIn(record json.RawMessage) (w whereabouts) {
-	_ = json.Unmarshal(record, &w) // There is none before an object is made.
-	return w
+// metadataHome returns the folder to which an Iceberg table's metadata_location leads, in place of its location, or "".
+func metadataHome(properties map[string]string) string {
+	file := properties["metadata_location"]
+	folder := file[:max(0, strings.LastIndexByte(file, '/'))]
+	return strings.TrimSuffix(folder, "/metadata")
 }

@@ -30,13 +30,13 @@ func TestAPropertyIsNoWayToChangeAnotherTablesFiles(t *testing.T) {
 }
 
 func TestAnIcebergCatalogCannotChooseTheLakeAsItsFolder(t *testing.T) {
-	t.Parallel()
 	l, ann := lakeOfPeople(t)
 	metadata := bytes.Replace(l.Get(putIceberg(l, "_any", "k")), []byte("/ice"), []byte(l.Root), 1)
 	mock := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintf(w, `{"defaults":{},"overrides":{},"metadata":%s}`, metadata)
 	}))
 	defer mock.Close()
+	t.Setenv("DOWSER_ICEBERG_MOCK_URI", mock.URL)
 	l.Exec("GRANT CREATE ON SCHEMA public TO ann", "GRANT USAGE ON FOREIGN SERVER lake TO ann")
 	ann.Exec("CREATE FOREIGN TABLE mine () SERVER lake OPTIONS (catalog '" + mock.URL + "', table 'hr.mine')")
 	gives(t, ann, "CALL dowser.create_rule('r', 'mine', 'expire')", unowned)

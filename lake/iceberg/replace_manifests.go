@@ -62,11 +62,30 @@ func (r *replacement) writeList(ctx context.Context, m *metadata, s *newSnapshot
 	}
 	listed = append(listed, r.added...)
 	slices.Reverse(listed)
+	for i, file := range listed {
+		listed[i] = withSummaries(file, file.Partitions())
+	}
 	var out bytes.Buffer
 	if err := ice.WriteManifestList(m.FormatVersion, &out, s.ID, &s.Parent, &s.Sequence, 0, listed); err != nil {
 		return "", unsupported("cannot write the Iceberg manifest list: %w", err)
 	}
 	return r.put(ctx, fmt.Sprintf("snap-%d-1-%s.avro", s.ID, r.newID()), out.Bytes())
+}
+
+// withSummaries returns a manifest with other summaries of its partitions. It mends their empty bounds, which
+// iceberg-go holds as nil and would write as null: readers would then take every value for NULL, and skip the manifest.
+func withSummaries(f ice.ManifestFile, summaries []ice.FieldSummary) ice.ManifestFile {
+	for _, summary := range summaries {
+		for _, bound := range []*[]byte{summary.LowerBound, summary.UpperBound} {
+			if bound != nil && *bound == nil {
+				*bound = []byte{}
+			}
+		}
+	}
+	return ice.NewManifestFile(f.Version(), f.FilePath(), f.Length(), f.PartitionSpecID(), f.SnapshotID()).
+		Content(f.ManifestContent()).SequenceNum(f.SequenceNum(), f.MinSequenceNum()).Partitions(summaries).
+		AddedFiles(f.AddedDataFiles()).ExistingFiles(f.ExistingDataFiles()).DeletedFiles(f.DeletedDataFiles()).
+		AddedRows(f.AddedRows()).ExistingRows(f.ExistingRows()).DeletedRows(f.DeletedRows()).Build()
 }
 
 // isCounted reports whether the list has the manifest's true counts, by which other readers may skip it. Early lists have none.
@@ -179,7 +198,20 @@ func (r *replacement) writeManifest(ctx context.Context, m *metadata, kind manif
 	if err != nil {
 		return nil, err
 	}
-	return w.ToManifestFile(path, int64(out.Len()))
+	file, err := w.ToManifestFile(path, int64(out.Len()))
+	if err == nil && slices.ContainsFunc(spec.PartitionType(schema).FieldList, hasDisputedOrder) {
+		file = withSummaries(file, nil)
+	}
+	return file, err
+}
+
+// hasDisputedOrder reports whether readers may order a field's values otherwise than iceberg-go does: UUIDs, and the two zeros.
+func hasDisputedOrder(f ice.NestedField) bool {
+	switch f.Type.(type) {
+	case ice.UUIDType, ice.Float32Type, ice.Float64Type:
+		return true
+	}
+	return false
 }
 
 // partitioning returns a spec, and the newest schema that has all of its columns.

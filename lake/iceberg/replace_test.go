@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,6 +61,36 @@ func TestMergedFilesGoInTheDataFolder(t *testing.T) {
 		all, err := w.edit().Candidates(t.Context())
 		check(t, err)
 		formattest.Equal(t, all[0].Folder, c.want)
+	}
+}
+
+func TestReplaceKeepsThePartitionBoundsThatReadersSkipBy(t *testing.T) {
+	for kind, c := range map[string]struct {
+		value any
+		want  string
+	}{"string": {"", `"" ""`}, "binary": {[]byte{}, `"" ""`}, "int": {int32(1), `"\x01\x00\x00\x00" "\x01\x00\x00\x00"`}, "double": {0.0, "none"}} {
+		w := newWorkshop(t)
+		w.evolve("1 k int", "2 p "+kind)
+		spec := w.partition("2 identity")
+		a, b := data(w.fixture, 1, keyed{1}).in(spec, c.value), data(w.fixture, 1, keyed{2}).in(spec, c.value)
+		w.commit(a, b)
+		check(t, w.plan([]keyed{{1}, {2}}, a, b)())
+		// The second list carries over the manifest that the first added.
+		for range 2 {
+			w.present()
+			got := "none"
+			manifests := w.reader.(*reader).present.manifests
+			i := slices.IndexFunc(manifests, func(m *manifest) bool { return len(m.entries) > 0 })
+			for _, s := range manifests[i].listed.Partitions() {
+				if got = "null"; s.LowerBound != nil && s.UpperBound != nil {
+					got = fmt.Sprintf("%q %q", *s.LowerBound, *s.UpperBound)
+				}
+			}
+			formattest.Equal(t, kind+" "+got, kind+" "+c.want)
+			e := w.edit()
+			_, err := e.Candidates(t.Context())
+			check(t, errors.Join(err, e.Replace(t.Context(), nil)))
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ package writers
 import (
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -154,7 +155,18 @@ func TestIcebergIsCompactedWhilePyIcebergStreams(t *testing.T) {
 		s.expectFirst("t", at.Version, appends*count, filters...)
 	}
 	last, bounds := history[len(history)-1], ask[int](s.script, "audit", nil)
-	written := len(s.stored("t", ".parquet")) - len(s.stored("t", "part-dowser-"))
+	// pyiceberg leaves the files of each commit that lost a race. They are not counted, and not for Dowser to delete.
+	needed, written := ask[[]string](s.script, "paths", nil), 0
+	var orphans []string
+	for _, path := range s.stored("t", "") {
+		switch merged := strings.Contains(path, "part-dowser-"); {
+		case merged || strings.HasSuffix(path, ".json"):
+		case !slices.Contains(needed, path):
+			orphans = append(orphans, path)
+		case strings.HasSuffix(path, ".parquet"):
+			written++
+		}
+	}
 	if appends != commits || during < 3 || last.Files*10 > written || bounds < len(servedColumns) {
 		t.Errorf("%d appends are kept, %d compactions came meanwhile, %d files became %d, and %d bounds were seen", appends, during, written, last.Files, bounds)
 	}
@@ -167,6 +179,9 @@ func TestIcebergIsCompactedWhilePyIcebergStreams(t *testing.T) {
 	s.Exec("CALL dowser.run_rule('sweep')")
 	if kept := s.history(); len(kept) != 1 {
 		t.Errorf("%d snapshots are kept", len(kept))
+	}
+	for _, path := range orphans {
+		s.Check(os.Remove(path))
 	}
 	s.expectTidy("t")
 	s.expectFirst("t", last.Version, commits*count, servedFilters...)

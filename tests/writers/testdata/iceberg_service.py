@@ -68,6 +68,7 @@ class Client(iceberg.Writer):
     def audit(self):
         """Holds the metrics of the present merged files to their rows, and returns how many bounds it saw."""
         table, seen = self.table(), 0
+        fields = {f.field_id: f for f in table.schema().fields if f.field_type.is_primitive}
         for task in table.scan().plan_files():
             file = task.file
             if "dowser" not in file.file_path.rsplit("/", 1)[1]:
@@ -75,8 +76,7 @@ class Client(iceberg.Writer):
             rows = pq.ParquetFile(file.file_path.removeprefix("file://")).read()
             assert (file.record_count, file.file_size_in_bytes) == (len(rows), len(table.io.new_input(file.file_path)))
             for stored, column in zip(rows.schema, rows.columns):
-                field = table.schema().find_field(int(stored.metadata[b"PARQUET:field_id"]))
-                if field.field_type.is_primitive:
+                if field := fields.get(int(stored.metadata[b"PARQUET:field_id"])):
                     seen += audit_column(file, field, column)
         return seen
 
@@ -86,7 +86,8 @@ class Client(iceberg.Writer):
         for snapshot in table.snapshots():
             paths.add(snapshot.manifest_list)
             for manifest in snapshot.manifests(table.io):
-                paths.update([manifest.manifest_path], (e.data_file.file_path for e in manifest.fetch_manifest_entry(table.io)))
+                if manifest.manifest_path not in paths:
+                    paths.update([manifest.manifest_path], (e.data_file.file_path for e in manifest.fetch_manifest_entry(table.io)))
         return sorted(path.removeprefix("file://") for path in paths)
 
     def lock(self):

@@ -27,12 +27,13 @@ func (s *Snapshot) Stored(ctx context.Context) ([]StoredFile, error) {
 	known := s.records().recollect(ctx)
 	stored := make([]StoredFile, 0, len(s.Files))
 	for _, f := range s.Files {
-		o, found := f.version.object(s.Path(f)), true
+		o := f.version.object(s.Path(f))
 		if !s.remote(f) {
 			stored = append(stored, StoredFile{File: f, Written: o.Modified, object: o})
 			continue
 		}
 		if s.schema != nil {
+			var found bool
 			if o, found = listed[o.Key]; !found {
 				continue
 			} else if o.Storage.Archived() != f.Archived() {

@@ -73,8 +73,9 @@ func (r *typeReader) read(depth int) (types.Type, bool) {
 
 func (r *typeReader) nested(name string, depth int) (types.Type, bool) {
 	var fields []types.Field
-	for more, ok := true, false; more; more = r.take(",") {
+	for more := true; more; more = r.take(",") {
 		var field types.Field
+		var ok bool
 		if name == "struct" {
 			match := fieldText.FindStringSubmatch(r.rest)
 			if match == nil {

@@ -113,9 +113,10 @@ func (w *workshop) own() int {
 	return len(slices.DeleteFunc(w.inventory(), func(e format.Entry) bool { return !strings.Contains(e.Path, mark) }))
 }
 
-// expire returns the garbage when the second is now, and all from before the second since may go.
-func (w *workshop) expire(now, since int64) (paths []string) {
+// expire returns the garbage at the ninth second, when all from before the second since may go.
+func (w *workshop) expire(since int64) (paths []string) {
 	w.t.Helper()
+	const now = 9
 	x := format.Expiry{Now: time.Unix(now, 0), Retain: time.Duration(now-since) * time.Second, Files: w.inventory()}
 	x.Abandoned = func(e format.Entry) bool { return time.Since(e.Modified) > time.Hour }
 	x.Removed = func(what string) { w.removed += what }

@@ -80,14 +80,14 @@ func replaced(t *testing.T) (w *workshop, garbage string) {
 
 func TestExpireTakesUpWhatAKilledJobLeft(t *testing.T) {
 	w, garbage := replaced(t)
-	formattest.Equal(t, strings.Join(w.expire(9, 9), " "), garbage)
+	formattest.Equal(t, strings.Join(w.expire(9), " "), garbage)
 	d := w.document("metadata/v3.metadata.json")
 	formattest.Equal(t, string(d["statistics"])+string(d["snapshot-log"]), `[][{"snapshot-id":2,"timestamp-ms":2000}]`)
 	for _, path := range strings.Fields(garbage) { // Each job is killed after one deletion.
-		formattest.Equal(t, strings.Join(w.expire(9, 9), " "), garbage[strings.Index(garbage, path):])
+		formattest.Equal(t, strings.Join(w.expire(9), " "), garbage[strings.Index(garbage, path):])
 		check(t, w.Delete(t.Context(), path))
 	}
-	if left := w.expire(9, 9); left != nil || w.own() != 0 {
+	if left := w.expire(9); left != nil || w.own() != 0 {
 		t.Errorf("%q and %d notes are left", left, w.own())
 	}
 	formattest.Equal(t, w.removed, "1 snapshot")
@@ -100,7 +100,7 @@ func TestExpireSparesWhatARivalHasKept(t *testing.T) {
 		w.meta["refs"] = object{"t": object{"type": "tag", "snapshot-id": 1}}
 		w.save()
 	}
-	formattest.Equal(t, strings.Join(w.expire(9, 9), " "), "")
+	formattest.Equal(t, strings.Join(w.expire(9), " "), "")
 	formattest.Equal(t, w.removed, "")
 	w.read(format.At{Version: "t"})
 }
@@ -126,5 +126,5 @@ func TestExpireClearsOnlyOldFilesOfItsOwn(t *testing.T) {
 		check(t, os.Chtimes(filepath.Join(w.dir, file.Path), time.Time{}, time.Unix(1, 0)))
 	}
 	w.write("data/"+e.newID()+".parquet", nil)
-	formattest.Equal(t, strings.Join(w.expire(9, 0), " "), strings.Join(orphans, " "))
+	formattest.Equal(t, strings.Join(w.expire(0), " "), strings.Join(orphans, " "))
 }

@@ -218,7 +218,7 @@ func TestCommitsToARESTCatalog(t *testing.T) {
 
 	// This catalog accepts the removal and yet keeps the snapshot, so its files stay.
 	answers = []int{http.StatusOK}
-	formattest.Equal(t, strings.Join(w.expire(9, 9), " "), "")
+	formattest.Equal(t, strings.Join(w.expire(9), " "), "")
 	wantParts(t, posts[4], `"updates":[{"action":"remove-snapshots","snapshot-ids":[1]}]`)
 
 	w.meta["location"] = recordedAt

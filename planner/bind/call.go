@@ -88,7 +88,7 @@ func (b *binder) refuseSimilar(args []plan.Expr) plan.Expr {
 func (b *binder) functionName(n *pg.FuncCall) string {
 	b.at = n.Location
 	path := words(n.Funcname)
-	if b.checkDatabase(path, 3); len(path) == 3 {
+	if b.checkDatabase(path); len(path) == 3 {
 		path = path[1:]
 	}
 	if len(path) == 2 && path[0] == "pg_catalog" {

@@ -59,7 +59,7 @@ func (b *binder) fromItem(s *scope, before namespace, n *pg.Node) source {
 
 func (b *binder) relation(s *scope, n *pg.RangeVar, at format.At) source {
 	b.at = n.Location
-	b.checkDatabase([]string{n.Catalogname, n.Schemaname, n.Relname}, 3)
+	b.checkDatabase([]string{n.Catalogname, n.Schemaname, n.Relname})
 	if n.Schemaname == "" {
 		if c := s.findCTE(n.Relname); c != nil {
 			node := b.scanCTE(c)

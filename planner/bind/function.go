@@ -69,7 +69,7 @@ func (b *binder) definedCall(s *scope, n *pg.FuncCall) plan.Expr {
 func (b *binder) calledName(n *pg.FuncCall) catalog.Name {
 	b.at = n.Location
 	path := words(n.Funcname)
-	b.checkDatabase(path, 3)
+	b.checkDatabase(path)
 	if len(path) == 1 {
 		return catalog.Name{Name: path[0]}
 	}
@@ -77,7 +77,8 @@ func (b *binder) calledName(n *pg.FuncCall) catalog.Name {
 }
 
 // checkDatabase checks the first part of a name, if it has as many parts as one that begins with a database.
-func (b *binder) checkDatabase(path []string, parts int) {
+func (b *binder) checkDatabase(path []string) {
+	const parts = 3
 	if len(path) > parts {
 		panic(b.errorf(types.SyntaxError, "improper qualified name (too many dotted names): %s", strings.Join(path, ".")))
 	}

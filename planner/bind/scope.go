@@ -205,7 +205,7 @@ func (b *binder) columnRef(s *scope, n *pg.ColumnRef) plan.Expr {
 		if it == nil {
 			continue
 		}
-		b.checkDatabase(path[:split], 3)
+		b.checkDatabase(path[:split])
 		c, ok := b.findAmong(it.cols, path[split])
 		if !ok {
 			c, ok = b.findAmong(it.system, path[split])
@@ -243,7 +243,7 @@ func (b *binder) mustFindItem(s *scope, path []string) (*item, *scope) {
 	if len(path) == 0 {
 		panic(b.errorf(types.SyntaxError, "* is not allowed here"))
 	}
-	b.checkDatabase(path, 3)
+	b.checkDatabase(path)
 	it, in := b.findItem(s, path)
 	if it == nil {
 		panic(b.missingItem(path[len(path)-1]))

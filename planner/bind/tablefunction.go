@@ -25,7 +25,7 @@ func (b *binder) tableFunction(n *pg.RangeFunction) (source, bool) {
 		return source{}, false
 	}
 	b.at = call.Location
-	b.checkDatabase(path[1:], 3)
+	b.checkDatabase(path[1:])
 	if len(n.Functions) > 1 || n.Ordinality || len(n.Coldeflist) > 0 || call.AggStar || call.AggDistinct || call.FuncVariadic || len(call.AggOrder) > 0 {
 		panic(b.errorf(types.FeatureNotSupported, "%s.%s takes only a plain list of arguments, and stands alone", table.Schema, table.Name))
 	}

@@ -36,13 +36,13 @@ func TestMetastoreMatrix(t *testing.T) {
 	lock := func(kind hive.LockType) (any, error) {
 		return client.Lock(ctx, &hive.LockRequest{Component: []*hive.LockComponent{{Type: kind, Level: hive.LockLevel_TABLE, Dbname: db, Tablename: &name}}})
 	}
-	alter := func(change func(*hive.Table)) (any, error) {
+	alter := func(change func(*hive.Table)) error {
 		table, err := client.GetTable(ctx, db, name)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		change(table)
-		return nil, client.AlterTable(ctx, db, name, table)
+		return client.AlterTable(ctx, db, name, table)
 	}
 
 	grants := []string{
@@ -82,11 +82,11 @@ func TestMetastoreMatrix(t *testing.T) {
 		{"dropping a partition", remove, false, func() (any, error) { return client.DropPartition(ctx, db, name, first, true) }},
 		{"a read lock", "yyyyyyyyy", false, func() (any, error) { return lock(hive.LockType_SHARED_READ) }},
 		{"an exclusive lock", ".yy.y..yy", false, func() (any, error) { return lock(hive.LockType_EXCLUSIVE) }},
-		{"storing a count of rows", write, false, func() (any, error) { return alter(func(t *hive.Table) { t.Parameters["numRows"] = "7" }) }},
-		{"setting a property", own, false, func() (any, error) { return alter(func(t *hive.Table) { t.Parameters["tier"] = "gold" }) }},
-		{"moving", own, false, func() (any, error) { return alter(func(t *hive.Table) { t.Sd.Location += "/inner" }) }},
+		{"storing a count of rows", write, false, func() (any, error) { return nil, alter(func(t *hive.Table) { t.Parameters["numRows"] = "7" }) }},
+		{"setting a property", own, false, func() (any, error) { return nil, alter(func(t *hive.Table) { t.Parameters["tier"] = "gold" }) }},
+		{"moving", own, false, func() (any, error) { return nil, alter(func(t *hive.Table) { t.Sd.Location += "/inner" }) }},
 		{"adding a column", own, false, func() (any, error) {
-			return alter(func(t *hive.Table) { t.Sd.Cols = append(t.Sd.Cols, &hive.FieldSchema{Name: "more", Type: "int"}) })
+			return nil, alter(func(t *hive.Table) { t.Sd.Cols = append(t.Sd.Cols, &hive.FieldSchema{Name: "more", Type: "int"}) })
 		}},
 		{"dropping", own, false, func() (any, error) { return nil, client.DropTable(ctx, db, name, true) }},
 	}

@@ -84,8 +84,7 @@ func flakyLink(t *testing.T, addr string, limit int64) string {
 
 func TestRealHiveGoesThroughDowserAndBack(t *testing.T) {
 	tool(t, "spark")
-	// The path of a socket must be short.
-	folder := got(os.MkdirTemp("", "maria"))
+	folder := got(os.MkdirTemp("", "maria")) //nolint:usetesting // The path of a socket must be short.
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
 	maria := got(hivetest.StartMariaDB(t.Context(), folder))
 	t.Cleanup(maria.Close)

@@ -30,7 +30,7 @@ const (
 // then gets the source's own schema, and statistics in the order of each logical type.
 type output struct {
 	sink   *sink
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any]
 	schema []pq.SchemaElement
 	notes  []pq.KeyValue
 	leaves []format.Leaf
@@ -66,7 +66,7 @@ func newOutput(w io.Writer, model *source) *output {
 	elements := o.schema
 	root := o.strip(model.Root(), &elements)
 	root.root = true
-	o.writer = parquet.NewWriter(struct{ io.Writer }{o.sink}, parquet.NewSchema(root.Name(), root), parquet.Compression(codecOf(model)),
+	o.writer = parquet.NewGenericWriter[any](struct{ io.Writer }{o.sink}, parquet.NewSchema(root.Name(), root), parquet.Compression(codecOf(model)),
 		parquet.DataPageVersion(1), parquet.DataPageStatistics(false), parquet.DictionaryMaxBytes(dictionaryBytes), parquet.WriteBufferSize(-1))
 	return o
 }

@@ -208,8 +208,8 @@ func (s *Service) aim(ctx context.Context, j *job) (*lake.Snapshot, error) {
 	}
 	v, err := weigh(j.Rule, table, p.Baseline, now)
 	switch {
-	case j.reason == "" && err != nil: // A command does not need the trigger.
-		return table, nil
+	case j.reason == "" && err != nil:
+		return table, nil //nolint:nilerr // A command does not need the trigger.
 	case err != nil:
 		return nil, err
 	case j.reason != "" && (v.reason == "" || now.Before(s.earliest(j.Rule, p))):

@@ -49,9 +49,9 @@ func TestIcebergJobsAreKilled(t *testing.T) {
 		if len(history) != snapshots {
 			t.Fatalf("there are %d snapshots, want %d", len(history), snapshots)
 		}
-		s.expectFirst("t", history[snapshots-1].Version, commits*count, "k = 3")
+		s.expectFirst(history[snapshots-1].Version, commits*count, "k = 3")
 		if snapshots > 1 {
-			s.expectFirst("t", history[0].Version, count)
+			s.expectFirst(history[0].Version, count)
 		}
 	}
 	another := func(pattern string) func() bool {
@@ -97,6 +97,6 @@ func TestIcebergJobsAreKilled(t *testing.T) {
 	s.Exec("CALL dowser.run_rule('sweep')")
 	s.Check(os.Remove(foreign))
 	s.expectTidy("t")
-	s.expectFirst("t", s.stream(commits*count, 1, count).Versions[0], (commits+1)*count, servedFilters...)
+	s.expectFirst(s.stream(commits*count, 1, count).Versions[0], (commits+1)*count, servedFilters...)
 	t.Logf("%d files became %d, and %d that killed jobs had written were cleared", len(small), live, merged-live)
 }

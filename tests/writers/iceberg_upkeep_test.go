@@ -89,11 +89,11 @@ func (s *servedIceberg) expect(table, version string, filters []string, want [][
 	}
 }
 
-// expectFirst is expect for a version that has the first rows that were made up.
-func (s *servedIceberg) expectFirst(table, version string, rows int, filters ...string) {
+// expectFirst is expect for a version of the table t that has the first rows that were made up.
+func (s *servedIceberg) expectFirst(version string, rows int, filters ...string) {
 	s.t.Helper()
 	filters = append([]string{"true"}, filters...)
-	s.expect(table, version, filters, ask[[][]string](s.script, "expected", arguments{"count": rows, "filters": filters}))
+	s.expect("t", version, filters, ask[[][]string](s.script, "expected", arguments{"count": rows, "filters": filters}))
 }
 
 // stored lists the files below a table's folder whose paths have a text in them.
@@ -152,7 +152,7 @@ func TestIcebergIsCompactedWhilePyIcebergStreams(t *testing.T) {
 			}
 			appends, filters = appends+1, servedFilters[i%len(servedFilters):][:1]
 		}
-		s.expectFirst("t", at.Version, appends*count, filters...)
+		s.expectFirst(at.Version, appends*count, filters...)
 	}
 	last, bounds := history[len(history)-1], ask[int](s.script, "audit", nil)
 	// pyiceberg leaves the files of each commit that lost a race. They are not counted, and not for Dowser to delete.
@@ -184,7 +184,7 @@ func TestIcebergIsCompactedWhilePyIcebergStreams(t *testing.T) {
 		s.Check(os.Remove(path))
 	}
 	s.expectTidy("t")
-	s.expectFirst("t", last.Version, commits*count, servedFilters...)
+	s.expectFirst(last.Version, commits*count, servedFilters...)
 	t.Logf("%d commits in %s beside %d compactions, %d races lost; %d data files became %d; %d snapshots read",
 		commits, took.Round(time.Second), during, all.Lost, written, last.Files, len(history))
 }

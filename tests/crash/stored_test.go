@@ -111,6 +111,8 @@ func checkOnlyNewest(indexFolder string, states ...string) error {
 			marks[id], wanted = true, append(wanted, path)
 		}
 	}
+	// On S3 a build also keeps its table's footers, which belong to no index.
+	wanted = append(wanted, must(filepath.Glob(filepath.Join(indexFolder, "tiers", "*", "footers", "*.json.gz")))...)
 	present := filesUnder(indexFolder)
 	if orphans, missing := without(present, wanted), without(wanted, present); len(orphans)+len(missing) > 0 {
 		return fmt.Errorf("orphan files: %q; missing files: %q", orphans, missing)

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -185,9 +186,14 @@ func TestHivesTablesWithALog(t *testing.T) {
 	l := newLake(t)
 	l.Write("_warehouse/d/kept.parquet", "SELECT 1 AS id")
 	l.Write("_warehouse/d/uncommitted.parquet", "SELECT 2 AS id")
-	log := deltalog.New(t, l.Root+"/_warehouse/d", deltalog.Column{Name: "id", Stored: "id", Type: "integer"})
+	folder := l.Local("_warehouse/d") // A log is written on disk.
+	log := deltalog.New(t, folder, deltalog.Column{Name: "id", Stored: "id", Type: "integer"})
 	log.Files["kept.parquet"] = deltalog.File{Rows: 1}
 	log.Commit()
+	const commit = "/_delta_log/00000000000000000000.json"
+	written, err := os.ReadFile(folder + commit)
+	l.Check(err)
+	l.Put("_warehouse/d"+commit, written)
 	// Spark registers a made-up column.
 	l.Check(metastore(l).CreateTable(t.Context(), hiveTable("d", hiveParquet, map[string]string{"spark.sql.sources.provider": "delta"}, "col text[]")))
 	l.Expect("SELECT * FROM d", []string{"1"})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dowser/dowser/rules"
 	"github.com/dowser/dowser/upkeep/kind"
 )
 
@@ -114,9 +115,11 @@ func requiredOfKinds() []string {
 			required = append(required, k.underDeletes())
 		}
 	}
-	for _, rules := range kind.Rules() {
-		for _, rule := range rules {
-			required = append(required, "fresh "+rule.Name(), "stale "+rule.Name())
+	for _, ofKind := range kind.Rules() {
+		for _, rule := range ofKind {
+			if rule != (rules.ArchiveRule{}) { // A disk has no archive. tests/remote shows that rule.
+				required = append(required, "fresh "+rule.Name(), "stale "+rule.Name())
+			}
 		}
 	}
 	return required

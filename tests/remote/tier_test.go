@@ -68,6 +68,9 @@ func TestPartitionIsArchivedAndRestored(t *testing.T) {
 		"CALL dowser.purge_index('by_customer')", "CALL dowser.verify_index('by_customer')")
 	r.refused("REINDEX INDEX by_customer", firstDay)
 	r.same("SELECT sum(total) FROM orders")
+	if plan := r.Plan("SELECT sum(total) FROM orders"); !strings.Contains(plan, "ArchiveRule") {
+		t.Errorf("the index does not stand in for the archive:\n%s", plan)
+	}
 
 	r.does("CALL dowser.restore_partition('orders', '"+firstDay+"', dry_run => true)", firstDay+" restore 2", firstDay+" wait 2")
 	r.does(call, firstDay+" restore 2", firstDay+" wait 2")
